@@ -1,0 +1,36 @@
+package board
+
+import "kairan/board/boardpb"
+
+// A Placement is a manager's word on a thread's alias and group.
+type Placement struct {
+	Thread
+	Alias Alias
+	Group GroupID
+	Seal  Seal
+}
+
+// Place seals a placement.
+func (a Authority) Place(p Placement) Placement {
+	p.Seal = a.seal(&boardpb.Placement{
+		Thread: p.Proto(),
+		Board:  string(p.Alias.Board),
+		Key:    int64(p.Alias.Key),
+		Group:  uint32(p.Group),
+	})
+	return p
+}
+
+// OpenPlacement reads a sealed placement.
+func OpenPlacement(opener Opener, seal Seal) (Placement, error) {
+	var record boardpb.Placement
+	if err := opener.open(seal, &record); err != nil {
+		return Placement{}, err
+	}
+	return Placement{
+		Thread: ThreadFrom(record.GetThread()),
+		Alias:  Alias{Board: Name(record.GetBoard()), Key: ThreadKey(record.GetKey())},
+		Group:  GroupID(record.GetGroup()),
+		Seal:   seal,
+	}, nil
+}

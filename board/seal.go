@@ -1,0 +1,77 @@
+package board
+
+import (
+	"google.golang.org/protobuf/proto"
+
+	"kairan/board/boardpb"
+)
+
+// A Seal is a record with a manager's signature and the owner's warrant for
+// that manager, so anyone who knows the network's ID can check it, whoever
+// passed it on.
+type Seal []byte
+
+// An Authority seals records for a network: it is a manager's key and warrant.
+type Authority struct {
+	Network NetworkID
+	Key     Key
+	Warrant Signature
+}
+
+// Appoint is the owner's act of making a peer a manager.
+func Appoint(owner Key, manager PeerID) (warrant Signature) {
+	return owner.Sign(warrantDigest(manager))
+}
+
+func warrantDigest(manager PeerID) Hash { return NewDigest("warrant").Hash(manager).Sum() }
+
+// sealDigest includes the record's type, so one kind cannot pass for another.
+func sealDigest(network NetworkID, kind proto.Message, record []byte) Hash {
+	return NewDigest("seal").Hash(network).Bytes([]byte(proto.MessageName(kind))).Bytes(record).Sum()
+}
+
+func (a Authority) seal(record proto.Message) Seal {
+	encoded, manager := Encode(record), a.Key.Peer()
+	return Encode(&boardpb.Seal{
+		Record:    encoded,
+		Manager:   manager[:],
+		Signature: a.Key.Sign(sealDigest(a.Network, record, encoded)),
+		Warrant:   a.Warrant,
+	})
+}
+
+// An Opener unseals records. A [NetworkID] is one that checks the signatures.
+type Opener interface {
+	open(seal Seal, record proto.Message) error
+}
+
+// Stored opens seals without checking their signatures. It is for records read
+// back from this machine's disk, which were checked before they were saved.
+type Stored struct{}
+
+func (Stored) open(seal Seal, record proto.Message) error {
+	_, err := unwrap(seal, record)
+	return err
+}
+
+func (n NetworkID) open(seal Seal, record proto.Message) error {
+	wrapper, err := unwrap(seal, record)
+	if err != nil {
+		return err
+	}
+	manager := From[PeerID](wrapper.GetManager())
+	appointed := Claim{Signer: n, Digest: warrantDigest(manager), Signature: wrapper.GetWarrant()}
+	signed := Claim{Signer: manager, Digest: sealDigest(n, record, wrapper.GetRecord()), Signature: wrapper.GetSignature()}
+	if !appointed.Holds() || !signed.Holds() {
+		return Errorf(ErrDenied, "the %s was not signed by a manager of this network", proto.MessageName(record).Name())
+	}
+	return nil
+}
+
+func unwrap(seal Seal, record proto.Message) (*boardpb.Seal, error) {
+	var wrapper boardpb.Seal
+	if err := Decode(seal, &wrapper); err != nil {
+		return nil, err
+	}
+	return &wrapper, Decode(wrapper.GetRecord(), record)
+}
