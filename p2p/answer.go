@@ -1,0 +1,81 @@
+package p2p
+
+import (
+	"context"
+	"sync"
+
+	"github.com/libp2p/go-libp2p/core/network"
+	"golang.org/x/sync/semaphore"
+)
+
+// An answerer runs the calls that come in on one stream.
+type answerer struct {
+	wire    *wire
+	handler Handler
+	window  *semaphore.Weighted
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	cancels map[uint64]context.CancelFunc
+}
+
+func (h *Host) serveCalls(stream network.Stream) {
+	from, ok := h.welcome(stream, anyone)
+	if !ok {
+		return
+	}
+	a := &answerer{
+		wire:    h.newWire(stream, from),
+		handler: h.handler,
+		window:  semaphore.NewWeighted(maxCallBytes),
+		cancels: map[uint64]context.CancelFunc{},
+	}
+	defer a.running.Wait()
+	defer a.wire.close()
+	for {
+		request, err := a.wire.read(requestLimit(from))
+		switch {
+		case err != nil:
+			return
+		case request.kind != dataFrame:
+			a.cancel(request.id)
+		case from.Admitted() || h.conns.allowStrangerCall(stream.Conn()):
+			a.begin(request)
+		default:
+			_ = stream.Conn().Close()
+			return
+		}
+	}
+}
+
+// begin starts a call as soon as the window has room. A call stays in the
+// window until its reply is written, so a caller who does not read is held back.
+func (a *answerer) begin(request frame) {
+	share := weight(request.body)
+	if a.window.Acquire(a.wire.ctx, share) != nil {
+		return
+	}
+	ctx, cancel := context.WithCancel(a.wire.ctx)
+	a.mu.Lock()
+	a.cancels[request.id] = cancel
+	a.mu.Unlock()
+	a.running.Go(func() {
+		defer a.window.Release(share)
+		reply := frame{id: request.id, body: a.handler.Call(ctx, a.wire.remote, request.body)}
+		a.cancel(request.id)
+		if len(reply.body) > MaxFrame {
+			reply = frame{kind: oversizeFrame, id: request.id}
+		}
+		_ = a.wire.write(reply)
+	})
+}
+
+// cancel ends a call's context and forgets the call.
+func (a *answerer) cancel(id uint64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if cancel, ok := a.cancels[id]; ok {
+		cancel()
+		delete(a.cancels, id)
+	}
+}

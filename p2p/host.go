@@ -1,0 +1,184 @@
+package p2p
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/protocol"
+	ma "github.com/multiformats/go-multiaddr"
+
+	"kairan/board"
+)
+
+// Protocol IDs carry no version: that is in the hello, so that a peer of
+// another version can be told so.
+const (
+	protocolPrefix  protocol.ID = "/kairan"
+	messageProtocol             = protocolPrefix + "/messages"
+	callProtocol                = protocolPrefix + "/calls"
+	feedProtocol                = protocolPrefix + "/feeds"
+)
+
+// A Config describes a host.
+type Config struct {
+	Network      board.NetworkID
+	Key          board.Key       // the home's peer key, or a throwaway
+	Pass         board.Pass      // nil for a newcomer who is about to join
+	Listen       []board.Address // empty for a one-off command, which only dials
+	Announce     []board.Address // told to others before the listen addresses
+	LoopbackOnly bool            // dial only loopback; implied by listening only there
+	Managers     []board.Contact // never forgotten, and the way into the DHT
+	Logger       *slog.Logger    // nil logs nothing
+}
+
+// A Handler answers other peers, and the host itself.
+type Handler interface {
+	// Message is called in order for each sender, whom it may hold back by blocking.
+	Message(from board.Caller, frame []byte)
+	// Call is called concurrently, and is the only method that a stranger can
+	// reach. Its context ends with the stream, or when the caller gives up.
+	Call(ctx context.Context, from board.Caller, request []byte) []byte
+	// Feed sends frames until it returns. Its context ends when the subscriber leaves.
+	Feed(ctx context.Context, from board.Caller, request []byte, send func([]byte) error)
+}
+
+// A Host is one peer's end of the overlay. It is safe for concurrent use.
+type Host struct {
+	tuning
+	network board.NetworkID
+	self    board.Caller
+	pass    board.Pass
+	run     uint64
+	log     *slog.Logger
+	warned  *lru.Cache[string, struct{}]
+
+	node      node
+	gate      gate
+	announce  []ma.Multiaddr
+	listening []board.Address
+	hints     *hints
+	conns     *connections
+	finder    *finder
+	tasks     *tasks
+	closeOnce func() error
+
+	handler Handler       // set before serving is closed
+	serving chan struct{} // closed by Serve
+
+	mu       sync.Mutex
+	outboxes map[board.PeerID]*queue
+	inboxes  map[board.PeerID]*inbox
+	lines    map[board.PeerID]*line
+	feeds    map[board.PeerID]int
+}
+
+// New starts a host, listening on every address in config.Listen or failing.
+func New(config Config) (*Host, error) { return newHost(config, standard) }
+
+func newHost(config Config, tuning tuning) (*Host, error) {
+	listen, err := parseAddresses(config.Listen)
+	if err != nil {
+		return nil, err
+	}
+	announce, err := parseAddresses(config.Announce)
+	if err != nil {
+		return nil, err
+	}
+	h := &Host{
+		tuning:   tuning,
+		network:  config.Network,
+		self:     board.Caller{Peer: config.Key.Peer()},
+		pass:     config.Pass,
+		run:      rand.Uint64(),
+		log:      cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		warned:   newPeerCache[string, struct{}](),
+		gate:     gate{loopbackOnly: config.LoopbackOnly || allLoopback(listen)},
+		announce: announce,
+		hints:    newHints(config.Managers),
+		conns:    newConnections(tuning.admission),
+		tasks:    newTasks(),
+		serving:  make(chan struct{}),
+		outboxes: map[board.PeerID]*queue{},
+		inboxes:  map[board.PeerID]*inbox{},
+		lines:    map[board.PeerID]*line{},
+		feeds:    map[board.PeerID]int{},
+	}
+	if len(config.Pass) > 0 {
+		if h.self, err = config.Network.Admit(h.ID(), config.Pass); err != nil {
+			return nil, board.Errorf(board.ErrDenied, "this peer's own pass is not valid: %v", err).
+				WithHint(hintJoin)
+		}
+	}
+	if h.node, err = newNode(config.Key, announce, h.gate); err != nil {
+		return nil, err
+	}
+	h.node.Network().Notify(h.conns.notifiee())
+	h.finder = newFinder(h, config.Managers)
+	h.closeOnce = sync.OnceValue(h.shutDown)
+
+	h.listening, err = bind(h.node.Network(), listen)
+	if err == nil && len(listen) > 0 && h.self.Admitted() {
+		err = h.finder.serve()
+	}
+	if err != nil {
+		_ = h.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+// ID names this host's peer key.
+func (h *Host) ID() board.PeerID { return h.self.Peer }
+
+// Serve starts answering with the handler. It is called at most once, and
+// until then other peers find this host unreachable.
+func (h *Host) Serve(handler Handler) {
+	h.handler = handler
+	close(h.serving)
+	h.handle(messageProtocol, h.serveMessages)
+	h.handle(callProtocol, h.serveCalls)
+	h.handle(feedProtocol, h.serveFeed)
+}
+
+// handle runs serve for each inbound stream of a protocol, as one of h's tasks.
+func (h *Host) handle(id protocol.ID, serve network.StreamHandler) {
+	h.node.SetStreamHandler(id, func(stream network.Stream) {
+		if !h.tasks.enter() {
+			_ = stream.Reset()
+			return
+		}
+		defer h.tasks.leave()
+		serve(stream)
+	})
+}
+
+// Close drops every connection, with whatever was still to be sent, and waits
+// for the handler's running methods to return.
+func (h *Host) Close() error { return h.closeOnce() }
+
+func (h *Host) shutDown() error {
+	h.tasks.stop()
+	// The network goes first, to free any task that is stuck in a write.
+	err := h.node.Network().Close()
+	h.tasks.wait()
+	return errors.Join(err, h.finder.close(), h.node.Close())
+}
+
+// warnOnce logs a refusal, unless it has been logged lately.
+func (h *Host) warnOnce(refusal error) {
+	explained := board.Explain(refusal)
+	if seen, _ := h.warned.ContainsOrAdd(explained.Message, struct{}{}); !seen {
+		h.log.Warn("cannot talk to a peer", "cause", explained.Message, "hint", explained.Hint)
+	}
+}
+
+func newPeerCache[K comparable, V any]() *lru.Cache[K, V] {
+	cache, _ := lru.New[K, V](rememberedPeers) // fails only for a size below one
+	return cache
+}

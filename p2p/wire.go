@@ -1,0 +1,142 @@
+package p2p
+
+import (
+	"bufio"
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+
+	"kairan/board"
+)
+
+const wireBufferSize = 16 << 10 // one TLS record
+
+// A wire is a stream past its hello. Both ends send heartbeats, so one deadline
+// catches a silent peer as well as a frame that is never finished. One
+// goroutine may read, and any number may write.
+type wire struct {
+	stream network.Stream
+	remote board.Caller
+	ctx    context.Context // ends with the wire
+	fail   context.CancelCauseFunc
+
+	reader *bufio.Reader
+	readBy deadline
+
+	writers atomic.Int32 // waiting for their turn
+	writing sync.Mutex
+	writer  *bufio.Writer
+	writeBy deadline
+}
+
+// newWire takes over a stream. The wire must be closed.
+func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
+	w := &wire{
+		stream:  stream,
+		remote:  remote,
+		reader:  bufio.NewReaderSize(stream, wireBufferSize),
+		readBy:  deadline{patience: h.patience, set: stream.SetReadDeadline},
+		writer:  bufio.NewWriterSize(stream, wireBufferSize),
+		writeBy: deadline{patience: h.patience, set: stream.SetWriteDeadline},
+	}
+	w.ctx, w.fail = context.WithCancelCause(h.tasks.ctx)
+	h.tasks.start(func() {
+		for sleep(w.ctx, h.heartbeat) {
+			_ = w.write(frame{kind: heartbeatFrame})
+		}
+	})
+	h.tasks.start(func() {
+		trimmer, id := h.node.ConnManager(), stream.Conn().RemotePeer()
+		trimmer.Protect(id, stream.ID())
+		<-w.ctx.Done()
+		trimmer.Unprotect(id, stream.ID())
+		_ = stream.Reset()
+	})
+	return w
+}
+
+func (w *wire) close() { w.fail(nil) }
+
+// err says why the wire ended, in words fit for users.
+func (w *wire) err() error { return streamError(w.remote.Peer, context.Cause(w.ctx)) }
+
+// read returns the next frame that is not a heartbeat. A failure ends the wire.
+func (w *wire) read(limit int) (frame, error) {
+	for w.ctx.Err() == nil {
+		w.readBy.extend()
+		f, err := readFrame(w.reader, limit)
+		if err == nil && f.kind != heartbeatFrame {
+			return f, nil
+		}
+		if isTimeout(err) {
+			// Not even a heartbeat came, so the next stream needs a new connection.
+			_ = w.stream.Conn().Close()
+		}
+		if err != nil {
+			w.fail(err)
+		}
+	}
+	return frame{}, w.err()
+}
+
+// awaitEnd reads a wire on which only heartbeats are due, until it ends.
+func (w *wire) awaitEnd() {
+	if _, err := w.read(0); err == nil {
+		w.fail(errBadFrame)
+	}
+}
+
+// write sends frames. Of several goroutines that write at once, only the last
+// flushes. A failure ends the wire.
+func (w *wire) write(frames ...frame) error {
+	w.writers.Add(1)
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	last := w.writers.Add(-1) == 0
+	if err := w.buffer(frames, last); err != nil {
+		w.fail(err)
+		return w.err()
+	}
+	return nil
+}
+
+func (w *wire) buffer(frames []frame, flush bool) error {
+	for _, f := range frames {
+		if err := w.ctx.Err(); err != nil {
+			return err
+		}
+		w.writeBy.extend()
+		if err := writeFrame(w.writer, f); err != nil {
+			return err
+		}
+	}
+	if !flush {
+		return nil
+	}
+	return w.writer.Flush()
+}
+
+// pump writes whatever comes into a queue, until the wire ends.
+func (w *wire) pump(q *queue) {
+	for q.await(w.ctx) {
+		_ = w.write(q.take()...)
+	}
+}
+
+// A deadline is moved only once a hundredth of it is used up, since a timer
+// for every frame would cost more than the frame.
+type deadline struct {
+	patience time.Duration
+	set      func(time.Time) error
+	moved    time.Time
+}
+
+func (d *deadline) extend() {
+	if time.Since(d.moved) > d.patience/100 {
+		d.moved = time.Now()
+		_ = d.set(d.moved.Add(d.patience)) // a broken stream shows in the read or write
+	}
+}
