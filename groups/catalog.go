@@ -1,0 +1,76 @@
+package groups
+
+import (
+	"bytes"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// rowsPerPage keeps a listing of the longest titles within one frame.
+const rowsPerPage = 2000
+
+// A Summary is how far a thread has come.
+type Summary struct {
+	Head    board.Head
+	Bumped  time.Time // the last post without sage
+	Updated time.Time // the last post
+}
+
+// After returns the summary with one more post.
+func (s Summary) After(post *board.Post) Summary {
+	s.Head, s.Updated = post.Head(), post.Time
+	if !post.Sage || post.Number == 1 {
+		s.Bumped = post.Time
+	}
+	return s
+}
+
+// A Card is a thread's entry in a [Catalog].
+type Card struct {
+	ID        board.ThreadID
+	Placement board.Placement
+	Summary
+}
+
+// A Catalog lists the threads of one group, ordered by ID so that any holder
+// can continue a listing that another began.
+type Catalog []*Card
+
+// Add files a card, which the caller may go on updating.
+func (c *Catalog) Add(card *Card) {
+	at, _ := c.search(card.ID[:])
+	*c = slices.Insert(*c, at, card)
+}
+
+func (c Catalog) search(id []byte) (at int, found bool) {
+	return slices.BinarySearchFunc(c, id, func(card *Card, id []byte) int { return bytes.Compare(card.ID[:], id) })
+}
+
+// List returns one page of the threads that the request asks for.
+func (c Catalog) List(request *wire.List) *wire.Listing {
+	start, found := c.search(request.GetAfter())
+	if found {
+		start++
+	}
+	name, query := board.Name(request.GetBoard()), board.NewQuery(request.GetQuery())
+	listing := &wire.Listing{}
+	page := c[start:min(start+rowsPerPage, len(c))]
+	for _, card := range page {
+		alias, title := card.Placement.Alias, card.Placement.Title
+		if (name != "" && alias.Board != name) || !query.Finds(alias.Key, title) {
+			continue
+		}
+		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: title, Posts: uint32(card.Head.Count)}
+		if row.Posts > 0 {
+			row.BumpedMs, row.UpdatedMs = card.Bumped.UnixMilli(), card.Updated.UnixMilli()
+		}
+		listing.Rows = append(listing.Rows, row)
+	}
+	if start+len(page) < len(c) {
+		listing.Next = page[len(page)-1].ID[:]
+	}
+	return listing
+}

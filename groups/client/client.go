@@ -1,0 +1,76 @@
+package client
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// A Network is a client's way to other peers, and its clock.
+type Network interface {
+	// Call sends a request and waits at most patience for the response. The
+	// error is the transport's; a refusal is in the response.
+	Call(ctx context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error)
+	// Subscribe sends a read and passes on each page that the member pushes.
+	Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error
+	// Learn notes where a peer may be found.
+	Learn(board.Contact)
+	// Contact returns where a peer is known to listen.
+	Contact(board.PeerID) board.Contact
+
+	Now() time.Time
+	Sleep(ctx context.Context, pause time.Duration) error
+}
+
+// A Cache keeps what a client has learned for the processes that follow it.
+type Cache interface {
+	Load(name string) []byte
+	Update(name string, merge func(old []byte) []byte) error
+}
+
+// Config is what a client is made from.
+type Config struct {
+	Identity board.Identity
+	Manager  board.Contact
+	Network  Network
+	Cache    Cache
+	// Spread picks the member that is asked first. It should differ between
+	// clients, so that even those that read only once share out the load.
+	Spread uint32
+}
+
+// A Client acts for one author. It is safe for concurrent use.
+type Client struct {
+	identity board.Identity
+	manager  board.Contact
+	network  Network
+	memory   *memory
+	turn     *atomic.Uint32
+}
+
+// New makes a client. It contacts nobody until it is used.
+func New(config Config) *Client {
+	client := &Client{
+		identity: config.Identity,
+		manager:  config.Manager,
+		network:  config.Network,
+		memory:   newMemory(config.Cache, config.Network),
+		turn:     new(atomic.Uint32),
+	}
+	client.turn.Store(config.Spread)
+	return client
+}
+
+// As returns a client for another author of the same network, which shares
+// this one's connections and routes.
+func (c *Client) As(identity board.Identity) *Client {
+	other := *c
+	other.identity = identity
+	return &other
+}
+
+// Remember writes what the client has learned to its cache.
+func (c *Client) Remember() error { return c.memory.save() }

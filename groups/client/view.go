@@ -1,0 +1,85 @@
+package client
+
+import (
+	"kairan/board"
+	"kairan/groups/record"
+	"kairan/groups/wire"
+)
+
+// A view is what a client knows of one thread.
+type view struct {
+	id        board.ThreadID
+	placement board.Placement
+	progress
+}
+
+// progress is how much of a thread a client has seen. Every later answer must
+// link through both heads.
+type progress struct {
+	read    board.Head // the furthest head read
+	checked span       // the posts under that head whose signatures were checked
+	posted  board.Head // the furthest receipt; nothing links it to read until the next read
+}
+
+// A span is a run of post numbers. The zero span is empty.
+type span struct{ from, to board.Number }
+
+func (s span) contains(number board.Number) bool { return s.from <= number && number <= s.to }
+
+// with returns both spans if they touch, and else the other.
+func (s span) with(other span) span {
+	if s.to == 0 || other.from > s.to+1 || s.from > other.to+1 {
+		return other
+	}
+	return span{min(s.from, other.from), max(s.to, other.to)}
+}
+
+func newView(placement board.Placement) view { return view{id: placement.ID(), placement: placement} }
+
+// heads returns those that the next answer must link through.
+func (p progress) heads() []*wire.Head {
+	var heads []*wire.Head
+	for _, head := range []board.Head{p.read, p.posted} {
+		if head.Count > 0 {
+			heads = append(heads, wire.HeadOf(head))
+		}
+	}
+	return heads
+}
+
+// merge keeps the further of each head. A receipt is forgotten only when a
+// read has linked through it, which the reader says by clearing posted.
+func (v view) merge(other view) view {
+	if other.read.Count > v.read.Count || other.read == v.read {
+		v.read, v.checked = other.read, other.checked
+	}
+	if other.posted.Count > v.posted.Count {
+		v.posted = other.posted
+	}
+	return v
+}
+
+func (v view) encode() []byte {
+	return board.Encode(&record.KnownThread{
+		Placement:   v.placement.Seal,
+		Read:        wire.HeadOf(v.read),
+		CheckedFrom: uint32(v.checked.from),
+		CheckedTo:   uint32(v.checked.to),
+		Posted:      wire.HeadOf(v.posted),
+	})
+}
+
+func decodeView(encoded []byte) (view, bool) {
+	var known record.KnownThread
+	if board.Decode(encoded, &known) != nil || known.GetPlacement() == nil {
+		return view{}, false
+	}
+	placement, err := board.OpenPlacement(board.Stored{}, known.GetPlacement())
+	decoded := newView(placement)
+	decoded.progress = progress{
+		read:    known.GetRead().Value(),
+		checked: span{board.Number(known.GetCheckedFrom()), board.Number(known.GetCheckedTo())},
+		posted:  known.GetPosted().Value(),
+	}
+	return decoded, err == nil
+}

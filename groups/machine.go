@@ -1,0 +1,73 @@
+package groups
+
+import (
+	"net/netip"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+	"kairan/storage/kv"
+)
+
+// TickInterval is how often a driver calls [Machine.Tick].
+const TickInterval = 50 * time.Millisecond
+
+// A Machine is a protocol core. Its driver calls one method at a time, and
+// Flush after any run of the others.
+type Machine interface {
+	// Receive takes a one-way message.
+	Receive(now time.Time, from Sender, message *wire.Message)
+	// Ask takes a request. The machine answers each ticket once, within seconds.
+	Ask(now time.Time, question Question)
+	// Saved says that this write, and all before it, are durable and readable.
+	Saved(write WriteID)
+	// Tick lets timers run.
+	Tick(now time.Time)
+	// Flush returns what is to be done.
+	Flush(now time.Time) Output
+}
+
+// A Sender is the other end of the connection that a message came by.
+type Sender struct {
+	board.Caller
+	IP netip.Addr
+}
+
+// A Ticket ties an answer to its question.
+type Ticket uint64
+
+// A Question is a request that awaits its answer.
+type Question struct {
+	Ticket  Ticket
+	From    board.Caller
+	Request *wire.Request
+}
+
+// A WriteID numbers a machine's writes, from 1.
+type WriteID uint64
+
+// Output is what a machine wants done. The driver need keep only one order,
+// that of the writes: a machine holds back whatever must wait for the disk
+// until it hears [Machine.Saved].
+type Output struct {
+	Save    kv.Batch // one atomic write, if not empty
+	Write   WriteID  // its number
+	Letters []Letter
+	Answers []Answer
+	Err     error // the store cannot be read, so the machine must stop
+}
+
+// A Letter is a message to send.
+type Letter struct {
+	To      board.PeerID
+	Message *wire.Message
+}
+
+// An Answer is a response to return.
+type Answer struct {
+	Ticket   Ticket
+	Response *wire.Response
+}
+
+// IsForManager reports which of a peer's two machines a message is for.
+func IsForManager(message *wire.Message) bool { return message.GetReport() != nil }

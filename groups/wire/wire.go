@@ -1,0 +1,58 @@
+// Package wire holds what peers say to one another: the protobuf messages of
+// ring.proto and request.proto, and their conversions to package board's types.
+package wire
+
+import (
+	"kairan/board"
+	"kairan/board/boardpb"
+)
+
+// Refusal is the response that carries an error.
+func Refusal(err error) *Response { return &Response{Problem: board.Explain(err).Proto()} }
+
+// Err returns the error that the response carries, if any.
+func (r *Response) Err() error {
+	if r.GetProblem() == nil {
+		return nil
+	}
+	return board.ErrorFrom(r.GetProblem())
+}
+
+// WithRoster attaches a roster and names its members as contacts. The sender's
+// network layer fills in their addresses.
+func (r *Response) WithRoster(roster board.Roster) *Response {
+	r.Rosters = append(r.Rosters, roster.Seal)
+	r.Contacts = append(r.Contacts, ContactsOf(roster)...)
+	return r
+}
+
+// ContactsOf names a roster's members, without addresses.
+func ContactsOf(roster board.Roster) []*boardpb.Contact {
+	contacts := make([]*boardpb.Contact, len(roster.Members))
+	for i, member := range roster.Members {
+		contacts[i] = board.Contact{Peer: member.Peer}.Proto()
+	}
+	return contacts
+}
+
+// HeadOf returns a head's protobuf form.
+func HeadOf(head board.Head) *Head { return &Head{Count: uint32(head.Count), Link: head.Link[:]} }
+
+// Value is the inverse of [HeadOf].
+func (h *Head) Value() board.Head {
+	return board.Head{Count: board.Number(h.GetCount()), Link: board.From[board.Hash](h.GetLink())}
+}
+
+// ThreadID returns the thread to be read.
+func (r *Read) ThreadID() board.ThreadID { return board.From[board.ThreadID](r.GetThread()) }
+
+// Range returns the posts to be read.
+func (r *Read) Range() board.Range {
+	return board.Range{From: board.Number(r.GetFrom()), To: board.Number(r.GetTo()), Last: board.Number(r.GetLast())}
+}
+
+// Beyond returns the read of all that comes after a head: the next step of a
+// feed, which both of its ends work out alike.
+func (r *Read) Beyond(head *Head) *Read {
+	return &Read{Thread: r.GetThread(), From: max(r.GetFrom(), head.GetCount()+1), To: r.GetTo(), Seen: []*Head{head}, Await: true}
+}
