@@ -1,0 +1,69 @@
+package home
+
+import (
+	"crypto/ed25519"
+	"crypto/x509"
+	"encoding/pem"
+
+	"kairan/board"
+)
+
+// A KeyName says which of a home's keys is meant.
+type KeyName string
+
+// The keys of a home.
+const (
+	OwnerKey  KeyName = "owner"
+	PeerKey   KeyName = "peer"
+	AuthorKey KeyName = "author"
+)
+
+func (n KeyName) file() string { return string(n) + ".key" }
+
+// Key reads a key. It fails with [board.ErrNotFound] if there is none.
+func (h Home) Key(name KeyName) (board.Key, error) {
+	text, err := h.readSecret(name.file())
+	if missing(err) {
+		return board.Key{}, board.Errorf(board.ErrNotFound, "there is no %s key at %s", name, h.path(name.file())).
+			WithHint("put the key back, or name the home that has it with --home DIR")
+	} else if err != nil {
+		return board.Key{}, err
+	}
+	key, ok := decodeKey(text)
+	if !ok {
+		return board.Key{}, h.damaged(name.file(), "it is not an Ed25519 private key in PEM form")
+	}
+	return key, nil
+}
+
+// EnsureKey reads a key, after making it if its file does not exist. A damaged
+// key is never replaced, since a new one would be somebody else.
+func (h Home) EnsureKey(name KeyName) (board.Key, error) {
+	fresh, err := encodeKey(board.NewKey())
+	if err != nil {
+		return board.Key{}, err
+	}
+	if err := h.writeOnce(name.file(), fresh); err != nil {
+		return board.Key{}, err
+	}
+	return h.Key(name)
+}
+
+func encodeKey(key board.Key) ([]byte, error) {
+	seed := key.Seed()
+	der, err := x509.MarshalPKCS8PrivateKey(ed25519.NewKeyFromSeed(seed[:]))
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), err
+}
+
+func decodeKey(text []byte) (key board.Key, ok bool) {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return key, false
+	}
+	parsed, err := x509.ParsePKCS8PrivateKey(block.Bytes)
+	private, isEd25519 := parsed.(ed25519.PrivateKey)
+	if err != nil || !isEd25519 {
+		return key, false
+	}
+	return board.KeyFromSeed(board.Seed(private.Seed())), true
+}

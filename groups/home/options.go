@@ -1,0 +1,32 @@
+package home
+
+import "kairan/board"
+
+// Options are how the peer was last asked to run.
+type Options struct {
+	Listen   []board.Address `json:"listen,omitempty"`
+	Announce []board.Address `json:"announce,omitempty"`
+	HTTP     string          `json:"http,omitempty"`
+	NoServe  bool            `json:"no_serve,omitempty"`
+}
+
+type optionsDocument struct {
+	header
+	Options
+}
+
+func (optionsDocument) file() string { return "options.json" }
+
+// Options reads the saved options, which are zero if none were ever saved.
+func (h Home) Options() (Options, error) {
+	var saved optionsDocument
+	if err := h.load(&saved); err != nil && !missing(err) {
+		return Options{}, err
+	}
+	return saved.Options, nil
+}
+
+// SaveOptions replaces the saved options.
+func (h Home) SaveOptions(options Options) error {
+	return h.save(optionsDocument{header{documentVersion}, options})
+}
