@@ -60,6 +60,30 @@ type Board struct {
 	Title string
 }
 
+// Check refuses a board with a bad name or title. The title may be left out.
+func (b Board) Check() error {
+	if err := b.Name.Check(); err != nil {
+		return err
+	}
+	return checkLine("title", b.Title, MaxTitleLength)
+}
+
+// Find returns the board of that name, or an error that names the others.
+func Find(boards []Board, name Name) (Board, error) {
+	const shown = 10
+	var names []string
+	for _, board := range boards {
+		if board.Name == name {
+			return board, nil
+		}
+		names = append(names, string(board.Name))
+	}
+	if len(names) > shown {
+		names = append(names[:shown], "and more, which `kairan boards` shows")
+	}
+	return Board{}, Errorf(ErrNotFound, "there is no board %.40q", name).WithHint("the boards are %s", strings.Join(names, ", "))
+}
+
 // Proto returns the board's protobuf form.
 func (b Board) Proto() *boardpb.Board { return &boardpb.Board{Name: string(b.Name), Title: b.Title} }
 

@@ -18,12 +18,21 @@ const (
 	// firstPatience outlasts the time for which a server holds a request. It
 	// doubles after each silence, so a slow link still gets there.
 	firstPatience = 3 * time.Second
+	leastPatience = time.Second
 	firstPause    = 5 * time.Millisecond
 	longestPause  = 250 * time.Millisecond
 )
 
+// hopeless wraps an error that waiting will not cure, whatever its kind.
+type hopeless struct{ error }
+
+func (h hopeless) Unwrap() error { return h.error }
+
 // transient reports whether the same request may yet succeed.
 func transient(err error) bool {
+	if _, ok := errors.AsType[hopeless](err); ok {
+		return false
+	}
 	return errors.Is(err, board.ErrUnreachable) || errors.Is(err, board.ErrBusy) || errors.Is(err, board.ErrMisrouted)
 }
 
@@ -67,25 +76,37 @@ func (c *Client) receive(response *wire.Response) error {
 	return response.Err()
 }
 
-// askManager retries a request to the manager until the deadline.
+// askManager retries a request to the manager until the deadline. It makes one
+// attempt even if that has passed.
 func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wire.Request) (response *wire.Response, err error) {
 	err = c.retry(ctx, deadline, func(patience time.Duration) error {
-		response, err = c.call(ctx, c.manager.Peer, request, c.within(deadline, patience))
-		return err
+		response, err = c.call(ctx, c.manager, request, c.within(deadline, patience))
+		switch {
+		case !errors.Is(err, board.ErrUnreachable):
+			return err
+		case c.isStopped(c.manager):
+			return errStopped("the network's manager")
+		default:
+			return board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", err).
+				WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running")
+		}
 	})
-	if !errors.Is(err, board.ErrUnreachable) {
-		return response, err
-	}
-	unreachable := board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", err)
-	if c.identity.Certificate.Peer == c.manager.Peer {
-		return nil, unreachable.WithHint("the manager is this home's own peer; start it with `kairan peer`")
-	}
-	return nil, unreachable.WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running")
+	return response, err
 }
 
-// within shortens patience so as not to overrun the deadline.
+// isStopped reports whether a peer is this home's own, and is not running.
+func (c *Client) isStopped(peer board.PeerID) bool {
+	return c.visitor && peer == c.identity.Certificate.Peer
+}
+
+func errStopped(role string) error {
+	return hopeless{board.Errorf(board.ErrUnreachable, "this home's own peer is %s, and it is not running", role).
+		WithHint("start it with `kairan peer`")}
+}
+
+// within shortens patience so as not to overrun the deadline by much.
 func (c *Client) within(deadline time.Time, patience time.Duration) time.Duration {
-	return min(patience, deadline.Sub(c.network.Now()))
+	return min(patience, max(deadline.Sub(c.network.Now()), leastPatience))
 }
 
 func (c *Client) lookupDeadline() time.Time { return c.network.Now().Add(lookupTimeout) }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"kairan/board"
@@ -34,34 +33,37 @@ type Cache interface {
 // Config is what a client is made from.
 type Config struct {
 	Identity board.Identity
-	Manager  board.Contact
+	Manager  board.PeerID
 	Network  Network
 	Cache    Cache
 	// Spread picks the member that is asked first. It should differ between
 	// clients, so that even those that read only once share out the load.
 	Spread uint32
+	// Visitor says that the identity's own peer is not running, so that there
+	// is no point in waiting for it.
+	Visitor bool
 }
 
 // A Client acts for one author. It is safe for concurrent use.
 type Client struct {
 	identity board.Identity
-	manager  board.Contact
+	manager  board.PeerID
 	network  Network
 	memory   *memory
-	turn     *atomic.Uint32
+	turns    *turns
+	visitor  bool
 }
 
 // New makes a client. It contacts nobody until it is used.
 func New(config Config) *Client {
-	client := &Client{
+	return &Client{
 		identity: config.Identity,
 		manager:  config.Manager,
 		network:  config.Network,
 		memory:   newMemory(config.Cache, config.Network),
-		turn:     new(atomic.Uint32),
+		turns:    newTurns(config.Spread),
+		visitor:  config.Visitor,
 	}
-	client.turn.Store(config.Spread)
-	return client
 }
 
 // As returns a client for another author of the same network, which shares

@@ -2,6 +2,6 @@
 // through it, so each rule is written once: finding a thread's group, retrying
 // until a post is confirmed, and checking what strangers serve.
 //
-// The code is sequential and reaches the world only through [Network], so the
-// seeded simulator runs it as it is.
+// Posting and reading are sequential and reach the world only through
+// [Network], so the seeded simulator runs them as they are.
 package client

@@ -7,9 +7,11 @@ import (
 	"sync"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"google.golang.org/protobuf/proto"
 
 	"kairan/board"
 	"kairan/groups/record"
+	"kairan/groups/wire"
 )
 
 // threadsInMemory bounds the threads held; the rest are read from the cache.
@@ -27,6 +29,8 @@ type memory struct {
 	rosters        map[board.GroupID]board.Roster
 	unsavedThreads map[board.Alias]view
 	unsavedRosters map[board.GroupID]board.Roster
+	overview       *wire.Overview
+	overviewSaved  bool
 }
 
 func newMemory(cache Cache, network Network) *memory {
@@ -40,6 +44,8 @@ func newMemory(cache Cache, network Network) *memory {
 		unsavedRosters: map[board.GroupID]board.Roster{},
 	}
 }
+
+const overviewFile = "overview"
 
 func threadFile(alias board.Alias) string  { return "threads/" + alias.String() }
 func groupFile(group board.GroupID) string { return fmt.Sprintf("groups/%d", group) }
@@ -119,14 +125,40 @@ func (m *memory) learnRoster(network board.NetworkID, seal board.Seal) error {
 	return nil
 }
 
+// lastOverview returns what the manager last said of the network, or nil.
+func (m *memory) lastOverview() *wire.Overview {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.overview == nil {
+		var cached wire.Overview
+		if board.Decode(m.cache.Load(overviewFile), &cached) == nil && len(cached.GetBoards()) > 0 {
+			m.overview, m.overviewSaved = &cached, true
+		}
+	}
+	return m.overview
+}
+
+func (m *memory) learnOverview(overview *wire.Overview) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !proto.Equal(overview, m.overview) {
+		m.overview, m.overviewSaved = overview, false
+	}
+}
+
 // save merges what has changed into the cache, which other processes share.
 func (m *memory) save() error {
 	m.mu.Lock()
 	threads, rosters := m.unsavedThreads, m.unsavedRosters
 	m.unsavedThreads, m.unsavedRosters = map[board.Alias]view{}, map[board.GroupID]board.Roster{}
+	overview, overviewSaved := m.overview, m.overviewSaved
+	m.overviewSaved = true
 	m.mu.Unlock()
 
 	var failures []error
+	if overview != nil && !overviewSaved {
+		failures = append(failures, m.cache.Update(overviewFile, func([]byte) []byte { return board.Encode(overview) }))
+	}
 	for alias, known := range threads {
 		failures = append(failures, m.cache.Update(threadFile(alias), func(old []byte) []byte {
 			if theirs, ok := decodeView(old); ok {

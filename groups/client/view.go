@@ -13,12 +13,13 @@ type view struct {
 	progress
 }
 
-// progress is how much of a thread a client has seen. Every later answer must
-// link through both heads.
+// progress is how much of a thread a client has seen, which no later answer
+// may contradict.
 type progress struct {
-	read    board.Head // the furthest head read
-	checked span       // the posts under that head whose signatures were checked
-	posted  board.Head // the furthest receipt; nothing links it to read until the next read
+	read    board.Head   // the furthest head read
+	checked span         // the posts under that head whose signatures were checked
+	posted  board.Head   // the furthest receipt
+	linked  board.Number // the furthest receipt that a read has linked through
 }
 
 // A span is a run of post numbers. The zero span is empty.
@@ -28,6 +29,9 @@ func (s span) contains(number board.Number) bool { return s.from <= number && nu
 
 // with returns both spans if they touch, and else the other.
 func (s span) with(other span) span {
+	if other.to == 0 {
+		return s
+	}
 	if s.to == 0 || other.from > s.to+1 || s.from > other.to+1 {
 		return other
 	}
@@ -39,23 +43,26 @@ func newView(placement board.Placement) view { return view{id: placement.ID(), p
 // heads returns those that the next answer must link through.
 func (p progress) heads() []*wire.Head {
 	var heads []*wire.Head
-	for _, head := range []board.Head{p.read, p.posted} {
-		if head.Count > 0 {
-			heads = append(heads, wire.HeadOf(head))
-		}
+	if p.read.Count > 0 {
+		heads = append(heads, wire.HeadOf(p.read))
+	}
+	if p.posted.Count > p.linked {
+		heads = append(heads, wire.HeadOf(p.posted))
 	}
 	return heads
 }
 
-// merge keeps the further of each head. A receipt is forgotten only when a
-// read has linked through it, which the reader says by clearing posted.
+// merge keeps the further of each head.
 func (v view) merge(other view) view {
-	if other.read.Count > v.read.Count || other.read == v.read {
+	if other.read == v.read {
+		v.checked = v.checked.with(other.checked)
+	} else if other.read.Count > v.read.Count {
 		v.read, v.checked = other.read, other.checked
 	}
 	if other.posted.Count > v.posted.Count {
 		v.posted = other.posted
 	}
+	v.linked = max(v.linked, other.linked)
 	return v
 }
 
@@ -66,6 +73,7 @@ func (v view) encode() []byte {
 		CheckedFrom: uint32(v.checked.from),
 		CheckedTo:   uint32(v.checked.to),
 		Posted:      wire.HeadOf(v.posted),
+		Linked:      uint32(v.linked),
 	})
 }
 
@@ -80,6 +88,7 @@ func decodeView(encoded []byte) (view, bool) {
 		read:    known.GetRead().Value(),
 		checked: span{board.Number(known.GetCheckedFrom()), board.Number(known.GetCheckedTo())},
 		posted:  known.GetPosted().Value(),
+		linked:  board.Number(known.GetLinked()),
 	}
 	return decoded, err == nil
 }

@@ -535,6 +535,7 @@ type KnownThread struct {
 	CheckedFrom   uint32                 `protobuf:"varint,3,opt,name=checked_from,json=checkedFrom,proto3" json:"checked_from,omitempty"`
 	CheckedTo     uint32                 `protobuf:"varint,4,opt,name=checked_to,json=checkedTo,proto3" json:"checked_to,omitempty"`
 	Posted        *wire.Head             `protobuf:"bytes,5,opt,name=posted,proto3" json:"posted,omitempty"`
+	Linked        uint32                 `protobuf:"varint,6,opt,name=linked,proto3" json:"linked,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -602,6 +603,13 @@ func (x *KnownThread) GetPosted() *wire.Head {
 		return x.Posted
 	}
 	return nil
+}
+
+func (x *KnownThread) GetLinked() uint32 {
+	if x != nil {
+		return x.Linked
+	}
+	return 0
 }
 
 // What a client remembers of a group.
@@ -694,14 +702,15 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"expires_ms\x18\x03 \x01(\x03R\texpiresMs\"B\n" +
 	"\fRosterChange\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12\x1a\n" +
-	"\breplaces\x18\x02 \x01(\x04R\breplaces\"\xc5\x01\n" +
+	"\breplaces\x18\x02 \x01(\x04R\breplaces\"\xdd\x01\n" +
 	"\vKnownThread\x12\x1c\n" +
 	"\tplacement\x18\x01 \x01(\fR\tplacement\x12(\n" +
 	"\x04read\x18\x02 \x01(\v2\x14.kairan.wire.v1.HeadR\x04read\x12!\n" +
 	"\fchecked_from\x18\x03 \x01(\rR\vcheckedFrom\x12\x1d\n" +
 	"\n" +
 	"checked_to\x18\x04 \x01(\rR\tcheckedTo\x12,\n" +
-	"\x06posted\x18\x05 \x01(\v2\x14.kairan.wire.v1.HeadR\x06posted\"Z\n" +
+	"\x06posted\x18\x05 \x01(\v2\x14.kairan.wire.v1.HeadR\x06posted\x12\x16\n" +
+	"\x06linked\x18\x06 \x01(\rR\x06linked\"Z\n" +
 	"\n" +
 	"KnownGroup\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x124\n" +

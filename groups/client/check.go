@@ -1,0 +1,120 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+var (
+	errNotAsLinked = errors.New("its posts are not those that the links name")
+	errWithheld    = errors.New("it left out posts that were asked for")
+)
+
+// A chain is a page whose links have been checked.
+type chain struct {
+	member board.PeerID
+	head   board.Head
+	posts  []board.Post // those asked for; the later ones may be outlines
+	stale  bool
+}
+
+// checkChain makes sure that a page's posts link up to the head that the member
+// signed, and on the way pass through every head that the read says were seen.
+func (r *reading) checkChain(got answer, read *wire.Read) (chain, error) {
+	page, network, id := got.GetPage(), r.identity.Network, r.thread.id
+	head := page.GetHead().Value()
+	signed := board.Claim{Signer: got.member, Digest: head.Digest(network, id), Signature: page.GetSignature()}
+	if head.Count == 0 || len(page.GetPosts()) > int(head.Count) || (head != r.thread.read && !signed.Holds()) {
+		return chain{}, errors.New("it did not vouch for the thread's length")
+	}
+	start := board.Head{Count: head.Count - board.Number(len(page.GetPosts())), Link: board.From[board.Hash](page.GetBefore())}
+	if start.Count == 0 {
+		start = board.EmptyHead(id)
+	}
+
+	posts, at := make([]board.Post, len(page.GetPosts())), start
+	for i, encoded := range page.GetPosts() {
+		var err error
+		if posts[i], err = board.DecodePost(network, id, encoded); err != nil || !at.Precedes(&posts[i]) {
+			return chain{}, fmt.Errorf("post %d does not match its link", at.Count+1)
+		}
+		at = posts[i].Head()
+	}
+	if at != head {
+		return chain{}, errNotAsLinked
+	}
+	for _, seen := range read.GetSeen() {
+		if seen := seen.Value(); !passesThrough(start, posts, seen) {
+			return chain{}, fmt.Errorf("it contradicts the first %d posts as this home saw them", seen.Count)
+		}
+	}
+
+	checked := chain{member: got.member, head: head, stale: page.GetStale()}
+	if first, last := read.Range().Within(head.Count); first <= last {
+		if first <= start.Count || posts[first-start.Count-1].IsOutline() {
+			return chain{}, errWithheld
+		}
+		checked.posts = posts[first-start.Count-1 : last-start.Count]
+	}
+	return checked, nil
+}
+
+func passesThrough(start board.Head, posts []board.Post, seen board.Head) bool {
+	at := int(seen.Count) - int(start.Count) - 1
+	return seen == start || (at >= 0 && at < len(posts) && posts[at].Head() == seen)
+}
+
+// fill replaces the first outlines by the whole posts of a page, if they are
+// the same posts.
+func (r *reading) fill(outlines []board.Post, page *wire.Page) bool {
+	if len(page.GetPosts()) == 0 || len(page.GetPosts()) > len(outlines) {
+		return false
+	}
+	for i, encoded := range page.GetPosts() {
+		post, err := board.DecodePost(r.identity.Network, r.thread.id, encoded)
+		// The ID is the hash of the author and the content.
+		if err != nil || post.IsOutline() || post.ID != outlines[i].ID || post.Author != outlines[i].Author {
+			return false
+		}
+		post.Number, post.Time, post.Link = outlines[i].Number, outlines[i].Time, outlines[i].Link
+		outlines[i] = post
+	}
+	return true
+}
+
+// wholePosts counts the posts before the first outline.
+func wholePosts(posts []board.Post) int {
+	if at := slices.IndexFunc(posts, func(post board.Post) bool { return post.IsOutline() }); at >= 0 {
+		return at
+	}
+	return len(posts)
+}
+
+// checkAuthors checks the signatures of those linked posts that no earlier read
+// has checked.
+func (r *reading) checkAuthors(posts []board.Post) error {
+	if len(posts) == 0 {
+		return nil
+	}
+	if posts[0].Number == 1 && posts[0].Author != r.thread.placement.Author {
+		return errors.New("its first post is not by the thread's author")
+	}
+	var (
+		claims  []board.Claim
+		numbers []board.Number
+	)
+	for i := range posts {
+		if post := &posts[i]; !r.thread.checked.contains(post.Number) {
+			claims, numbers = append(claims, post.Claim()), append(numbers, post.Number)
+		}
+	}
+	if forged := slices.Index(board.Verify(claims), false); forged >= 0 {
+		return fmt.Errorf("post %d was not signed by its author", numbers[forged])
+	}
+	r.thread.checked = r.thread.checked.with(span{posts[0].Number, posts[len(posts)-1].Number})
+	return nil
+}

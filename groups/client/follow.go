@@ -1,0 +1,82 @@
+package client
+
+import (
+	"context"
+	"errors"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+var (
+	errRangeComplete = errors.New("the range is complete")
+	errTryAnother    = board.Errorf(board.ErrBusy, "the member has stopped sending news")
+)
+
+// follow delivers what members push, moving to another whenever one fails,
+// until the range is complete or ctx ends.
+func (r *reading) follow(ctx context.Context, read *wire.Read) error {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		before := r.thread.read
+		switch err := r.subscribe(ctx, read); {
+		case errors.Is(err, errRangeComplete):
+			return nil
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case !transient(err):
+			return err
+		}
+		if r.thread.read != before {
+			pause = firstPause
+		}
+		if err := r.network.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// subscribe follows one member for as long as it has news.
+func (r *reading) subscribe(ctx context.Context, read *wire.Read) error {
+	complete := func() bool { return read.GetTo() != 0 && uint32(r.thread.read.Count) >= read.GetTo() }
+	if complete() {
+		return errRangeComplete
+	}
+	roster, err := r.route(ctx, r.lookupDeadline(), r.thread.placement.Group)
+	if err != nil {
+		return err
+	}
+	members, err := r.choose(roster)
+	if err != nil {
+		return err
+	}
+	member := r.turns.order(r.network.Now(), members)[0]
+	next := func() *wire.Read { return read.Beyond(wire.HeadOf(r.thread.read)) }
+	err = r.network.Subscribe(ctx, member, toGroup(roster, readRequest(next())), func(response *wire.Response) error {
+		if err := r.receive(response); err != nil {
+			return err
+		}
+		news, err := r.accept(answer{response, member}, next())
+		if err == nil && len(news.posts) > 0 {
+			if err = r.deliver(ctx, news); err != nil {
+				return hopeless{err} // the head has moved on, so carrying on would leave a gap
+			}
+		}
+		switch {
+		case err != nil:
+			return err
+		case complete():
+			return errRangeComplete
+		case news.stale:
+			return errTryAnother
+		}
+		return nil
+	})
+	if err == nil {
+		err = errTryAnother
+	}
+	if transient(err) {
+		r.turns.shun(r.network.Now(), member)
+		r.reroute(ctx, roster)
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+const (
+	// groupsAtOnce bounds the groups that a listing or a status asks together.
+	groupsAtOnce = 32
+	// maxListingPages stops a server that would page for ever.
+	maxListingPages = 1000
+)
+
+// Listed is a thread's line in a [Listing].
+type Listed struct {
+	Thread  board.Alias
+	Title   string
+	Posts   board.Number // 0 if its group did not answer
+	Group   board.GroupID
+	Bumped  time.Time // the last post without sage
+	Updated time.Time // the last post
+}
+
+// A Listing is threads, last bumped first, and why it may be incomplete.
+type Listing struct {
+	Threads  []Listed
+	Warnings []string
+}
+
+// List returns the threads of a board, or of all boards. It asks the groups
+// themselves, so a post shows as soon as it is confirmed.
+func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
+	return c.list(ctx, name, "")
+}
+
+func (c *Client) list(ctx context.Context, name board.Name, query string) (Listing, error) {
+	overview, managerErr := c.overview(ctx)
+	if overview == nil {
+		return Listing{}, managerErr
+	}
+	if name != "" {
+		if _, err := board.Find(boardsOf(overview), name); err != nil {
+			return Listing{}, cmp.Or(managerErr, err)
+		}
+	}
+	parts, failures := make([]Listing, len(overview.GetGroups())), make([]error, len(overview.GetGroups()))
+	var asking errgroup.Group
+	asking.SetLimit(groupsAtOnce)
+	for i, group := range overview.GetGroups() {
+		asking.Go(func() error {
+			parts[i], failures[i] = c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: group.GetGroup()})
+			return nil
+		})
+	}
+	_ = asking.Wait() // each group's failure is kept apart
+	if !slices.Contains(failures, nil) {
+		return Listing{}, cmp.Or(managerErr, cmp.Or(failures...))
+	}
+
+	var listing Listing
+	if managerErr != nil {
+		listing.Warnings = append(listing.Warnings, fmt.Sprintf("the newest threads may be missing: %v", managerErr))
+	}
+	for i, part := range parts {
+		listing.Threads = append(listing.Threads, part.Threads...)
+		listing.Warnings = append(listing.Warnings, part.Warnings...)
+		if failures[i] != nil {
+			listing.Warnings = append(listing.Warnings, fmt.Sprintf("some threads are missing: %v", failures[i]))
+		}
+	}
+	slices.SortFunc(listing.Threads, func(a, b Listed) int {
+		return cmp.Or(b.Bumped.Compare(a.Bumped), cmp.Compare(b.Thread.Key, a.Thread.Key), cmp.Compare(a.Thread.Board, b.Thread.Board))
+	})
+	return listing, nil
+}
+
+// listGroup asks a group for its threads. If the group is silent, the manager's
+// directory still has their titles.
+func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error) {
+	group := board.GroupID(list.GetGroup())
+	listing, err := gather(list, func(request *wire.Request) (*wire.Response, error) {
+		got, err := c.askMembers(ctx, group, anyMember, request)
+		return got.Response, err
+	})
+	if !errors.Is(err, board.ErrUnreachable) {
+		return listing, err
+	}
+	listing, managerErr := gather(list, func(request *wire.Request) (*wire.Response, error) {
+		return c.askManager(ctx, c.network.Now(), request)
+	})
+	if managerErr != nil {
+		return Listing{}, err
+	}
+	listing.Warnings = append(listing.Warnings, fmt.Sprintf("some threads show no posts: %v", err))
+	return listing, nil
+}
+
+// gather asks for one page after another.
+func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (Listing, error) {
+	var listing Listing
+	list.After = nil
+	for range maxListingPages {
+		response, err := ask(&wire.Request{Kind: &wire.Request_List{List: list}})
+		if err != nil {
+			return Listing{}, err
+		}
+		page := response.GetListing()
+		for _, row := range page.GetRows() {
+			listing.Threads = append(listing.Threads, listedFrom(board.GroupID(list.GetGroup()), row))
+		}
+		if list.After = page.GetNext(); len(list.GetAfter()) > 0 {
+			continue
+		}
+		if page.GetStale() {
+			listing.Warnings = []string{fmt.Sprintf("the members of group %d have lost touch with one another, so its threads may have more posts", list.GetGroup())}
+		}
+		return listing, nil
+	}
+	return Listing{}, board.Errorf(board.ErrContradiction, "the list of group %d does not end", list.GetGroup())
+}
+
+func listedFrom(group board.GroupID, row *wire.Row) Listed {
+	listed := Listed{
+		Thread:  board.Alias{Board: board.Name(row.GetBoard()), Key: board.ThreadKey(row.GetKey())},
+		Title:   row.GetTitle(),
+		Posts:   board.Number(row.GetPosts()),
+		Group:   group,
+		Bumped:  time.UnixMilli(row.GetBumpedMs()),
+		Updated: time.UnixMilli(row.GetUpdatedMs()),
+	}
+	if listed.Posts == 0 {
+		created := time.Unix(row.GetKey(), 0)
+		listed.Bumped, listed.Updated = created, created
+	}
+	return listed
+}
+
+// Boards returns the network's boards, by name.
+func (c *Client) Boards(ctx context.Context) ([]board.Board, error) {
+	overview, err := c.overview(ctx)
+	if overview == nil {
+		return nil, err
+	}
+	return boardsOf(overview), nil
+}
+
+func boardsOf(overview *wire.Overview) []board.Board {
+	var boards []board.Board
+	for _, record := range overview.GetBoards() {
+		boards = append(boards, board.BoardFrom(record))
+	}
+	return boards
+}

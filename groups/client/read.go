@@ -1,0 +1,133 @@
+package client
+
+import (
+	"context"
+	"math"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// ReadOptions say what to read, and from whom.
+type ReadOptions struct {
+	Range  board.Range
+	Fresh  bool   // see every post confirmed before the read began, whatever has failed
+	Follow bool   // go on as posts arrive
+	From   string // the member to ask: its peer ID, or the end of it
+}
+
+// A Page is consecutive posts that have passed their checks.
+type Page struct {
+	Thread board.Alias
+	Title  string
+	Count  board.Number // posts in the thread
+	Posts  []board.Post
+	Stale  bool // the member has lost touch with its ring, so there may be more
+}
+
+// Read passes a thread's posts to each, in one page or several.
+func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOptions, each func(Page) error) error {
+	thread, err := c.locate(ctx, c.lookupDeadline(), alias)
+	if err != nil {
+		return err
+	}
+	r := &reading{Client: c, thread: thread, choose: anyMember, each: each}
+	read := &wire.Read{Thread: thread.id[:], From: uint32(options.Range.From), To: uint32(options.Range.To), Last: uint32(options.Range.Last)}
+	switch {
+	case options.From != "":
+		r.choose = namedMember(options.From)
+		if options.Fresh {
+			// Only the main can prove a head fresh. The member must then reach it.
+			nothing := &wire.Read{Thread: thread.id[:], From: math.MaxInt32, Fresh: true}
+			_, err = r.fetch(ctx, onlyMain, nothing)
+		}
+	case options.Fresh:
+		r.choose, read.Fresh = onlyMain, true
+	}
+	if err != nil {
+		return err
+	}
+	first, err := r.fetch(ctx, r.choose, read)
+	if err != nil {
+		return err
+	}
+	if len(first.posts) == 0 && !options.Follow {
+		return board.Errorf(board.ErrNotFound, "%s has no post %d", alias, read.GetFrom()).WithHint("its last post is %d", first.head.Count)
+	}
+	if err := r.deliver(ctx, first); err != nil || !options.Follow {
+		return err
+	}
+	if options.From == "" {
+		r.choose = anyMember
+	}
+	return r.follow(ctx, read)
+}
+
+// A reading is one call of Read.
+type reading struct {
+	*Client
+	thread view
+	choose choice
+	each   func(Page) error
+}
+
+func readRequest(read *wire.Read) *wire.Request {
+	return &wire.Request{Kind: &wire.Request_Read{Read: read}}
+}
+
+// fetch asks for a page that links through all that this home has seen.
+func (r *reading) fetch(ctx context.Context, choose choice, read *wire.Read) (chain, error) {
+	read.Seen = r.thread.heads()
+	got, err := r.askMembers(ctx, r.thread.placement.Group, choose, readRequest(read))
+	if err != nil {
+		return chain{}, err
+	}
+	return r.accept(got, read)
+}
+
+// accept checks a page's links and takes its head as seen.
+func (r *reading) accept(got answer, read *wire.Read) (chain, error) {
+	checked, err := r.checkChain(got, read)
+	if err != nil {
+		return chain{}, r.blame(got.member, err)
+	}
+	r.thread.read, r.thread.linked = checked.head, r.thread.posted.Count
+	r.memory.learnThread(r.thread)
+	return checked, nil
+}
+
+// deliver passes on a chain's posts, fetching the content of those that did
+// not fit in its page.
+func (r *reading) deliver(ctx context.Context, from chain) error {
+	for pending, member := from.posts, from.member; ; {
+		ready := pending[:wholePosts(pending)]
+		if err := r.checkAuthors(ready); err != nil {
+			return r.blame(member, err)
+		}
+		r.memory.learnThread(r.thread)
+		placement := r.thread.placement
+		err := r.each(Page{Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready, Stale: from.stale})
+		if pending = pending[len(ready):]; err != nil || len(pending) == 0 {
+			return err
+		}
+		rest := &wire.Read{
+			Thread: r.thread.id[:],
+			From:   uint32(pending[0].Number),
+			To:     uint32(pending[len(pending)-1].Number),
+			Seen:   []*wire.Head{wire.HeadOf(from.head)},
+			Bare:   true,
+		}
+		got, err := r.askMembers(ctx, placement.Group, r.choose, readRequest(rest))
+		if err != nil {
+			return err
+		}
+		if member = got.member; !r.fill(pending, got.GetPage()) {
+			return r.blame(member, errNotAsLinked)
+		}
+	}
+}
+
+func (r *reading) blame(member board.PeerID, lie error) error {
+	return board.Errorf(board.ErrContradiction, "peer %s served a false copy of %s: %v", member.Short(), r.thread.placement.Alias, lie).
+		WithHint("tell the network's owner, and read from another member with `--from PEER`")
+}

@@ -1,0 +1,52 @@
+package client
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"kairan/board"
+)
+
+// urlPattern finds the board and key in a page's URL, in an API URL and in a
+// 2channel read.cgi link.
+var urlPattern = regexp.MustCompile(`^https?://\S*?/([a-z0-9][a-z0-9_-]*)/(?:threads/)?([0-9]{9,10})(?:[/?#]\S*)?$`)
+
+// Resolve finds the thread that a user means by BOARD/KEY, a bare key, a URL or
+// a piece of its title.
+func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) {
+	text = strings.TrimSpace(text)
+	if alias, err := board.ParseAlias(urlPattern.ReplaceAllString(text, "$1/$2")); err == nil {
+		return alias, nil
+	}
+	if board.CheckTitle(text) != nil {
+		return board.Alias{}, board.Errorf(board.ErrInvalid, "%.60q cannot name a thread", text).
+			WithHint("give BOARD/KEY as `kairan list` shows it, or a piece of the title")
+	}
+	listing, err := c.list(ctx, "", text)
+	if err != nil {
+		return board.Alias{}, err
+	}
+	query := board.NewQuery(text)
+	found := slices.DeleteFunc(slices.Clone(listing.Threads), func(l Listed) bool { return !query.Names(l.Thread.Key, l.Title) })
+	if len(found) == 0 {
+		found = listing.Threads
+	}
+	switch len(found) {
+	case 0:
+		cause := append([]string{fmt.Sprintf("no thread matches %.60q", text)}, listing.Warnings...)
+		return board.Alias{}, board.Errorf(board.ErrNotFound, "%s", strings.Join(cause, "; ")).WithHint("`kairan list` shows the threads")
+	case 1:
+		return found[0].Thread, nil
+	default:
+		const shown = 5
+		var choices []string
+		for _, listed := range found[:min(len(found), shown)] {
+			choices = append(choices, fmt.Sprintf("%s (%.40s)", listed.Thread, listed.Title))
+		}
+		return board.Alias{}, board.Errorf(board.ErrAmbiguous, "%d threads match %.60q", len(found), text).
+			WithHint("name one, such as %s", strings.Join(choices, ", "))
+	}
+}

@@ -1,0 +1,85 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// locate returns what is known of a thread. It asks the manager only for a
+// thread that this home has never seen.
+func (c *Client) locate(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
+	if known, ok := c.memory.thread(alias); ok {
+		return known, nil
+	}
+	locate := &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}
+	return c.askPlacement(ctx, deadline, &wire.Request{Kind: &wire.Request_Locate{Locate: locate}},
+		func(placement board.Placement) bool { return placement.Alias == alias })
+}
+
+func (c *Client) askPlacement(ctx context.Context, deadline time.Time, request *wire.Request, fits func(board.Placement) bool) (view, error) {
+	response, err := c.askManager(ctx, deadline, request)
+	if err != nil {
+		return view{}, err
+	}
+	placement, err := board.OpenPlacement(c.identity.Network, response.GetPlacement())
+	if err != nil || !fits(placement) {
+		return view{}, board.Errorf(board.ErrContradiction, "the manager sent a false record of the thread")
+	}
+	return c.memory.learnThread(newView(placement)), nil
+}
+
+// route returns the newest known roster of a group.
+func (c *Client) route(ctx context.Context, deadline time.Time, group board.GroupID) (board.Roster, error) {
+	if roster, ok := c.memory.roster(group); ok {
+		return roster, nil
+	}
+	if _, err := c.survey(ctx, deadline); err != nil {
+		return board.Roster{}, err
+	}
+	roster, ok := c.memory.roster(group)
+	if !ok {
+		return roster, board.Errorf(board.ErrNotFound, "the manager knows no group %d", group)
+	}
+	return roster, nil
+}
+
+// reroute looks for a newer roster than one that has failed us, and reports
+// whether there is one. A member's refusal may have brought it already.
+func (c *Client) reroute(ctx context.Context, failed board.Roster) bool {
+	superseded := func() bool {
+		roster, _ := c.memory.roster(failed.Group)
+		return roster.Epoch > failed.Epoch
+	}
+	if !superseded() {
+		_, _ = c.survey(ctx, c.network.Now()) // without the manager, the old roster is still our best hope
+	}
+	return superseded()
+}
+
+// survey asks the manager for its boards, settings and rosters.
+func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
+	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: &wire.Survey{}}})
+	if err != nil {
+		return nil, err
+	}
+	c.memory.learnOverview(response.GetOverview())
+	return response.GetOverview(), nil
+}
+
+// overview is survey, but when the manager is away it returns the last overview
+// seen, if there is one, along with the error.
+func (c *Client) overview(ctx context.Context) (*wire.Overview, error) {
+	last, deadline := c.memory.lastOverview(), c.lookupDeadline()
+	if last != nil {
+		deadline = c.network.Now()
+	}
+	overview, err := c.survey(ctx, deadline)
+	if errors.Is(err, board.ErrUnreachable) {
+		return last, err
+	}
+	return overview, err
+}
