@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -18,12 +19,13 @@ import (
 // are fit for users.
 func (h *Host) open(ctx context.Context, to board.PeerID, id protocol.ID) (*wire, error) {
 	target := libp2pID(to)
+	failed := func(err error) error { return cmp.Or(context.Cause(h.tasks.ctx), dialError(to, err)) }
 	if err := h.connect(ctx, target); err != nil {
-		return nil, dialError(to, err)
+		return nil, failed(err)
 	}
 	stream, remote, err := h.greet(ctx, target, id)
 	if err != nil {
-		return nil, streamError(to, err)
+		return nil, failed(err)
 	}
 	return h.newWire(stream, remote), nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/libp2p/go-libp2p/core/sec"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	ma "github.com/multiformats/go-multiaddr"
-	mafmt "github.com/multiformats/go-multiaddr-fmt"
 	"github.com/multiformats/go-multistream"
 
 	"kairan/board"
@@ -26,6 +25,7 @@ const (
 var (
 	errClosed      = board.Errorf(board.ErrUnreachable, "this peer is shutting down")
 	errOffLoopback = errors.New("no loopback address")
+	errNotAnIP     = errors.New("it is a name, not an IP address")
 )
 
 // Windows has numbers of its own for these, which package syscall does not name.
@@ -127,9 +127,6 @@ func listenError(address ma.Multiaddr, err error) error {
 	if isErrno(err, addressInUse) {
 		return failed("the port is taken").
 			WithHint("stop the program that uses it, or choose another port with `--listen`")
-	}
-	if !mafmt.IP.Matches(address[:1]) {
-		return failed("it is a name, not an IP address").WithHint(hint)
 	}
 	if call, ok := errors.AsType[*os.SyscallError](err); ok {
 		err = call.Err

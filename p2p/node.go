@@ -27,6 +27,7 @@ import (
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
+	mafmt "github.com/multiformats/go-multiaddr-fmt"
 
 	"kairan/board"
 )
@@ -131,6 +132,10 @@ func newResourceManager() (network.ResourceManager, error) {
 func bind(swarmed network.Network, addresses []ma.Multiaddr) ([]board.Address, error) {
 	var bound []ma.Multiaddr
 	for _, address := range addresses {
+		// The gate has judged the address already, so it may not turn into another.
+		if !mafmt.IP.Matches(address[:1]) {
+			return nil, listenError(address, errNotAnIP)
+		}
 		if err := swarmed.(*swarm.Swarm).AddListenAddr(address); err != nil {
 			return nil, listenError(address, err)
 		}
