@@ -2,6 +2,7 @@ package board
 
 import (
 	"slices"
+	"strings"
 
 	"kairan/board/boardpb"
 )
@@ -41,6 +42,23 @@ func (r Roster) Main() PeerID { return r.Members[0].Peer }
 // Place returns a peer's index in the ring, or -1.
 func (r Roster) Place(peer PeerID) int {
 	return slices.IndexFunc(r.Members, func(m Member) bool { return m.Peer == peer })
+}
+
+// Holds reports whether that very member, store and all, is in the ring.
+func (r Roster) Holds(peer PeerID, store StoreID) bool {
+	place := r.Place(peer)
+	return place >= 0 && r.Members[place].Store == store
+}
+
+// String draws the ring.
+func (r Roster) String() string {
+	names := make([]string, len(r.Members))
+	for i, member := range r.Members {
+		if names[i] = member.Peer.Short(); member.Joining {
+			names[i] += " (joining)"
+		}
+	}
+	return strings.Join(names, " → ")
 }
 
 // Full returns the members that hold every confirmed post, main first.

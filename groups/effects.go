@@ -1,6 +1,8 @@
 package groups
 
 import (
+	"fmt"
+
 	"kairan/board"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
@@ -41,6 +43,11 @@ func (e *Effects) Send(to board.PeerID, message *wire.Message) {
 // Answer queues a response.
 func (e *Effects) Answer(ticket Ticket, response *wire.Response) {
 	e.output.Answers = append(e.output.Answers, Answer{Ticket: ticket, Response: response})
+}
+
+// Note queues a line for the log.
+func (e *Effects) Note(format string, args ...any) {
+	e.output.Notes = append(e.output.Notes, fmt.Sprintf(format, args...))
 }
 
 // Fail stops the machine.

@@ -9,8 +9,13 @@ import (
 	"kairan/storage/kv"
 )
 
-// TickInterval is how often a driver calls [Machine.Tick].
-const TickInterval = 50 * time.Millisecond
+const (
+	// TickInterval is how often a driver calls [Machine.Tick].
+	TickInterval = 50 * time.Millisecond
+	// ReportInterval is the longest that a running peer goes without reporting
+	// to the manager.
+	ReportInterval = 3 * time.Second
+)
 
 // A Machine is a protocol core. Its driver calls one method at a time, and
 // Flush after any run of the others.
@@ -54,7 +59,8 @@ type Output struct {
 	Write   WriteID  // its number
 	Letters []Letter
 	Answers []Answer
-	Err     error // the store cannot be read, so the machine must stop
+	Notes   []string // what changed and why, for the log
+	Err     error    // the store cannot be read, so the machine must stop
 }
 
 // A Letter is a message to send.
@@ -71,3 +77,9 @@ type Answer struct {
 
 // IsForManager reports which of a peer's two machines a message is for.
 func IsForManager(message *wire.Message) bool { return message.GetReport() != nil }
+
+// Refusals that both machines make.
+var (
+	ErrStranger       = board.Errorf(board.ErrDenied, "only members of the network may ask that").WithHint("get an invite and run `kairan join INVITE`")
+	ErrUnknownRequest = board.Errorf(board.ErrVersion, "the peer does not know that request").WithHint("ask its owner to upgrade Kairan")
+)

@@ -826,7 +826,6 @@ type Fetched struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stretch       *Stretch               `protobuf:"bytes,1,opt,name=stretch,proto3" json:"stretch,omitempty"`
 	More          bool                   `protobuf:"varint,2,opt,name=more,proto3" json:"more,omitempty"`
-	Conflict      bool                   `protobuf:"varint,3,opt,name=conflict,proto3" json:"conflict,omitempty"` // the sender's history does not pass through Fetch.after
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -871,13 +870,6 @@ func (x *Fetched) GetStretch() *Stretch {
 func (x *Fetched) GetMore() bool {
 	if x != nil {
 		return x.More
-	}
-	return false
-}
-
-func (x *Fetched) GetConflict() bool {
-	if x != nil {
-		return x.Conflict
 	}
 	return false
 }
@@ -1147,11 +1139,10 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\bposition\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\bposition\x12\x10\n" +
 	"\x03lap\x18\x02 \x01(\x04R\x03lap\"7\n" +
 	"\x05Fetch\x12.\n" +
-	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\"l\n" +
+	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\"P\n" +
 	"\aFetched\x121\n" +
 	"\astretch\x18\x01 \x01(\v2\x17.kairan.wire.v1.StretchR\astretch\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more\x12\x1a\n" +
-	"\bconflict\x18\x03 \x01(\bR\bconflict\"m\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\"m\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05store\x18\x01 \x01(\fR\x05store\x12\x18\n" +
 	"\awilling\x18\x02 \x01(\bR\awilling\x123\n" +

@@ -1,0 +1,75 @@
+package replica
+
+import (
+	"bytes"
+	"cmp"
+
+	"kairan/board"
+	"kairan/groups/wire"
+	"kairan/storage/kv"
+)
+
+// maxPageBytes is the content after which a page has only outlines. With those
+// of the longest thread, it still fits one frame.
+const maxPageBytes = 1 << 20
+
+// Fill adds the posts to a page that a [Replica] has granted, and returns any
+// other response as it is. Confirmed posts never change, so it needs no lock
+// and may run beside the machine.
+func Fill(disk kv.Reader, network board.NetworkID, request *wire.Request, response *wire.Response) *wire.Response {
+	page := response.GetPage()
+	if page == nil {
+		return response
+	}
+	if err := newLedger(disk, network, board.GroupID(request.GetGroup())).fill(request.GetRead(), page); err != nil {
+		// The group may just have been released. Either way, another member can answer.
+		return wire.Refusal(board.Errorf(board.ErrMisrouted, "a member cannot read its copy: %v", err))
+	}
+	return response
+}
+
+func (l ledger) fill(read *wire.Read, page *wire.Page) error {
+	thread, count := read.ThreadID(), page.GetHead().Value().Count
+	first, last := read.Range().Within(count)
+	from, to := min(first, count+1), last
+	if !read.GetBare() {
+		to = count
+		for _, seen := range read.GetSeen() {
+			from = min(from, seen.Value().Count+1)
+		}
+	}
+	if from > 1 {
+		before, err := l.readEntry(thread, from-1)
+		if err != nil {
+			return err
+		}
+		page.Before = before.Link[:]
+	}
+	if from > to {
+		return nil
+	}
+
+	page.Posts = make([][]byte, 0, to-from+1)
+	var damage error
+	number, room := from, maxPageBytes
+	err := l.disk.Scan(l.shelf.posts(thread), l.shelf.post(thread, from), func(_, value []byte) bool {
+		switch {
+		case number >= first && number <= last && room > 0:
+			page.Posts, room = append(page.Posts, bytes.Clone(value)), room-len(value)
+		case read.GetBare():
+			to = number - 1
+			return false
+		default:
+			var post board.Post
+			post, damage = board.DecodePost(l.network, thread, value)
+			outline := post.Outline()
+			page.Posts = append(page.Posts, outline.Encode())
+		}
+		number++
+		return number <= to && damage == nil
+	})
+	if err == nil && number <= to {
+		err = l.damaged("posts are missing")
+	}
+	return cmp.Or(damage, err)
+}

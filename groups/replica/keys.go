@@ -1,0 +1,51 @@
+package replica
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"kairan/board"
+)
+
+// groupPrefix starts the key of each group's record. That record outlives the
+// group's data, so that an old epoch stays fenced off.
+var groupPrefix = []byte{'g'}
+
+// A shelf is the prefix of the keys of one group's data.
+type shelf []byte
+
+func shelfOf(group board.GroupID) shelf {
+	return binary.BigEndian.AppendUint32([]byte{'d'}, uint32(group))
+}
+
+func groupKey(group board.GroupID) []byte {
+	return binary.BigEndian.AppendUint32(slices.Clone(groupPrefix), uint32(group))
+}
+
+func (s shelf) key(table byte, parts ...[]byte) []byte {
+	const longestParts = 2 * len(board.Hash{})
+	key := append(append(make([]byte, 0, len(s)+1+longestParts), s...), table)
+	for _, part := range parts {
+		key = append(key, part...)
+	}
+	return key
+}
+
+func (s shelf) batches() []byte { return s.key('b') }
+
+func (s shelf) batch(seq uint64) []byte { return binary.BigEndian.AppendUint64(s.batches(), seq) }
+
+func (s shelf) threads() []byte { return s.key('t') }
+
+func (s shelf) thread(id board.ThreadID) []byte { return s.key('t', id[:]) }
+
+func (s shelf) posts(thread board.ThreadID) []byte { return s.key('p', thread[:]) }
+
+func (s shelf) post(thread board.ThreadID, number board.Number) []byte {
+	return binary.BigEndian.AppendUint32(s.posts(thread), uint32(number))
+}
+
+// duplicate is the key under which a post's number is found by its ID.
+func (s shelf) duplicate(thread board.ThreadID, id board.PostID) []byte {
+	return s.key('i', thread[:], id[:])
+}

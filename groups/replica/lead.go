@@ -1,0 +1,115 @@
+package replica
+
+import (
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+const (
+	batchesInFlight = 4
+	// A lap calls for stamps: now and then to keep in touch, and sooner when
+	// some are overdue, which also shows a sub what it has missed.
+	idleLap    = time.Second
+	overdueLap = 200 * time.Millisecond
+)
+
+// lead is the main's role.
+type lead struct {
+	*member
+	opening uint64 // the batch that opens this epoch
+	sent    uint64 // batches sent round
+	told    uint64 // the count of confirmed batches last sent round
+	stamped uint64 // batches that every sub has synced
+
+	lap, lapBack uint64 // the latest lap begun, and the latest that came back
+	lapWanted    bool
+	lapBegun     time.Time
+}
+
+// openEpoch starts an epoch with an empty batch. It differs from whatever else
+// a sub holds in that place, so confirming it settles all earlier history.
+func openEpoch(m *member) *lead {
+	before := m.tip()
+	m.append(newBatch(before, m.roster.Epoch, nil))
+	return &lead{member: m, opening: before.seq + 1, sent: before.seq}
+}
+
+func (l *lead) opened() bool { return l.base.seq >= l.opening }
+
+func (l *lead) alone() bool { return len(l.roster.Members) == 1 }
+
+func (l *lead) state() wire.Holding_State {
+	if l.opened() {
+		return wire.Holding_STATE_OPENED
+	}
+	return wire.Holding_STATE_UNSPECIFIED
+}
+
+// callLap returns a lap that begins after this call.
+func (l *lead) callLap() uint64 {
+	l.lapWanted = true
+	return l.lap + 1
+}
+
+func (l *lead) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
+	stamp := ring.GetStamp()
+	if stamp == nil || from != l.neighbour(-1) {
+		return
+	}
+	// The final check: what came back must be this journal, in this epoch.
+	at := positionFrom(stamp.GetPosition())
+	if at.seq < l.opening || !l.holds(at) {
+		return
+	}
+	l.stamped, l.lapped = max(l.stamped, at.seq), now
+	if lap := min(stamp.GetLap(), l.lap); lap > l.lapBack {
+		l.lapBack, l.readersDue = lap, true
+	}
+}
+
+func (l *lead) flush(now time.Time) {
+	if l.alone() {
+		l.stamped, l.lapped = l.tip().seq, now
+	}
+	if durable := min(l.stamped, l.saved()); durable >= l.opening {
+		l.confirmed = durable
+		l.confirm(durable)
+	}
+	for l.opened() && len(l.window) < batchesInFlight && len(l.writers.queued) > 0 {
+		l.order(now)
+	}
+	l.sendRound(now)
+}
+
+func (l *lead) sendRound(now time.Time) {
+	interval := idleLap
+	if len(l.window) > 0 || l.lapBack < l.lap {
+		interval = overdueLap
+	}
+	beginLap := l.lapWanted || now.Sub(l.lapBegun) >= interval
+	if beginLap {
+		l.lap, l.lapWanted, l.lapBegun = l.lap+1, false, now
+	}
+	if l.alone() {
+		l.lapBack, l.readersDue = l.lap, l.readersDue || beginLap
+		return
+	}
+	if !beginLap && l.sent == l.tip().seq && l.told == l.confirmed {
+		return
+	}
+	round := &wire.Round{
+		Stretch: &wire.Stretch{After: l.at(l.sent).proto(), Confirmed: l.confirmed},
+		Lap:     l.lap,
+		Whole:   l.inTouch(now),
+	}
+	for _, b := range l.after(l.sent) {
+		round.Stretch.Batches = append(round.Stretch.Batches, b.proto())
+	}
+	if !l.opened() {
+		round.Roster = l.roster.Seal
+	}
+	l.sent, l.told = l.tip().seq, l.confirmed
+	l.sendRing(l.neighbour(+1), &wire.Ring{Kind: &wire.Ring_Round{Round: round}})
+}

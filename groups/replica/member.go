@@ -1,0 +1,214 @@
+package replica
+
+import (
+	"fmt"
+	"time"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/wire"
+)
+
+// outOfTouchAfter is how long a member goes without a whole lap of the ring
+// before it calls its answers stale.
+const outOfTouchAfter = 2500 * time.Millisecond
+
+// A role is what a member does in one epoch.
+type role interface {
+	receive(now time.Time, from board.PeerID, ring *wire.Ring)
+	flush(now time.Time)
+	// state is what the manager is waiting to hear.
+	state() wire.Holding_State
+}
+
+// A member is a peer's part in one group, from one epoch to the next.
+type member struct {
+	*local
+	*journal
+	roster      board.Roster
+	rosterWrite groups.WriteID
+	role        role      // nil while it only keeps the data
+	confirmed   uint64    // batches known to be confirmed; base follows as they become durable
+	lapped      time.Time // when the ring was last known to be whole
+	fault       string    // why it refuses what its main sends
+
+	writers    writers
+	readers    []reader
+	readersDue bool // something besides a confirmation may have freed a reader
+}
+
+func newMember(peer *local, group board.GroupID) *member {
+	return &member{local: peer, journal: newJournal(newLedger(peer.Disk, peer.Network, group), &peer.Effects)}
+}
+
+// place returns this member's index in the ring, or -1.
+func (m *member) place() int {
+	if !m.roster.Holds(m.self, m.Store) {
+		return -1
+	}
+	return m.roster.Place(m.self)
+}
+
+func (m *member) isFull() bool { return m.place() >= 0 && !m.roster.Members[m.place()].Joining }
+
+// neighbour returns the peer so many places further round the ring.
+func (m *member) neighbour(steps int) board.PeerID {
+	size := len(m.roster.Members)
+	return m.roster.Members[(m.place()+steps+size)%size].Peer
+}
+
+// adopt enters a newer epoch. From now on older ones are ignored, and nothing
+// is promised in this one until it has been saved.
+func (m *member) adopt(roster board.Roster) {
+	was := m.roster
+	m.roster, m.role, m.fault = roster, nil, ""
+	m.saveCheckpoint(roster)
+	m.rosterWrite = m.LastWrite()
+	switch place := m.place(); {
+	case place == 0:
+		m.role = openEpoch(m)
+	case place > 0:
+		m.role = newSub(m)
+	}
+	if m.place() != 0 {
+		m.dismissWriters()
+	}
+	if m.place() != was.Place(m.self) {
+		m.Note("%s", m.describePlace())
+	}
+}
+
+// resume takes up the saved epoch again after a restart.
+func (m *member) resume(roster board.Roster) {
+	m.roster, m.confirmed = roster, m.base.seq
+	switch place := m.place(); {
+	case place == 0:
+		m.role = restarted{}
+	case place > 0:
+		m.role = newSub(m)
+	}
+}
+
+// restarted is a main that may have passed on what it never synced, and so
+// must not act again until the manager gives it a new epoch.
+type restarted struct{}
+
+func (restarted) receive(time.Time, board.PeerID, *wire.Ring) {}
+func (restarted) flush(time.Time)                             {}
+func (restarted) state() wire.Holding_State                   { return wire.Holding_STATE_RESTARTED }
+
+func (m *member) describePlace() string {
+	switch place := m.place(); place {
+	case -1:
+		return fmt.Sprintf("no longer a member of group %d", m.group)
+	case 0:
+		return fmt.Sprintf("serving group %d as its main", m.group)
+	default:
+		return fmt.Sprintf("serving group %d with priority %d", m.group, place+1)
+	}
+}
+
+// perform does the manager's bidding for a peer that is not in the ring.
+func (m *member) perform(task wire.Duty_Task) {
+	if m.place() >= 0 {
+		return
+	}
+	if task == wire.Duty_TASK_COPY {
+		if m.role == nil {
+			m.role = newRecruit(m)
+			m.Note("copying group %d, so as to join it", m.group)
+		}
+		return
+	}
+	m.role = nil
+	if task == wire.Duty_TASK_RELEASE && m.tip().seq > 0 {
+		m.Save().DeletePrefix(m.shelf)
+		m.journal, m.confirmed = newJournal(m.ledger, m.effects), 0
+		m.saveCheckpoint(m.roster)
+		m.Note("deleted this peer's copy of group %d, which others now hold", m.group)
+	}
+}
+
+func (m *member) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
+	switch {
+	case board.Epoch(ring.GetEpoch()) != m.roster.Epoch:
+	case ring.GetFetch() != nil:
+		m.serveFetch(from, ring.GetFetch())
+	case m.role != nil:
+		m.role.receive(now, from, ring)
+	}
+}
+
+// sendRing sends ring traffic in the current epoch.
+func (m *member) sendRing(to board.PeerID, ring *wire.Ring) {
+	ring.Group, ring.Epoch = uint32(m.group), uint64(m.roster.Epoch)
+	message := &wire.Message{Kind: &wire.Message_Ring{Ring: ring}}
+	if ring.GetRound().GetRoster() != nil {
+		message.Contacts = wire.ContactsOf(m.roster)
+	}
+	m.Send(to, message)
+}
+
+func (m *member) ask(now time.Time, question groups.Question) {
+	switch request := question.Request; {
+	case request.GetProbe() != nil:
+		health := &wire.Health{Threads: uint32(len(m.catalog)), Trouble: m.trouble(now)}
+		m.answer(question, &wire.Response{Kind: &wire.Response_Health{Health: health}})
+	case request.GetSubmit() != nil:
+		m.takeWriter(now, question)
+	case request.GetRead() != nil, request.GetList() != nil:
+		m.takeReader(now, question)
+	default:
+		m.refuse(question, groups.ErrUnknownRequest)
+	}
+}
+
+// answer also mends the asker's route, if it is old.
+func (m *member) answer(question groups.Question, response *wire.Response) {
+	if board.Epoch(question.Request.GetEpoch()) < m.roster.Epoch {
+		response.WithRoster(m.roster)
+	}
+	m.Answer(question.Ticket, response)
+}
+
+func (m *member) refuse(question groups.Question, err error) { m.answer(question, wire.Refusal(err)) }
+
+func (m *member) misrouted(job string) error {
+	return board.Errorf(board.ErrMisrouted, "peer %s is not %s of group %d", m.self.Short(), job, m.group)
+}
+
+func (m *member) inTouch(now time.Time) bool { return now.Sub(m.lapped) < outOfTouchAfter }
+
+// trouble says in plain words why a post would not be confirmed now.
+func (m *member) trouble(now time.Time) string {
+	switch {
+	case m.fault != "":
+		return fmt.Sprintf("peer %s refuses what it is sent: %s", m.self.Short(), m.fault)
+	case m.role == restarted{}:
+		return fmt.Sprintf("the main of group %d has restarted, and needs the manager's word to carry on", m.group)
+	case !m.inTouch(now):
+		return fmt.Sprintf("a member of group %d is away, so posts do not come back round its ring", m.group)
+	default:
+		return ""
+	}
+}
+
+func (m *member) flush(now time.Time) {
+	before := m.base
+	if m.role != nil && m.Durable(m.rosterWrite) {
+		m.role.flush(now)
+	}
+	m.confirm(m.confirmed)
+	m.answerWriters()
+	if m.base != before || m.readersDue {
+		m.answerReaders(now)
+	}
+	if m.checkpointDue(now) {
+		m.saveCheckpoint(m.roster)
+	}
+}
+
+func (m *member) tick(now time.Time) {
+	m.expireWriters(now)
+	m.readersDue = true
+}

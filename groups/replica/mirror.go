@@ -1,0 +1,109 @@
+package replica
+
+import (
+	"errors"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+const (
+	// A fetch's patience doubles with each silence, so as not to flood a slow link.
+	firstFetchPatience   = 250 * time.Millisecond
+	longestFetchPatience = 8 * time.Second
+)
+
+var errRewrite = errors.New("it contradicts history that this member has already accepted")
+
+// A mirror makes the journal a copy of another's, for one epoch.
+type mirror struct {
+	*member
+	matched uint64 // batches known to be the source's too
+	known   uint64 // batches that the source is known to have
+	heard   uint64 // batches that the source calls confirmed
+
+	fetchDue time.Time // when the fetch under way is given up
+	patience time.Duration
+}
+
+// newMirror starts from what is confirmed, which is in every full member's history.
+func newMirror(m *member) mirror {
+	return mirror{member: m, matched: m.confirmed, patience: firstFetchPatience}
+}
+
+// absorb takes a stretch of the source's journal, unless there is a gap before it.
+func (m *mirror) absorb(stretch *wire.Stretch) {
+	after := positionFrom(stretch.GetAfter())
+	m.known = max(m.known, after.seq+uint64(len(stretch.GetBatches())))
+	m.heard = max(m.heard, stretch.GetConfirmed())
+	if err := m.splice(after, stretch.GetBatches()); err != nil && m.fault == "" {
+		m.fault = err.Error()
+		m.Note("refusing the history sent for group %d: %v", m.group, err)
+	}
+	m.confirmed = max(m.confirmed, min(m.heard, m.matched))
+}
+
+// splice cuts the journal only from the first batch that differs. What comes
+// before may be confirmed without this member's knowing.
+func (m *mirror) splice(at position, sent []*wire.Batch) error {
+	agrees := func(p position) bool { return p.seq < m.base.seq || m.holds(p) }
+	if !agrees(at) {
+		if at.seq <= m.matched {
+			return errRewrite
+		}
+		return nil
+	}
+	var news []*batch
+	for _, sent := range sent {
+		b, err := decodeBatch(m.network, at, sent)
+		if err != nil {
+			return err
+		}
+		if at = b.position; !agrees(at) {
+			news = append(news, b)
+		}
+	}
+	if len(news) > 0 {
+		if news[0].seq <= m.matched {
+			return errRewrite
+		}
+		if err := checkSignatures(news); err != nil {
+			return err
+		}
+		m.cut(news[0].seq - 1)
+	}
+	for _, b := range news {
+		if err := m.checkLinks(b); err != nil {
+			return err
+		}
+		m.append(b)
+	}
+	m.matched = max(m.matched, at.seq)
+	return nil
+}
+
+// fetch asks for what follows, one stretch at a time and no faster than the disk.
+func (m *mirror) fetch(now time.Time, from board.PeerID) (sent bool) {
+	if now.Before(m.fetchDue) || m.saved() < m.matched {
+		return false
+	}
+	if !m.fetchDue.IsZero() {
+		m.patience = min(2*m.patience, longestFetchPatience)
+	}
+	m.fetchDue = now.Add(m.patience)
+	m.sendRing(from, &wire.Ring{Kind: &wire.Ring_Fetch{Fetch: &wire.Fetch{After: m.at(m.matched).proto()}}})
+	return true
+}
+
+func (m *mirror) takeFetched(fetched *wire.Fetched) {
+	before := m.matched
+	m.absorb(fetched.GetStretch())
+	// A repeated answer must not start a second chain of fetches.
+	if m.matched > before {
+		m.fetchDue = time.Time{}
+	}
+	if !fetched.GetMore() && m.fault == "" {
+		m.patience = firstFetchPatience
+	}
+}

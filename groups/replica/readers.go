@@ -1,0 +1,104 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/wire"
+)
+
+const (
+	maxReaders = 8192 // reads and followers that a member holds unanswered
+	// holdReader is how long a read waits for the fate of unconfirmed posts.
+	holdReader = time.Second
+	// holdFollower is how long a follower waits for news before it is sent an
+	// empty page, which shows that the member is still there.
+	holdFollower = 15 * time.Second
+)
+
+// A reader is a read or a listing that may have to wait.
+type reader struct {
+	groups.Question
+	until time.Time
+	fate  uint64       // the last batch held when it came
+	seen  board.Number // posts that the client knows to be confirmed
+	main  *lead        // for a fresh read: the main, and the lap that must come back to it
+	lap   uint64
+}
+
+func (m *member) takeReader(now time.Time, question groups.Question) {
+	read := question.Request.GetRead()
+	r := reader{Question: question, until: now.Add(holdReader), fate: m.tip().seq}
+	for _, seen := range read.GetSeen() {
+		r.seen = max(r.seen, seen.Value().Count)
+	}
+	if read.GetAwait() {
+		r.until = now.Add(holdFollower)
+	}
+	if main, ok := m.role.(*lead); ok && read.GetFresh() {
+		r.main, r.lap = main, main.callLap()
+	}
+	switch {
+	case m.answerReader(now, r):
+	case len(m.readers) >= maxReaders:
+		m.refuse(question, board.Errorf(board.ErrBusy, "peer %s has too many readers waiting", m.self.Short()))
+	default:
+		m.readers = append(m.readers, r)
+	}
+}
+
+func (m *member) answerReaders(now time.Time) {
+	m.readersDue = false
+	m.readers = slices.DeleteFunc(m.readers, func(r reader) bool { return m.answerReader(now, r) })
+}
+
+// answerReader answers unless the reader should wait longer.
+func (m *member) answerReader(now time.Time, r reader) (answered bool) {
+	var response *wire.Response
+	switch late := !now.Before(r.until); {
+	case !m.isFull():
+		response = wire.Refusal(m.misrouted("a full member"))
+	case r.Request.GetRead() != nil:
+		response = m.grant(now, r, late)
+	case late || m.base.seq >= min(r.fate, m.tip().seq):
+		listing := m.catalog.List(r.Request.GetList())
+		listing.Stale = late || !m.inTouch(now)
+		response = &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
+	}
+	if response != nil {
+		m.answer(r.Question, response)
+	}
+	return response != nil
+}
+
+// grant signs how far a thread is confirmed, or returns nil if it is too soon to say.
+func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
+	read := r.Request.GetRead()
+	t, ok := m.threads[read.ThreadID()]
+	if !ok {
+		t = &thread{}
+	}
+	// An author may hold a receipt for any post that was here when the read came.
+	settled := !t.unsettled() || m.base.seq >= r.fate
+	proven := !read.GetFresh() || (r.main != nil && m.role == r.main && r.main.opened() && r.main.lapBack >= r.lap)
+	hasNews := !read.GetAwait() || t.Head.Count > r.seen
+	switch {
+	case read.GetFresh() && m.place() != 0:
+		return wire.Refusal(m.misrouted("the main"))
+	case !late && (!settled || !proven || !hasNews || t.Head.Count < r.seen):
+		return nil
+	case !proven:
+		return wire.Refusal(board.Errorf(board.ErrBusy, "the main of group %d cannot get a lap round its ring, so it cannot prove a read fresh", m.group))
+	case t.Head.Count < r.seen || (t.Head.Count == 0 && (!settled || !m.inTouch(now))):
+		return wire.Refusal(board.Errorf(board.ErrBusy, "peer %s has not heard that the thread's last posts are confirmed", m.self.Short()))
+	case t.Head.Count == 0:
+		return wire.Refusal(errNoFirstPost)
+	}
+	if t.signature == nil {
+		t.signature = m.Key.Sign(t.Head.Digest(m.network, t.ID))
+	}
+	page := &wire.Page{Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: !settled || !m.inTouch(now)}
+	return &wire.Response{Kind: &wire.Response_Page{Page: page}}
+}

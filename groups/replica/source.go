@@ -1,0 +1,54 @@
+package replica
+
+import (
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// maxFetchBytes is the size at which a fetched stretch ends.
+const maxFetchBytes = 512 << 10
+
+// serveFetch sends confirmed batches. A main sends its subs the window too.
+func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
+	if !m.isFull() {
+		return
+	}
+	last := m.base.seq
+	if _, leading := m.role.(*lead); leading && m.Durable(m.rosterWrite) && m.roster.Place(to) > 0 {
+		last = m.tip().seq
+	}
+	stretch, err := m.stretch(min(fetch.GetAfter().GetSeq(), last), last)
+	if err != nil {
+		m.Fail(err)
+		return
+	}
+	more := stretch.GetAfter().GetSeq()+uint64(len(stretch.GetBatches())) < last
+	m.sendRing(to, &wire.Ring{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch, More: more}}})
+}
+
+// stretch returns the batches after one and up to another, or the first of them.
+func (j *journal) stretch(after, last uint64) (*wire.Stretch, error) {
+	at, err := j.locate(after)
+	stretch := &wire.Stretch{After: at.proto(), Confirmed: j.base.seq}
+	for size := 0; err == nil && at.seq < last && size < maxFetchBytes; {
+		var b *batch
+		if b, err = j.next(at); err == nil {
+			stretch.Batches, at, size = append(stretch.Batches, b.proto()), b.position, size+b.size()
+		}
+	}
+	return stretch, err
+}
+
+func (j *journal) locate(seq uint64) (position, error) {
+	if seq < j.base.seq {
+		return j.readPosition(seq)
+	}
+	return j.at(seq), nil
+}
+
+func (j *journal) next(after position) (*batch, error) {
+	if after.seq < j.base.seq {
+		return j.readBatch(after)
+	}
+	return j.after(after.seq)[0], nil
+}

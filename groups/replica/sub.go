@@ -1,0 +1,66 @@
+package replica
+
+import (
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// A stamp says that subs have synced so many batches, and seen so many laps.
+type stamp struct{ seq, lap uint64 }
+
+func (s stamp) max(other stamp) stamp { return stamp{max(s.seq, other.seq), max(s.lap, other.lap)} }
+
+// sub is the role of every member after the main.
+type sub struct {
+	mirror
+	vouched stamp // for all subs before this one
+	passed  stamp // the last that this one sent on
+}
+
+func newSub(m *member) *sub { return &sub{mirror: newMirror(m)} }
+
+func (*sub) state() wire.Holding_State { return wire.Holding_STATE_UNSPECIFIED }
+
+func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
+	switch {
+	case ring.GetFetched() != nil && from == s.roster.Main():
+		s.takeFetched(ring.GetFetched())
+	case from != s.neighbour(-1):
+	case ring.GetRound() != nil:
+		s.takeRound(now, ring.GetRound())
+	case ring.GetStamp() != nil:
+		at := positionFrom(ring.GetStamp().GetPosition())
+		if comparable := at.seq >= s.base.seq && at.seq <= s.matched; !comparable || s.holds(at) {
+			s.vouched = s.vouched.max(stamp{at.seq, ring.GetStamp().GetLap()})
+		}
+	}
+}
+
+func (s *sub) takeRound(now time.Time, round *wire.Round) {
+	if next := s.neighbour(+1); next != s.roster.Main() {
+		s.sendRing(next, &wire.Ring{Kind: &wire.Ring_Round{Round: round}})
+	}
+	s.absorb(round.GetStretch())
+	if s.place() == 1 {
+		// The main checks its own sync when the stamp comes back.
+		s.vouched = s.vouched.max(stamp{s.known, round.GetLap()})
+	}
+	if round.GetWhole() && s.fault == "" {
+		s.lapped = now
+	}
+}
+
+func (s *sub) flush(now time.Time) {
+	if s.matched < s.known {
+		s.fetch(now, s.roster.Main())
+	}
+	ready := stamp{min(s.vouched.seq, s.matched, s.saved()), s.vouched.lap}
+	if ready == s.passed || s.fault != "" {
+		return
+	}
+	s.passed = ready
+	at := s.at(max(ready.seq, s.base.seq))
+	s.sendRing(s.neighbour(+1), &wire.Ring{Kind: &wire.Ring_Stamp{Stamp: &wire.Stamp{Position: at.proto(), Lap: ready.lap}}})
+}
