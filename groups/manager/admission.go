@@ -1,0 +1,67 @@
+package manager
+
+import (
+	"time"
+
+	"kairan/board"
+	"kairan/groups/record"
+	"kairan/groups/wire"
+)
+
+const (
+	maxInvites = 100_000
+	maxAuthors = 1_000_000
+)
+
+func (m *Manager) addInvite(now time.Time, from board.Caller, add *wire.AddInvite) error {
+	if err := ownerOnly(from, "invite people"); err != nil {
+		return err
+	}
+	if len(m.invites) >= maxInvites {
+		return board.Errorf(board.ErrFull, "the network has made %d invites, which is the limit", maxInvites)
+	}
+	m.commit(&record.Command{Kind: &record.Command_Invite{Invite: &record.Invite{
+		Id:        add.GetId(),
+		Uses:      add.GetUses(),
+		ExpiresMs: now.UnixMilli() + add.GetLifetimeMs(),
+	}}})
+	return nil
+}
+
+// join certifies a newcomer. Asking again gets the same certificate, and does
+// not use the invite up.
+func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire.Response, error) {
+	authority, author := m.config.Authority, board.From[board.AuthorID](join.GetAuthor())
+	if !board.Delegated(authority.Network, author, peer, join.GetProof()) {
+		return nil, board.Errorf(board.ErrDenied, "the request to join was not signed for this network")
+	}
+	certificate, known := m.authors[author]
+	if !known || certificate.Peer != peer {
+		id := board.From[board.InviteSecret](join.GetSecret()).ID()
+		if err := m.checkInvite(now, id); err != nil {
+			return nil, err
+		}
+		certificate = authority.Certify(board.Certificate{Author: author, Peer: peer, Invite: id})
+		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
+		m.Note("ID:%s joined, with peer %s", author, peer.Short())
+	}
+	return &wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, nil
+}
+
+func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {
+	refuse := func(why string) error {
+		return board.Errorf(board.ErrDenied, "the invite %s", why).WithHint("ask the network's owner for a new one")
+	}
+	switch invite, ok := m.invites[id]; {
+	case !ok:
+		return refuse("is not one of this network's")
+	case !now.Before(invite.expires):
+		return refuse("has expired")
+	case invite.uses != 0 && m.joined[id] >= invite.uses:
+		return refuse("has been used up")
+	case len(m.authors) >= maxAuthors:
+		return board.Errorf(board.ErrFull, "the network has %d members, which is the limit", maxAuthors)
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,9 @@
+// Package manager is the bootstrap peer's role: it admits newcomers, keeps the
+// boards and the directory of threads, and decides who serves in which group.
+//
+// What must last is a state that changes only by commands, each saved before
+// anyone hears of it. Who is running, and who is copying what, is rebuilt from
+// the peers' reports after a restart.
+//
+// A [Manager] is a [groups.Machine].
+package manager

@@ -1,0 +1,78 @@
+package manager
+
+import (
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/record"
+	"kairan/groups/wire"
+)
+
+const (
+	maxBoards = 1000
+	// holdSetter is how long the owner waits for a stalled group to take up a setting.
+	holdSetter = 2 * time.Second
+)
+
+func ownerOnly(from board.Caller, act string) error {
+	if from.Certificate.Owner {
+		return nil
+	}
+	return board.Errorf(board.ErrDenied, "only the network's owner can %s", act).WithHint("ask whoever ran `kairan peer --new`")
+}
+
+func (m *Manager) addBoard(from board.Caller, added board.Board) error {
+	if err := ownerOnly(from, "add a board"); err != nil {
+		return err
+	}
+	if err := added.Check(); err != nil {
+		return err
+	}
+	switch existing, err := board.Find(m.boards, added.Name); {
+	case err == nil && existing == added:
+		return nil // this may be a retry
+	case err == nil:
+		return board.Errorf(board.ErrExists, "there is a board %q already", added.Name).WithHint("choose another name")
+	case len(m.boards) >= maxBoards:
+		return board.Errorf(board.ErrFull, "the network has %d boards, which is the limit", maxBoards)
+	}
+	m.commit(&record.Command{Kind: &record.Command_Board{Board: added.Proto()}})
+	return nil
+}
+
+func (m *Manager) set(from board.Caller, set *wire.Set) (*wire.Response, error) {
+	if err := ownerOnly(from, "change settings"); err != nil {
+		return nil, err
+	}
+	settings, err := m.settings.With(set.GetKey(), set.GetValue())
+	if err != nil {
+		return nil, err
+	}
+	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
+	m.planned = time.Time{}
+	return &wire.Response{Kind: &wire.Response_Overview{Overview: &wire.Overview{Settings: settings.Proto()}}}, nil
+}
+
+// A setter is an owner who is not answered until the groups enforce the new
+// setting, so that the very next command finds it in force.
+type setter struct {
+	ticket   groups.Ticket
+	until    time.Time
+	response *wire.Response
+}
+
+func (m *Manager) answerSetters(now time.Time) {
+	if len(m.setters) == 0 {
+		return
+	}
+	lagging := slices.ContainsFunc(m.rosters, func(r board.Roster) bool { return !m.census.opened(r) })
+	m.setters = slices.DeleteFunc(m.setters, func(s setter) bool {
+		if lagging && now.Before(s.until) {
+			return false
+		}
+		m.reply(s.ticket, s.response, nil)
+		return true
+	})
+}

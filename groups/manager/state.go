@@ -1,0 +1,128 @@
+package manager
+
+import (
+	"cmp"
+	"encoding/binary"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/record"
+)
+
+// logPrefix starts the key of every saved command. The rest of the key names
+// what the command sets, so a later one replaces it and the log stays compact.
+var logPrefix = []byte{'m'}
+
+func logKey(table byte, name []byte) []byte { return slices.Concat(logPrefix, []byte{table}, name) }
+
+type invite struct {
+	uses    uint32 // 0 for any number
+	expires time.Time
+}
+
+// state is all that the manager must not forget. It is a function of the
+// commands applied, with no clock or chance in it.
+type state struct {
+	settings board.Settings
+	boards   []board.Board // by name
+
+	invites map[board.InviteID]invite
+	joined  map[board.InviteID]uint32
+	authors map[board.AuthorID]board.Certificate
+
+	epoch   board.Epoch    // the highest given to any group
+	rosters []board.Roster // by group
+
+	threads  map[board.ThreadID]*groups.Card
+	aliases  map[board.Alias]*groups.Card
+	catalogs map[board.GroupID]groups.Catalog
+}
+
+func newState() state {
+	return state{
+		invites:  map[board.InviteID]invite{},
+		joined:   map[board.InviteID]uint32{},
+		authors:  map[board.AuthorID]board.Certificate{},
+		threads:  map[board.ThreadID]*groups.Card{},
+		aliases:  map[board.Alias]*groups.Card{},
+		catalogs: map[board.GroupID]groups.Catalog{},
+	}
+}
+
+// apply carries out a command and returns the key to save it under.
+func (s *state) apply(command *record.Command) (key []byte, err error) {
+	switch kind := command.GetKind().(type) {
+	case *record.Command_Settings:
+		s.settings = board.SettingsFrom(kind.Settings)
+		return logKey('s', nil), nil
+	case *record.Command_Board:
+		s.boards = append(s.boards, board.BoardFrom(kind.Board))
+		slices.SortFunc(s.boards, func(a, b board.Board) int { return cmp.Compare(a.Name, b.Name) })
+		return logKey('b', []byte(kind.Board.GetName())), nil
+	case *record.Command_Invite:
+		id := board.From[board.InviteID](kind.Invite.GetId())
+		s.invites[id] = invite{uses: kind.Invite.GetUses(), expires: time.UnixMilli(kind.Invite.GetExpiresMs())}
+		return logKey('i', id[:]), nil
+	case *record.Command_Certificate:
+		return s.certify(kind.Certificate)
+	case *record.Command_Roster:
+		return s.changeRoster(kind.Roster)
+	case *record.Command_Placement:
+		return s.place(kind.Placement)
+	default:
+		return nil, board.Errorf(board.ErrVersion, "a command is of a kind that this release does not know").WithHint("upgrade Kairan")
+	}
+}
+
+func (s *state) certify(seal board.Seal) (key []byte, err error) {
+	certificate, err := board.OpenCertificate(board.Stored{}, seal)
+	if err != nil {
+		return nil, err
+	}
+	s.authors[certificate.Author] = certificate
+	s.joined[certificate.Invite]++
+	return logKey('c', certificate.Author[:]), nil
+}
+
+// changeRoster is the one authority over member lists: a compare-and-set on the epoch.
+func (s *state) changeRoster(change *record.RosterChange) (key []byte, err error) {
+	roster, err := board.OpenRoster(board.Stored{}, change.GetRoster())
+	if err != nil {
+		return nil, err
+	}
+	switch at, exists := s.findRoster(roster.Group); {
+	case !exists:
+		s.rosters = slices.Insert(s.rosters, at, roster)
+	case s.rosters[at].Epoch == board.Epoch(change.GetReplaces()):
+		s.rosters[at] = roster
+	default:
+		return nil, board.Errorf(board.ErrInternal, "group %d is no longer in epoch %d", roster.Group, change.GetReplaces())
+	}
+	s.epoch = max(s.epoch, roster.Epoch)
+	return logKey('r', binary.BigEndian.AppendUint32(nil, uint32(roster.Group))), nil
+}
+
+func (s *state) findRoster(group board.GroupID) (at int, found bool) {
+	return slices.BinarySearchFunc(s.rosters, group, func(r board.Roster, g board.GroupID) int { return cmp.Compare(r.Group, g) })
+}
+
+// roster returns the roster of a group that exists.
+func (s *state) roster(group board.GroupID) board.Roster {
+	at, _ := s.findRoster(group)
+	return s.rosters[at]
+}
+
+func (s *state) place(seal board.Seal) (key []byte, err error) {
+	placement, err := board.OpenPlacement(board.Stored{}, seal)
+	if err != nil {
+		return nil, err
+	}
+	card := &groups.Card{ID: placement.ID(), Placement: placement}
+	s.threads[card.ID], s.aliases[placement.Alias] = card, card
+	catalog := s.catalogs[placement.Group]
+	catalog.Add(card)
+	s.catalogs[placement.Group] = catalog
+	return logKey('t', card.ID[:]), nil
+}
