@@ -1,0 +1,143 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	"kairan/board"
+)
+
+// Status describes the peer and its network.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	return one[Status](ctx, c, request{path: "/status"})
+}
+
+// Boards lists the boards.
+func (c *Client) Boards(ctx context.Context) ([]Board, error) {
+	boards, _, err := all[Board](ctx, c, request{path: "/boards"})
+	return boards, err
+}
+
+// AddBoard adds a board. Only the owner may.
+func (c *Client) AddBoard(ctx context.Context, added Board) (Board, error) {
+	return one[Board](ctx, c, request{path: "/boards", body: added})
+}
+
+// Threads lists a board's threads, or every board's if name is empty, last
+// bumped first. The warnings say what may be missing or out of date.
+func (c *Client) Threads(ctx context.Context, name board.Name) (threads []Thread, warnings []string, err error) {
+	path := "/threads"
+	if name != "" {
+		if path, err = threadsPath(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	threads, header, err := all[Thread](ctx, c, request{path: path})
+	for _, warning := range header.Values(HeaderWarning) {
+		warnings = append(warnings, unescape(warning))
+	}
+	return threads, warnings, err
+}
+
+// Resolve finds the thread that a key, a page URL or a piece of a title names.
+func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) {
+	match, err := one[Match](ctx, c, request{path: "/resolve", query: url.Values{"thread": {text}}})
+	return match.Thread, err
+}
+
+// A Delivery says how a post is to be sent.
+type Delivery struct {
+	Key     string   // makes a retry safe; empty for none
+	Timeout Duration // how long the peer keeps trying
+}
+
+// NewThread starts a thread.
+func (c *Client) NewThread(ctx context.Context, name board.Name, draft ThreadDraft, delivery Delivery) (Receipt, error) {
+	path, err := threadsPath(name)
+	if err != nil {
+		return Receipt{}, err
+	}
+	return c.deliver(ctx, request{path: path, body: draft}, delivery)
+}
+
+// Post replies to a thread.
+func (c *Client) Post(ctx context.Context, thread board.Alias, draft Draft, delivery Delivery) (Receipt, error) {
+	return c.deliver(ctx, request{path: postsPath(thread), body: draft}, delivery)
+}
+
+func (c *Client) deliver(ctx context.Context, post request, delivery Delivery) (Receipt, error) {
+	post.isPost, post.key, post.extraWait = true, delivery.Key, time.Duration(delivery.Timeout)
+	if delivery.Timeout != 0 {
+		post.query = url.Values{"timeout": {delivery.Timeout.String()}}
+	}
+	return one[Receipt](ctx, c, post)
+}
+
+// ReadOptions say which posts to read, and how.
+type ReadOptions struct {
+	Range  board.Range
+	Follow bool   // wait for new posts
+	Fresh  bool   // confirm with the whole ring that none is missing
+	From   string // the member to ask: its peer ID, or the end of it
+}
+
+// Read passes the thread's heading to begin, and then each post to each as it
+// arrives.
+func (c *Client) Read(ctx context.Context, thread board.Alias, options ReadOptions, begin func(Heading) error, each func(Post) error) error {
+	response, err := c.send(ctx, request{path: postsPath(thread), query: url.Values{
+		"range":  {options.Range.String()},
+		"follow": {strconv.FormatBool(options.Follow)},
+		"fresh":  {strconv.FormatBool(options.Fresh)},
+		"from":   {options.From},
+	}})
+	if err != nil {
+		return err
+	}
+	defer response.Close()
+	if err := begin(headingOf(response.header)); err != nil {
+		return err
+	}
+	return readLines(response, each)
+}
+
+// Settings lists the network's settings.
+func (c *Client) Settings(ctx context.Context) ([]Setting, error) {
+	settings, _, err := all[Setting](ctx, c, request{path: "/settings"})
+	return settings, err
+}
+
+// Set changes a setting. Only the owner may.
+func (c *Client) Set(ctx context.Context, change Change) (Setting, error) {
+	return one[Setting](ctx, c, request{path: "/settings", body: change})
+}
+
+// Invite makes an invite. Only the owner may.
+func (c *Client) Invite(ctx context.Context, terms Terms) (Invite, error) {
+	return one[Invite](ctx, c, request{path: "/invites", body: terms})
+}
+
+func threadsPath(name board.Name) (string, error) {
+	return fmt.Sprintf("/boards/%s/threads", name), name.Check()
+}
+
+func postsPath(thread board.Alias) string {
+	return fmt.Sprintf("/boards/%s/threads/%d/posts", thread.Board, thread.Key)
+}
+
+func headingOf(header http.Header) Heading {
+	posts, _ := strconv.ParseUint(header.Get(HeaderPosts), 10, 32) // the peer wrote a number
+	return Heading{
+		Title: unescape(header.Get(HeaderTitle)),
+		Posts: board.Number(posts),
+		Stale: header.Get(HeaderStale) == "true",
+	}
+}
+
+func unescape(value string) string {
+	text, _ := url.PathUnescape(value) // the peer escaped it
+	return text
+}

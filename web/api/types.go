@@ -1,0 +1,146 @@
+package api
+
+import (
+	"time"
+
+	"kairan/board"
+)
+
+// Prefix starts the path of every route.
+const Prefix = "/api/v1"
+
+// Headers of requests and replies. Those that hold users' text are
+// percent-encoded.
+const (
+	HeaderIdempotencyKey = "Idempotency-Key"
+	HeaderTitle          = "Kairan-Title"
+	HeaderPosts          = "Kairan-Posts"
+	HeaderStale          = "Kairan-Stale"
+	HeaderWarning        = "Kairan-Warning"
+)
+
+// A Problem is a [board.Error] as JSON.
+type Problem struct {
+	Kind    board.Kind `json:"kind"`
+	Message string     `json:"error"`
+	Hint    string     `json:"hint"`
+}
+
+// A Draft is the body of a request to post.
+type Draft struct {
+	Text string `json:"text"`
+	Name string `json:"name"`
+	Sage bool   `json:"sage"`
+}
+
+// Content returns the draft in the board's own terms.
+func (d Draft) Content() board.Content {
+	return board.Content{Text: d.Text, Name: d.Name, Sage: d.Sage}
+}
+
+// A ThreadDraft is the body of a request to start a thread.
+type ThreadDraft struct {
+	Title string `json:"title"`
+	Draft
+}
+
+// A Receipt says that a post is confirmed, and on how many disks.
+type Receipt struct {
+	Thread board.Alias  `json:"thread"`
+	Number board.Number `json:"number"`
+	ID     string       `json:"id"`
+	Copies int          `json:"copies"`
+}
+
+// A Post is one confirmed post.
+type Post struct {
+	Thread  board.Alias  `json:"thread"`
+	Number  board.Number `json:"number"`
+	ID      string       `json:"id"`
+	Time    time.Time    `json:"time"`
+	Author  string       `json:"author"`
+	Name    string       `json:"name"`
+	Text    string       `json:"text"`
+	Sage    bool         `json:"sage"`
+	Deleted bool         `json:"deleted"`
+}
+
+// A Heading is what the headers of a read say about the thread.
+type Heading struct {
+	Title string
+	Posts board.Number
+	Stale bool // the member has lost touch with its ring, so later posts may exist
+}
+
+// A Thread is one line of a list of threads.
+type Thread struct {
+	Thread  board.Alias   `json:"thread"`
+	Title   string        `json:"title"`
+	Posts   board.Number  `json:"posts"`
+	Group   board.GroupID `json:"group"`
+	Bumped  time.Time     `json:"bumped,omitzero"`
+	Updated time.Time     `json:"updated,omitzero"`
+}
+
+// A Match is the thread that some words stand for.
+type Match struct {
+	Thread board.Alias `json:"thread"`
+}
+
+// A Board is one line of the list of boards, and the body that adds one.
+type Board struct {
+	Name  board.Name `json:"board"`
+	Title string     `json:"title"`
+}
+
+// A Change is the body of a request to change a setting.
+type Change struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+// A Setting is one of the owner's choices.
+type Setting struct {
+	Key     string `json:"key"`
+	Value   string `json:"value"`
+	Meaning string `json:"meaning"`
+}
+
+// Terms are the body of a request for an invite.
+type Terms struct {
+	Uses    uint32   `json:"uses"` // 0 admits any number of people
+	Expires Duration `json:"expires,omitzero"`
+}
+
+// An Invite lets people join.
+type Invite struct {
+	Invite string `json:"invite"`
+	Terms
+}
+
+// Status describes a home's peer and its network.
+type Status struct {
+	Peer      board.PeerID    `json:"peer"`
+	Running   bool            `json:"running"`
+	API       string          `json:"api"`     // empty unless the peer is running
+	Gateway   string          `json:"gateway"` // empty unless a 2channel gateway is on
+	Addresses []board.Address `json:"addresses"`
+	Network   string          `json:"network"`
+	Author    string          `json:"author"`
+	Owner     bool            `json:"owner"`
+	Managers  []board.PeerID  `json:"managers"`
+	Groups    []Group         `json:"groups"`
+	Idle      []board.PeerID  `json:"idle"`
+	Trouble   string          `json:"trouble"`
+}
+
+// A Group is one ring of peers.
+type Group struct {
+	ID      board.GroupID  `json:"id"`
+	Epoch   board.Epoch    `json:"epoch"`
+	Members []board.PeerID `json:"members"` // the full members, main first
+	Joining []board.PeerID `json:"joining"`
+	Silent  []board.PeerID `json:"silent"`
+	Threads int            `json:"threads"`
+	Trouble string         `json:"trouble"` // why posting is stalled
+}
