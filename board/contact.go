@@ -1,6 +1,10 @@
 package board
 
-import "kairan/board/boardpb"
+import (
+	"slices"
+
+	"kairan/board/boardpb"
+)
 
 // An Address is a multiaddr, such as /ip4/192.0.2.7/tcp/4001.
 type Address string
@@ -13,6 +17,17 @@ const MaxAddresses = 16
 type Contact struct {
 	Peer      PeerID    `json:"peer"`
 	Addresses []Address `json:"addresses"`
+}
+
+// With returns the contact with further addresses after its own, up to the limit.
+func (c Contact) With(more []Address) Contact {
+	c.Addresses = slices.Clone(c.Addresses)
+	for _, address := range more {
+		if len(c.Addresses) < MaxAddresses && !slices.Contains(c.Addresses, address) {
+			c.Addresses = append(c.Addresses, address)
+		}
+	}
+	return c
 }
 
 // Proto returns the contact's protobuf form.

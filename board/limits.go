@@ -36,6 +36,14 @@ func CheckTitle(title string) error {
 	return checkLine("title", title, MaxTitleLength)
 }
 
+// CheckNetworkName is [CheckTitle] for the name of a network.
+func CheckNetworkName(name string) error {
+	if isBlank(name) {
+		return Errorf(ErrInvalid, "the network's name is empty").WithHint(`give one, as in --new "My board"`)
+	}
+	return checkLine("network's name", name, MaxTitleLength)
+}
+
 // CheckName refuses a poster's name that is too long, not UTF-8 or not one line.
 func CheckName(name string) error { return checkLine("name", name, MaxNameLength) }
 

@@ -116,7 +116,9 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 		}
 		page := response.GetListing()
 		for _, row := range page.GetRows() {
-			listing.Threads = append(listing.Threads, listedFrom(board.GroupID(list.GetGroup()), row))
+			if listed, err := listedFrom(board.GroupID(list.GetGroup()), row); err == nil {
+				listing.Threads = append(listing.Threads, listed)
+			}
 		}
 		if list.After = page.GetNext(); len(list.GetAfter()) > 0 {
 			continue
@@ -129,9 +131,10 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 	return Listing{}, board.Errorf(board.ErrContradiction, "the list of group %d does not end", list.GetGroup())
 }
 
-func listedFrom(group board.GroupID, row *wire.Row) Listed {
+func listedFrom(group board.GroupID, row *wire.Row) (Listed, error) {
+	alias, err := board.ParseAlias(fmt.Sprintf("%s/%d", row.GetBoard(), row.GetKey()))
 	listed := Listed{
-		Thread:  board.Alias{Board: board.Name(row.GetBoard()), Key: board.ThreadKey(row.GetKey())},
+		Thread:  alias,
 		Title:   row.GetTitle(),
 		Posts:   board.Number(row.GetPosts()),
 		Group:   group,
@@ -142,7 +145,7 @@ func listedFrom(group board.GroupID, row *wire.Row) Listed {
 		created := time.Unix(row.GetKey(), 0)
 		listed.Bumped, listed.Updated = created, created
 	}
-	return listed
+	return listed, err
 }
 
 // Boards returns the network's boards, by name.

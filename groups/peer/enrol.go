@@ -1,0 +1,102 @@
+package peer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/home"
+	"kairan/p2p"
+	"kairan/storage"
+)
+
+// Found makes a home the owner and manager of a new network. On a home that has
+// founded that network already, it does nothing.
+func Found(h home.Home, name string) error {
+	if err := board.CheckNetworkName(name); err != nil {
+		return err
+	}
+	switch membership, err := h.Membership(); {
+	case err == nil && membership.Name == name && membership.Warrant != nil:
+		return nil
+	case err == nil:
+		return errHomeTaken(h, membership)
+	case !errors.Is(err, board.ErrNotFound):
+		return err
+	}
+	owner, ownerErr := h.EnsureKey(home.OwnerKey)
+	peer, peerErr := h.EnsureKey(home.PeerKey)
+	author, authorErr := h.EnsureKey(home.AuthorKey)
+	if err := cmp.Or(ownerErr, peerErr, authorErr); err != nil {
+		return err
+	}
+	// The store comes first, so that a manager without one has surely lost it.
+	store, err := storage.Open(h.StoreDir(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		return err
+	}
+	if err := store.Close(); err != nil {
+		return err
+	}
+	authority := board.Authority{Network: owner.Network(), Key: peer, Warrant: board.Appoint(owner, peer.Peer())}
+	return h.SaveMembership(home.Membership{
+		Name:        name,
+		Network:     authority.Network,
+		Certificate: authority.Certify(board.Certificate{Author: author.Author(), Peer: peer.Peer(), Owner: true}).Seal,
+		Managers:    []board.Contact{{Peer: peer.Peer()}},
+		Warrant:     authority.Warrant,
+	})
+}
+
+// Join makes a home a member of the invite's network. A home that is one
+// already only takes note of the manager's addresses. Listen is where the
+// home's peer is going to listen, if that is known.
+func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.Address) error {
+	switch membership, err := h.Membership(); {
+	case err == nil && membership.Network == invite.Network:
+		return noteManager(h, membership, invite.Manager)
+	case err == nil:
+		return errHomeTaken(h, membership)
+	case !errors.Is(err, board.ErrNotFound):
+		return err
+	}
+	peer, peerErr := h.EnsureKey(home.PeerKey)
+	author, authorErr := h.EnsureKey(home.AuthorKey)
+	if err := cmp.Or(peerErr, authorErr); err != nil {
+		return err
+	}
+	managers := []board.Contact{invite.Manager}
+	host, err := p2p.New(p2p.Config{Network: invite.Network, Key: peer, Managers: managers, LoopbackOnly: loopbackOnly(listen)})
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	stranger := client.New(client.Config{
+		Identity: board.Identity{Network: invite.Network, Key: author},
+		Manager:  invite.Manager.Peer,
+		Network:  overlay{Host: host},
+		Cache:    h.Cache(),
+	})
+	name, certificate, err := stranger.Join(ctx, invite.Secret, peer.Peer())
+	if err != nil {
+		return err
+	}
+	return h.SaveMembership(home.Membership{Name: name, Network: invite.Network, Certificate: certificate.Seal, Managers: managers})
+}
+
+// noteManager lets a new invite lead an old member to a manager that has moved.
+func noteManager(h home.Home, membership home.Membership, manager board.Contact) error {
+	if membership.Warrant != nil || membership.Managers[0].Peer != manager.Peer {
+		return nil
+	}
+	membership.Managers[0] = manager.With(membership.Managers[0].Addresses)
+	return h.SaveMembership(membership)
+}
+
+func errHomeTaken(h home.Home, membership home.Membership) error {
+	return board.Errorf(board.ErrExists, "%s already belongs to the network %q", h.Dir(), membership.Name).
+		WithHint("resume it with `kairan peer`, or give another network a home of its own with `--home DIR`")
+}

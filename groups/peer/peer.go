@@ -1,0 +1,165 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/home"
+	"kairan/p2p"
+	"kairan/storage"
+)
+
+// rememberEvery is how often what the client has learned reaches the cache.
+const rememberEvery = time.Second
+
+// A Peer is a home's connection to its network.
+type Peer struct {
+	membership home.Membership
+	identity   board.Identity
+	host       *p2p.Host
+	store      *storage.Store // nil on a visit
+	client     *client.Client
+	log        *slog.Logger
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	failed  chan error
+}
+
+// Start runs a home's peer. The caller holds the home's claim. Once the peer
+// listens, the options are saved with the ports that it got.
+func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
+	p, saved, err := load(h, log)
+	if err != nil {
+		return nil, err
+	}
+	key, err := h.CertifiedPeerKey(p.identity.Certificate)
+	if err != nil {
+		return nil, err
+	}
+	if p.IsManager() && !storage.Exists(h.StoreDir()) {
+		return nil, board.Errorf(board.ErrDamaged, "%s is gone, and it held the network's boards and member lists", h.StoreDir()).
+			WithHint("put it back, or found a new network in another home with `--home DIR`")
+	}
+	if p.store, err = storage.Open(h.StoreDir(), log); err != nil {
+		return nil, err
+	}
+	ctx, err := p.connect(h, p2p.Config{Key: key, Listen: keepPorts(options.Listen, saved.Listen), Announce: options.Announce})
+	if err != nil {
+		return nil, errors.Join(err, p.store.Close())
+	}
+	options.Listen = p.host.Listening()
+	if err = h.SaveOptions(options); err == nil {
+		err = p.serve(ctx, key, !options.NoServe)
+	}
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+// Visit connects under a throwaway key, so that any number of commands can run
+// at once. It listens nowhere and opens no store.
+func Visit(h home.Home) (*Peer, error) {
+	p, saved, err := load(h, slog.New(slog.DiscardHandler))
+	if err != nil {
+		return nil, err
+	}
+	if _, err := p.connect(h, p2p.Config{Key: board.NewKey(), LoopbackOnly: loopbackOnly(saved.Listen)}); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func load(h home.Home, log *slog.Logger) (p *Peer, saved home.Options, err error) {
+	p = &Peer{log: log, failed: make(chan error, 1)}
+	if p.membership, err = h.Membership(); err != nil {
+		return nil, saved, err
+	}
+	if p.identity, err = h.Identity(p.membership); err != nil {
+		return nil, saved, err
+	}
+	saved, err = h.Options()
+	return p, saved, err
+}
+
+// connect starts the host and the client. The context ends at Close.
+func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err error) {
+	config.Network, config.Pass = p.identity.Network, p.identity.Pass(config.Key.Peer())
+	config.Managers, config.Logger = p.membership.Managers, p.log
+	if p.host, err = p2p.New(config); err != nil {
+		return nil, err
+	}
+	p.client = client.New(client.Config{
+		Identity: p.identity,
+		Manager:  p.manager(),
+		Network:  overlay{Host: p.host},
+		Cache:    h.Cache(),
+		Spread:   rand.Uint32(),
+		Visitor:  p.store == nil,
+	})
+	ctx, stop := context.WithCancel(context.Background())
+	p.stop = stop
+	p.running.Go(func() { p.remember(ctx) })
+	return ctx, nil
+}
+
+func (p *Peer) remember(ctx context.Context) {
+	ticker := time.NewTicker(rememberEvery)
+	defer ticker.Stop()
+	for warned := false; ctx.Err() == nil; {
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+		err := p.client.Remember()
+		if err != nil && !warned {
+			p.log.Warn("cannot save routes for later commands", "cause", err)
+		}
+		warned = err != nil
+	}
+}
+
+func (p *Peer) manager() board.PeerID { return p.membership.Managers[0].Peer }
+
+// Client posts and reads as the home's author.
+func (p *Peer) Client() *client.Client { return p.client }
+
+// ID names the home's peer, also on a visit.
+func (p *Peer) ID() board.PeerID { return p.identity.Certificate.Peer }
+
+// Name returns the network's name.
+func (p *Peer) Name() string { return p.membership.Name }
+
+// IsManager reports whether the home's peer manages the network.
+func (p *Peer) IsManager() bool { return p.membership.Warrant != nil }
+
+// Addresses returns where other peers can reach this one.
+func (p *Peer) Addresses() []board.Address { return p.host.Contact(p.host.ID()).Addresses }
+
+// Failed delivers the error that has stopped the peer from serving.
+func (p *Peer) Failed() <-chan error { return p.failed }
+
+func (p *Peer) fail(err error) {
+	select {
+	case p.failed <- err:
+	default: // the first cause is the one to tell
+	}
+}
+
+// Close stops the peer. Whatever it has confirmed is on disk already.
+func (p *Peer) Close() error {
+	p.stop()
+	p.running.Wait()
+	err := p.host.Close()
+	if p.store != nil {
+		err = errors.Join(err, p.store.Close())
+	}
+	return err
+}
