@@ -1,0 +1,206 @@
+package storage
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/storage/kv"
+)
+
+const (
+	segments  = "log/*.log"
+	memtables = "badger/*.mem"
+	sstables  = "badger/*.sst"
+)
+
+// crashedStore returns the image of a store with a=1 in its tables, and b=2,
+// c=3 and d=4 only in its log, where each takes recordSize bytes.
+func crashedStore(t *testing.T) string {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	require.NoError(t, store.Close())
+	store = open(t, store.dir)
+	for _, batch := range []kv.Batch{put("b", "2"), put("c", "3"), put("d", "4")} {
+		require.NoError(t, store.Write(batch))
+	}
+	return crashImage(t, store)
+}
+
+var recordSize = len(encodeRecord(nil, 0, 1, put("k", "v")))
+
+func TestPowerCutLosesNothingAcknowledged(t *testing.T) {
+	for name, lose := range map[string]func(t *testing.T, dir string){
+		"memtable gone":   func(t *testing.T, dir string) { remove(t, dir, memtables) },
+		"memtable empty":  func(t *testing.T, dir string) { edit(t, dir, memtables, emptied) },
+		"memtable holed":  func(t *testing.T, dir string) { edit(t, dir, memtables, flip(30)) },
+		"value log empty": func(t *testing.T, dir string) { edit(t, dir, "badger/*.vlog", emptied) },
+		"registry zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger/KEYREGISTRY", zeroed) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := crashedStore(t)
+			lose(t, dir)
+			assert.Equal(t, []string{"a=1", "b=2", "c=3", "d=4"}, contents(t, open(t, dir)))
+		})
+	}
+}
+
+func TestTornWriteIsCutAndWritingGoesOn(t *testing.T) {
+	dir := crashedStore(t)
+	edit(t, dir, segments, func(segment []byte) []byte { return segment[:3*recordSize-1] })
+	store := open(t, dir)
+	assert.Equal(t, []string{"a=1", "b=2", "c=3"}, contents(t, store))
+	require.NoError(t, store.Write(put("e", "5")))
+	assert.Equal(t, []string{"a=1", "b=2", "c=3", "e=5"}, contents(t, open(t, crashImage(t, store))))
+}
+
+func TestDamageIsRefused(t *testing.T) {
+	for _, damage := range []struct {
+		name, pattern string
+		change        func([]byte) []byte // nil removes
+	}{
+		{"middle record's header", segments, flip(recordSize + lengthAt)},
+		{"middle record's body", segments, flip(2*recordSize - 1)},
+		{"segment gone", segments, nil},
+		{"log gone", logDir, nil},
+		{"Badger gone", treeDir, nil},
+		{"manifest gone", "badger/MANIFEST", nil},
+		{"manifest empty", "badger/MANIFEST", emptied},
+		{"manifest's entry", "badger/MANIFEST", flip(-1)},
+		{"manifest cut short", "badger/MANIFEST", func(manifest []byte) []byte { return manifest[:len(manifest)-1] }},
+		{"table gone", sstables, nil},
+		{"table empty", sstables, emptied},
+		{"table zeroed", sstables, zeroed},
+		{"table's block", sstables, flip(10)},
+		{"table's index", sstables, flip(-30)},
+		{"table's footer", sstables, flip(-3)},
+		{"format gone", formatFile, nil},
+		{"format empty", formatFile, emptied},
+		{"format's ID", formatFile, func(format []byte) []byte { copy(format[20:], "00000000"); return format }},
+	} {
+		t.Run(damage.name, func(t *testing.T) {
+			dir := crashedStore(t)
+			if damage.change == nil {
+				remove(t, dir, damage.pattern)
+			} else {
+				edit(t, dir, damage.pattern, damage.change)
+			}
+			for range 2 { // the first try must not pass the damage off as a clean store
+				assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), dir)
+			}
+		})
+	}
+}
+
+// Each batch fills more than a memtable, and two fill a segment.
+func TestLogIsDroppedOnlyOnceTablesHoldIt(t *testing.T) {
+	const values, size = 90, 100 << 10
+	store := open(t, t.TempDir())
+	for _, prefix := range []string{"a", "b", "c"} {
+		require.NoError(t, store.Write(bulk(prefix, values, size)))
+	}
+	want := []string{segmentPath(store.log.dir, 3)}
+	require.Eventually(t, func() bool {
+		return store.checkpoint() == nil && assert.ObjectsAreEqual(want, glob(t, store.dir, segments))
+	}, time.Minute, 10*time.Millisecond)
+
+	require.NoError(t, store.Close())
+	assert.Equal(t, []string{segmentPath(store.log.dir, 4)}, glob(t, store.dir, segments))
+	assert.Equal(t, 3*values, count(t, open(t, store.dir), ""))
+}
+
+func TestFullSegmentIsKeptWhileItsLastBatchIsInMemory(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	store.log.end = segmentSize
+	require.NoError(t, store.Write(put("b", "2")))
+	require.NoError(t, store.checkpoint())
+	require.Len(t, glob(t, store.dir, segments), 2)
+	assert.Equal(t, []string{"a=1", "b=2"}, contents(t, open(t, crashImage(t, store))))
+
+	t.Run("and must be whole", func(t *testing.T) {
+		dir := crashImage(t, store)
+		edit(t, dir, "log/*1.log", flip(recordSize-1))
+		assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), "batch 1 ")
+	})
+}
+
+func TestHalfAppliedBatchIsCompleted(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("old", "0")))
+	batch := kv.Batch{put("a", "1")[0], {Kind: kv.DeletePrefix}, put("b", "2")[0], put("c", "3")[0]}
+	_, err := store.log.append(batch)
+	require.NoError(t, err)
+	for _, change := range batch[:3] {
+		require.NoError(t, store.tree.change(change))
+	}
+	require.NoError(t, store.tree.commit())
+	assert.Equal(t, []string{"old=0"}, contents(t, store))
+
+	store.refusal = assert.AnError
+	require.NoError(t, store.Close())
+	assert.Equal(t, []string{"b=2", "c=3"}, contents(t, open(t, store.dir)))
+}
+
+// victimVariable names the store that the test binary writes to until killed.
+const victimVariable = "KAIRAN_TEST_VICTIM"
+
+func TestMain(m *testing.M) {
+	if dir := os.Getenv(victimVariable); dir != "" {
+		fmt.Fprintln(os.Stderr, writeGenerations(dir))
+		os.Exit(1)
+	}
+	m.Run()
+}
+
+const generationKeys = 40
+
+func generationPrefix(generation int) string { return fmt.Sprintf("g%d/", generation) }
+
+// writeGenerations replaces all the keys with each batch, which takes several
+// transactions, and prints the number of each one that is acknowledged.
+func writeGenerations(dir string) error {
+	store, err := Open(dir, quiet)
+	for generation := 1; err == nil && generation < 100; generation++ {
+		batch := append(kv.Batch{{Kind: kv.DeletePrefix}}, bulk(generationPrefix(generation), generationKeys, 64<<10)...)
+		if err = store.Write(batch); err == nil {
+			fmt.Println(generation)
+		}
+	}
+	return err
+}
+
+func TestKilledProcessLeavesWholeBatches(t *testing.T) {
+	dir := t.TempDir()
+	for _, killAfter := range []int{1, 4, 9} {
+		victim := exec.CommandContext(t.Context(), os.Args[0])
+		victim.Env, victim.Stderr = append(os.Environ(), victimVariable+"="+dir), os.Stderr
+		output, err := victim.StdoutPipe()
+		require.NoError(t, err)
+		require.NoError(t, victim.Start())
+		acknowledged := 0
+		for lines := bufio.NewScanner(output); lines.Scan(); {
+			acknowledged, err = strconv.Atoi(lines.Text())
+			require.NoError(t, err)
+			if acknowledged == killAfter {
+				require.NoError(t, victim.Process.Kill())
+			}
+		}
+		require.Error(t, victim.Wait())
+		require.GreaterOrEqual(t, acknowledged, killAfter)
+
+		store := open(t, dir)
+		last, inFlight := count(t, store, generationPrefix(acknowledged)), count(t, store, generationPrefix(acknowledged+1))
+		assert.Equal(t, generationKeys, max(last, inFlight))
+		assert.Equal(t, generationKeys, count(t, store, ""))
+		require.NoError(t, store.Close())
+	}
+}

@@ -1,0 +1,93 @@
+package storage
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+
+	"github.com/natefinch/atomic"
+
+	"kairan/board"
+	"kairan/storage/durable"
+)
+
+const (
+	formatVersion = 1
+
+	// versionLine opens the format file in every version.
+	versionLine = "kairan store %d\n"
+	idLine      = "id %x %08x\n"
+
+	// draftFile is the format file of a store that is still being created.
+	draftFile = formatFile + ".new"
+)
+
+// Exists reports whether a store has been created in a directory.
+func Exists(dir string) bool { return present(filepath.Join(dir, formatFile)) }
+
+func readFormat(dir string) (board.StoreID, error) {
+	path := filepath.Join(dir, formatFile)
+	file, err := os.Open(path)
+	if err != nil {
+		return board.StoreID{}, err
+	}
+	defer file.Close()
+
+	var version int
+	if _, err := fmt.Fscanf(file, versionLine, &version); err != nil || version < 1 {
+		return board.StoreID{}, damaged(path, "it names no version")
+	}
+	if version > formatVersion {
+		return board.StoreID{}, tooNew("the store in "+dir, version, formatVersion)
+	}
+	var id []byte
+	var checksum uint32
+	if _, err := fmt.Fscanf(file, idLine, &id, &checksum); err != nil ||
+		len(id) != len(board.StoreID{}) || checksum != crc32.Checksum(id, castagnoli) {
+		return board.StoreID{}, damaged(path, "the store's ID fails its checksum")
+	}
+	return board.StoreID(id), nil
+}
+
+// create makes an empty store. The format file gets its name last, so a store
+// that has one and lacks anything else is damaged, not unfinished.
+func create(dir string, log *slog.Logger) error {
+	draft, logPath, treePath := filepath.Join(dir, draftFile), filepath.Join(dir, logDir), filepath.Join(dir, treeDir)
+	if !present(draft) && (present(logPath) || present(treePath)) {
+		return damaged(filepath.Join(dir, formatFile), "it is missing")
+	}
+	id := board.Random[board.StoreID]()
+	format := fmt.Appendf(nil, versionLine+idLine, formatVersion, id[:], crc32.Checksum(id[:], castagnoli))
+	if err := durable.WriteFile(draft, format); err != nil {
+		return err
+	}
+	if err := errors.Join(createLog(logPath), createTree(treePath, log)); err != nil {
+		return err
+	}
+	if err := atomic.ReplaceFile(draft, filepath.Join(dir, formatFile)); err != nil {
+		return err
+	}
+	return durable.SyncDir(dir)
+}
+
+func damaged(path, reason string, args ...any) error {
+	return board.Errorf(board.ErrDamaged, "%s is damaged: %s", path, fmt.Sprintf(reason, args...)).
+		WithHint("restore the home from a backup; a peer that is not a manager can instead " +
+			"move its store directory away, and copy its threads again from its group")
+}
+
+func tooNew(what string, version, known int) error {
+	return board.Errorf(board.ErrVersion, "%s has version %d, and this release reads up to version %d", what, version, known).
+		WithHint("upgrade kairan")
+}
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return !missing(err)
+}
+
+func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
