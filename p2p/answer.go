@@ -66,7 +66,9 @@ func (a *answerer) begin(request frame) {
 		if len(reply.body) > MaxFrame {
 			reply = frame{kind: oversizeFrame, id: request.id}
 		}
-		_ = a.wire.write(reply)
+		a.wire.buffer(reply)
+		awaitCompany()
+		_ = a.wire.write()
 	})
 }
 

@@ -100,7 +100,12 @@ func (h *Host) runLine(to board.PeerID, l *line) {
 	}
 	defer w.close()
 	close(l.settled)
-	h.tasks.start(func() { w.pump(l.outbox) })
+	h.tasks.start(func() {
+		for l.outbox.await(w.ctx) {
+			awaitCompany()
+			_ = w.write(l.outbox.take()...)
+		}
+	})
 	for {
 		reply, err := w.read(MaxFrame)
 		if err != nil {

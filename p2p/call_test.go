@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -17,7 +18,7 @@ func TestCallCarriesAnySizeUpToTheLimit(t *testing.T) {
 	onEachPath(t, func(t *testing.T, connect connector) {
 		client, server := connect(stub{})
 		for _, size := range []int{0, 1, wireBufferSize - headerSize, wireBufferSize, 200_000, MaxFrame} {
-			request := bytes.Repeat([]byte("kairanban"), size)[:size]
+			request := bytes.Repeat([]byte("kairanban"), size/9+1)[:size]
 			reply, err := client.Call(bounded(t), server.ID(), request)
 			require.NoError(t, err)
 			require.True(t, bytes.Equal(request, reply), "an echo of %d bytes differs", size)
@@ -28,12 +29,10 @@ func TestCallCarriesAnySizeUpToTheLimit(t *testing.T) {
 func TestCallsRunAtOnceAndGetTheirOwnReplies(t *testing.T) {
 	const calls = 500
 	onEachPath(t, func(t *testing.T, connect connector) {
-		arrived, proceed := make(chan struct{}, calls), make(chan struct{})
+		var arrived atomic.Int32
+		proceed := make(chan struct{})
 		client, server := connect(stub{call: func(ctx context.Context, _ board.Caller, request []byte) []byte {
-			if arrived <- struct{}{}; string(request) == "0" {
-				for range calls {
-					receive(t, arrived)
-				}
+			if arrived.Add(1) == calls {
 				close(proceed)
 			}
 			select {

@@ -210,15 +210,14 @@ func together(count int, work func(i int)) {
 	running.Wait()
 }
 
-func receive[T any](t testing.TB, from <-chan T) T {
+func receive[T any](t testing.TB, from <-chan T) (value T) {
 	t.Helper()
 	select {
-	case value := <-from:
-		return value
+	case value = <-from:
 	case <-time.After(tooLong):
 		require.FailNow(t, "nothing arrived")
-		panic("unreachable")
 	}
+	return value
 }
 
 func eventually(t testing.TB, condition func() bool) {

@@ -28,18 +28,12 @@ const headerSize = 1 + 8 + 4
 
 var errBadFrame = errors.New("frame of an unknown kind, or over the limit")
 
-// writeFrame makes two writes, so w should be buffered.
-func writeFrame(w io.Writer, f frame) error {
-	var header [headerSize]byte
-	header[0] = byte(f.kind)
-	binary.BigEndian.PutUint64(header[1:], f.id)
-	binary.BigEndian.PutUint32(header[9:], uint32(len(f.body)))
-	if _, err := w.Write(header[:]); err != nil {
-		return err
-	}
-	_, err := w.Write(f.body)
-	return err
+func (f frame) appendHeader(to []byte) []byte {
+	to = binary.BigEndian.AppendUint64(append(to, byte(f.kind)), f.id)
+	return binary.BigEndian.AppendUint32(to, uint32(len(f.body)))
 }
+
+func (f frame) encode() []byte { return append(f.appendHeader(nil), f.body...) }
 
 // readFrame reads exactly one frame, with a body of at most limit bytes.
 func readFrame(r io.Reader, limit int) (frame, error) {

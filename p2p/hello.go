@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"time"
@@ -158,11 +157,8 @@ func admittedOnly(caller board.Caller) error {
 }
 
 func writeRecord(stream network.Stream, record proto.Message) error {
-	buffered := bufio.NewWriter(stream)
-	if err := writeFrame(buffered, frame{body: board.Encode(record)}); err != nil {
-		return err
-	}
-	return buffered.Flush()
+	_, err := stream.Write(frame{body: board.Encode(record)}.encode())
+	return err
 }
 
 // readRecord takes no more than the record from the stream, so that the DHT

@@ -117,11 +117,12 @@ func TestStrangerGetsOnlySmallCalls(t *testing.T) {
 
 func TestConnectionWithoutAPassIsClosed(t *testing.T) {
 	v := newVillage(t)
-	v.tuning.admission = time.Second
+	v.tuning.admission = 300 * time.Millisecond
 	handler := newStaller()
 	server := v.serve(v.resident(overTCP), handler.stub)
 	v.tuning = standard
 	resident := v.start(v.resident(), server)
+	eventually(t, func() bool { return tryPing(t, resident, server.ID()) == nil })
 	residentsCall := callInBackground(bounded(t), resident, server)
 	receive(t, handler.began)
 
@@ -211,7 +212,7 @@ func TestMalformedHelloEndsOnlyItsStream(t *testing.T) {
 	for name, hello := range map[string][]byte{"garbled": {0xff, 0xff}, "oversize": make([]byte, maxHello+1)} {
 		stream, err := client.node.NewStream(bounded(t), libp2pID(server.ID()), callProtocol)
 		require.NoError(t, err)
-		_, _ = stream.Write(encodeFrame(frame{body: hello}))
+		_, _ = stream.Write(frame{body: hello}.encode())
 		answer, err := io.ReadAll(stream)
 		assert.Error(t, err, name)
 		assert.Empty(t, answer, name)

@@ -69,7 +69,9 @@ func (h *Host) streamMessages(to board.PeerID, backlog []frame, outbox *queue) e
 	defer w.close()
 	h.tasks.start(w.awaitEnd)
 	_ = w.write(backlog...)
-	w.pump(outbox)
+	for outbox.await(w.ctx) {
+		_ = w.write(outbox.take()...)
+	}
 	return w.err()
 }
 

@@ -132,7 +132,7 @@ func newResourceManager() (network.ResourceManager, error) {
 func bind(swarmed network.Network, addresses []ma.Multiaddr) ([]board.Address, error) {
 	var bound []ma.Multiaddr
 	for _, address := range addresses {
-		// The gate has judged the address already, so it may not turn into another.
+		// A name for loopback would not close the gate as its IP address does.
 		if !mafmt.IP.Matches(address[:1]) {
 			return nil, listenError(address, errNotAnIP)
 		}

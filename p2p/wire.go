@@ -3,8 +3,8 @@ package p2p
 import (
 	"bufio"
 	"context"
+	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -12,7 +12,7 @@ import (
 	"kairan/board"
 )
 
-const wireBufferSize = 16 << 10 // one TLS record
+const wireBufferSize = 16<<10 - 12 // with yamux's header, one TLS record
 
 // A wire is a stream past its hello. Both ends send heartbeats, so one deadline
 // catches a silent peer as well as a frame that is never finished. One
@@ -26,7 +26,6 @@ type wire struct {
 	reader *bufio.Reader
 	readBy deadline
 
-	writers atomic.Int32 // waiting for their turn
 	writing sync.Mutex
 	writer  *bufio.Writer
 	writeBy deadline
@@ -48,10 +47,9 @@ func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
 			_ = w.write(frame{kind: heartbeatFrame})
 		}
 	})
-	h.tasks.start(func() {
-		trimmer, id := h.node.ConnManager(), stream.Conn().RemotePeer()
-		trimmer.Protect(id, stream.ID())
-		<-w.ctx.Done()
+	trimmer, id := h.node.ConnManager(), stream.Conn().RemotePeer()
+	trimmer.Protect(id, stream.ID())
+	context.AfterFunc(w.ctx, func() {
 		trimmer.Unprotect(id, stream.ID())
 		_ = stream.Reset()
 	})
@@ -89,42 +87,38 @@ func (w *wire) awaitEnd() {
 	}
 }
 
-// write sends frames. Of several goroutines that write at once, only the last
-// flushes. A failure ends the wire.
+// write sends frames, after any that were buffered. A failure ends the wire.
 func (w *wire) write(frames ...frame) error {
-	w.writers.Add(1)
+	w.buffer(frames...)
 	w.writing.Lock()
 	defer w.writing.Unlock()
-	last := w.writers.Add(-1) == 0
-	if err := w.buffer(frames, last); err != nil {
+	if err := w.writer.Flush(); err != nil {
 		w.fail(err)
+	}
+	if w.ctx.Err() != nil {
 		return w.err()
 	}
 	return nil
 }
 
-func (w *wire) buffer(frames []frame, flush bool) error {
+// buffer adds frames to the next write. The writer remembers a failure until then.
+func (w *wire) buffer(frames ...frame) {
+	w.writing.Lock()
+	defer w.writing.Unlock()
 	for _, f := range frames {
-		if err := w.ctx.Err(); err != nil {
-			return err
+		// A handler that was cut short must not seem to have finished.
+		if w.ctx.Err() != nil {
+			return
 		}
 		w.writeBy.extend()
-		if err := writeFrame(w.writer, f); err != nil {
-			return err
-		}
+		_, _ = w.writer.Write(f.appendHeader(w.writer.AvailableBuffer()))
+		_, _ = w.writer.Write(f.body)
 	}
-	if !flush {
-		return nil
-	}
-	return w.writer.Flush()
 }
 
-// pump writes whatever comes into a queue, until the wire ends.
-func (w *wire) pump(q *queue) {
-	for q.await(w.ctx) {
-		_ = w.write(q.take()...)
-	}
-}
+// awaitCompany lets the goroutines that are ready run first, so that their
+// frames share a write. The system call costs more than all else in a small call.
+func awaitCompany() { runtime.Gosched() }
 
 // A deadline is moved only once a hundredth of it is used up, since a timer
 // for every frame would cost more than the frame.

@@ -13,19 +13,13 @@ import (
 	"kairan/board"
 )
 
-func encodeFrame(f frame) []byte {
-	var encoded bytes.Buffer
-	_ = writeFrame(&encoded, f)
-	return encoded.Bytes()
-}
-
 func TestFrameLayoutNeverChanges(t *testing.T) {
-	encoded := encodeFrame(frame{kind: endFrame, id: 0x0102, body: []byte("hi")})
+	encoded := frame{kind: endFrame, id: 0x0102, body: []byte("hi")}.encode()
 	assert.Equal(t, "\x02"+"\x00\x00\x00\x00\x00\x00\x01\x02"+"\x00\x00\x00\x02"+"hi", string(encoded))
 }
 
 func TestReadFrameRefuses(t *testing.T) {
-	whole := encodeFrame(frame{body: []byte("four")})
+	whole := frame{body: []byte("four")}.encode()
 	for name, test := range map[string]struct {
 		encoded []byte
 		want    error
@@ -33,8 +27,8 @@ func TestReadFrameRefuses(t *testing.T) {
 		"nothing":         {nil, io.EOF},
 		"half a header":   {whole[:5], io.ErrUnexpectedEOF},
 		"half a body":     {whole[:len(whole)-1], io.ErrUnexpectedEOF},
-		"an unknown kind": {encodeFrame(frame{kind: frameKinds}), errBadFrame},
-		"too long a body": {encodeFrame(frame{body: []byte("five!")})[:headerSize], errBadFrame},
+		"an unknown kind": {frame{kind: frameKinds}.encode(), errBadFrame},
+		"too long a body": {frame{body: []byte("five!")}.encode()[:headerSize], errBadFrame},
 	} {
 		_, err := readFrame(bytes.NewReader(test.encoded), len("four"))
 		assert.ErrorIs(t, err, test.want, name)
@@ -42,8 +36,8 @@ func TestReadFrameRefuses(t *testing.T) {
 }
 
 func FuzzReadFrame(f *testing.F) {
-	f.Add(encodeFrame(frame{id: 7, body: []byte("hello")}), uint16(5))
-	f.Add(append(encodeFrame(frame{kind: heartbeatFrame}), "more"...), uint16(0))
+	f.Add(frame{id: 7, body: []byte("hello")}.encode(), uint16(5))
+	f.Add(append(frame{kind: heartbeatFrame}.encode(), "more"...), uint16(0))
 	f.Add(bytes.Repeat([]byte{0xff}, headerSize), uint16(maxHello))
 	f.Fuzz(func(t *testing.T, input []byte, limit uint16) {
 		stream := bytes.NewReader(input)
@@ -53,7 +47,7 @@ func FuzzReadFrame(f *testing.F) {
 		}
 		require.Less(t, read.kind, frameKinds)
 		require.LessOrEqual(t, len(read.body), int(limit))
-		require.Equal(t, input[:len(input)-stream.Len()], encodeFrame(read), "it takes exactly the frame")
+		require.Equal(t, input[:len(input)-stream.Len()], read.encode(), "it takes exactly the frame")
 	})
 }
 
