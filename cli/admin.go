@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"kairan/board"
+	"kairan/web/api"
+)
+
+func adminCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "admin",
+		Usage: "the owner's tools",
+		Description: `Examples:
+  kairan admin set replicas 5
+  kairan admin add-board games "Board games"`,
+		Subcommands: []*cli.Command{{
+			Name:      "set",
+			ArgsUsage: "[KEY VALUE]",
+			Usage:     "change a setting, or show them all",
+			Description: `Examples:
+  kairan admin set
+  kairan admin set max-posts 500`,
+			Action: action(set),
+		}, {
+			Name:      "add-board",
+			ArgsUsage: "NAME [TITLE]",
+			Usage:     "add a board",
+			Description: `NAME stands in thread names and URLs, so it has only a-z, 0-9, - and _.
+
+Examples:
+  kairan admin add-board games
+  kairan admin add-board tea "お茶"`,
+			Action: connected(addBoard),
+		}},
+	}
+}
+
+func set(c *call) error {
+	if c.NArg() == 1 {
+		return misuse("VALUE is missing").withHint("usage: kairan admin set KEY VALUE; with neither, it shows the settings")
+	}
+	return c.connect(func(client *api.Client) error {
+		if c.NArg() == 0 {
+			return showSettings(c, client)
+		}
+		setting, err := client.Set(c.ctx, api.Change{Key: c.arg(0), Value: c.arg(1)})
+		if err != nil {
+			return err
+		}
+		return c.out.result(setting, "%s is now %s", setting.Key, setting.Value)
+	})
+}
+
+func showSettings(c *call, client *api.Client) error {
+	settings, err := client.Settings(c.ctx)
+	if err != nil {
+		return err
+	}
+	return table(c.out, settings, []column[api.Setting]{
+		{title: "KEY", cell: func(s api.Setting) string { return s.Key }},
+		{title: "VALUE", cell: func(s api.Setting) string { return s.Value }, right: true},
+		{title: "MEANING", cell: func(s api.Setting) string { return s.Meaning }},
+	})
+}
+
+func addBoard(c *call, client *api.Client) error {
+	added, err := client.AddBoard(c.ctx, api.Board{Name: board.Name(c.arg(0)), Title: c.arg(1)})
+	if err != nil {
+		return err
+	}
+	return c.out.result(added, "Added the board %s", added.Name)
+}

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/urfave/cli/v2"
+
+	"kairan/groups/home"
+	"kairan/groups/peer"
+	"kairan/web"
+	"kairan/web/api"
+)
+
+const homeVariable = "KAIRAN_HOME"
+
+// A call is one run of a command.
+type call struct {
+	*cli.Context
+	ctx context.Context
+	out *output
+}
+
+// action adapts a command to urfave/cli.
+func action(run func(*call) error) cli.ActionFunc {
+	return func(ctx *cli.Context) error {
+		out := newOutput(ctx.Bool(jsonFlag))
+		return cmp.Or(run(&call{Context: ctx, ctx: ctx.Context, out: out}), out.flush())
+	}
+}
+
+// connected is action for a command that calls the local API.
+func connected(run func(*call, *api.Client) error) cli.ActionFunc {
+	return action(func(c *call) error {
+		return c.connect(func(client *api.Client) error { return run(c, client) })
+	})
+}
+
+// connect reaches the API of the home's running peer. If none runs, it visits
+// the network and serves the same API inside this process.
+func (c *call) connect(use func(*api.Client) error) error {
+	h := c.home()
+	url, running, err := h.RunningAPI()
+	if err != nil {
+		return err
+	}
+	if running {
+		token, err := h.Token()
+		if err != nil {
+			return err
+		}
+		return use(api.NewClient(url, token, nil))
+	}
+	visitor, err := peer.Visit(h)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// The command's own work is done, and must not look as if it had failed.
+		if err := visitor.Close(); err != nil {
+			remark("warning: %v", err)
+		}
+	}()
+	server, client := web.ServeInProcess(visitor)
+	defer server.Close()
+	return use(client)
+}
+
+func (c *call) arg(index int) string { return c.Args().Get(index) }
+
+// durationFlag is for a length of time. That of urfave/cli knows no days, and
+// explains a mistake only as "parse error".
+func durationFlag(name, usage string, fallback time.Duration) cli.Flag {
+	text := api.Duration(fallback).String()
+	return &cli.StringFlag{Name: name, Usage: usage, Value: text, DefaultText: text, Action: func(_ *cli.Context, given string) error {
+		if err := new(api.Duration).Set(given); err != nil {
+			return misused(fmt.Errorf("--%s: %w", name, err))
+		}
+		return nil
+	}}
+}
+
+func (c *call) duration(flag string) (duration api.Duration) {
+	_ = duration.Set(c.String(flag)) // durationFlag has checked it
+	return duration
+}
+
+func (c *call) chosenHome() string { return cmp.Or(c.String(homeFlag), os.Getenv(homeVariable)) }
+
+func (c *call) home() home.Home {
+	if dir := c.chosenHome(); dir != "" {
+		return home.At(dir)
+	}
+	return home.Default()
+}
+
+// goRunPattern matches where `go run` puts a program: in its work directory,
+// or in the build cache.
+var goRunPattern = regexp.MustCompile(`/(go-build[0-9]+/b[0-9]+/exe|[0-9a-f]{64}-d)/[^/]+$`)
+
+// spell returns a command for this program and home, such that it also works
+// when typed in another terminal.
+func (c *call) spell(command string) string {
+	program := shellquote.Join(os.Args[0])
+	if goRunPattern.MatchString(filepath.ToSlash(os.Args[0])) {
+		program = "go run ./cmd/kairan"
+	}
+	if dir := c.chosenHome(); dir != "" {
+		absolute, _ := filepath.Abs(dir) // fails only without a working directory
+		program += " --home " + shellquote.Join(cmp.Or(absolute, dir))
+	}
+	return program + " " + command
+}
+
+// advise tells a person, but not a script, what they might do next.
+func (c *call) advise(format string, args ...any) {
+	if !c.out.json {
+		_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
+		remark(format, args...)
+	}
+}
+
+// chat is advise for a command whose one line scripts capture, with stderr or
+// without: it speaks only to a terminal.
+func (c *call) chat(format string, args ...any) {
+	if isTerminal(os.Stdout) {
+		c.advise(format, args...)
+	}
+}

@@ -1,0 +1,16 @@
+# Completion of kairan for bash. Put this in ~/.bashrc:
+#   eval "$(kairan completion bash)"
+
+_kairan() {
+    local choice
+    COMPREPLY=()
+    if [[ $3 == --home ]]; then
+        compopt -o dirnames 2>/dev/null
+        return
+    fi
+    while IFS=$'\t' read -r choice _; do
+        COMPREPLY+=("$choice")
+    done < <("${1/#\~/$HOME}" __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+}
+
+complete -F _kairan kairan

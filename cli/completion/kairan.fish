@@ -1,0 +1,14 @@
+# Completion of kairan for fish. Put this in ~/.config/fish/config.fish:
+#   kairan completion fish | source
+
+function __kairan_choices
+    set -l words (commandline -opc)
+    set -l typed (commandline -ct)
+    if test "$words[-1]" = --home
+        __fish_complete_directories "$typed"
+    else
+        $words[1] __complete $words[2..] "$typed" 2>/dev/null
+    end
+end
+
+complete --command kairan --no-files --keep-order --arguments '(__kairan_choices)'

@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"syscall"
+
+	"kairan/board"
+)
+
+// The exit statuses.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitMisuse = 2
+)
+
+// A usageError is a mistake in the command line itself.
+type usageError struct{ cause *board.Error }
+
+func misuse(format string, args ...any) usageError {
+	return usageError{board.Errorf(board.ErrInvalid, format, args...)}
+}
+
+// misused blames the command line for an error.
+func misused(err error) usageError { return usageError{board.Explain(err)} }
+
+func (e usageError) withHint(format string, args ...any) usageError {
+	return usageError{e.cause.WithHint(format, args...)}
+}
+
+func (e usageError) Error() string { return e.cause.Error() }
+
+func (e usageError) Unwrap() error { return e.cause }
+
+// windowsClosedPipe is a number that package syscall does not name.
+const windowsClosedPipe = syscall.Errno(232)
+
+// report tells the user what went wrong, and returns the exit status.
+func report(err error) int {
+	// A reader such as `head` that has had enough is no failure.
+	if err == nil || errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsClosedPipe) {
+		return exitDone
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted")
+	}
+	explained := board.Explain(err)
+	remark("error: %s", explained.Message)
+	if explained.Hint != "" {
+		remark("hint: %s", explained.Hint)
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		return exitMisuse
+	}
+	return exitFailed
+}

@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/urfave/cli/v2"
+)
+
+const helpTemplate = `{{.HelpName}}: {{.Usage}}
+
+Usage:
+  {{.HelpName}}{{if .Subcommands}} COMMAND{{end}}{{with .ArgsUsage}} {{.}}{{end}} [flags]
+{{with .Subcommands}}
+Commands:{{range .}}
+  {{.Name}}{{with .ArgsUsage}} {{.}}{{end}}{{"\t"}}{{.Usage}}{{end}}
+{{end}}
+{{.Description}}
+
+Flags:{{range .Flags}}
+  {{.}}{{end}}
+`
+
+func showHelp(command *cli.Command) { cli.HelpPrinter(os.Stdout, helpTemplate, command) }
+
+func helpCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "help",
+		ArgsUsage: "[COMMAND [SUBCOMMAND]]",
+		Usage:     "explain a command",
+		Description: `Examples:
+  kairan help post
+  kairan help admin set`,
+		Action: func(ctx *cli.Context) error {
+			topic, err := parse(rootCommand(), ctx.Args().Slice())
+			if err == nil {
+				showHelp(topic.command)
+			}
+			return err
+		},
+	}
+}
+
+// versionOrHelp is what kairan does when it is given no command.
+func versionOrHelp(c *call) error {
+	if !c.Bool("version") {
+		showHelp(rootCommand())
+		return nil
+	}
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	return c.out.result(map[string]string{"version": version}, "kairan %s", version)
+}

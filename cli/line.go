@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"github.com/xrash/smetrics"
+)
+
+// A line is a command line sorted into its command, flags and arguments.
+// urfave/cli reads flags only between a command and its first argument; users
+// put them anywhere.
+type line struct {
+	command  *cli.Command
+	flags    []string // each as --name or --name=value
+	args     []string
+	awaiting string // the flag at the very end that still lacks its value
+	ended    bool   // a "--" has ended the flags
+}
+
+// flagPattern leaves a range such as -9, and text such as "-_-" or "- milk",
+// to be arguments.
+var flagPattern = regexp.MustCompile(`(?s)^--?([a-zA-Z][a-zA-Z0-9-]*)(=.*)?$`)
+
+func parse(root *cli.Command, words []string) (line, error) {
+	l := line{command: root}
+	for _, word := range words {
+		if err := l.add(word); err != nil {
+			return l, err
+		}
+	}
+	return l, nil
+}
+
+func (l *line) add(word string) error {
+	flag := flagPattern.FindStringSubmatch(word)
+	switch {
+	case l.awaiting != "":
+		l.flags, l.awaiting = append(l.flags, l.awaiting+"="+word), ""
+	case !l.ended && word == "--":
+		l.ended = true
+	case !l.ended && flag != nil:
+		return l.addFlag(flag[1], flag[2])
+	case len(l.command.Subcommands) > 0:
+		return l.descend(word)
+	default:
+		l.args = append(l.args, word)
+	}
+	return nil
+}
+
+func (l *line) addFlag(name, assignment string) error {
+	var names []string
+	for _, flag := range l.command.Flags {
+		fullName := "--" + flag.Names()[0]
+		if !slices.Contains(flag.Names(), name) {
+			names = append(names, fullName)
+			continue
+		}
+		if _, isToggle := flag.(*cli.BoolFlag); isToggle || assignment != "" {
+			l.flags = append(l.flags, fullName+assignment)
+		} else {
+			l.awaiting = fullName
+		}
+		return nil
+	}
+	unknown := misuse("`%s` has no flag --%s", l.command.HelpName, name)
+	if guess, ok := closest("--"+name, names); ok {
+		return unknown.withHint("did you mean %s?", guess)
+	}
+	return unknown.withHint("see `%s --help`; text that starts with a dash goes after `--`", l.command.HelpName)
+}
+
+func (l *line) descend(name string) error {
+	if subcommand := l.command.Command(name); subcommand != nil {
+		l.command = subcommand
+		return nil
+	}
+	unknown := misuse("`%s` has no command %.40q", l.command.HelpName, name)
+	if guess, ok := closest(name, l.subcommands()); ok {
+		return unknown.withHint("did you mean `%s %s`?", l.command.HelpName, guess)
+	}
+	return unknown.withHint("`%s --help` lists the commands", l.command.HelpName)
+}
+
+func (l *line) subcommands() []string {
+	var names []string
+	for _, subcommand := range l.command.Subcommands {
+		names = append(names, subcommand.Name)
+	}
+	return names
+}
+
+// closest returns the name that a mistyped word most resembles, if any does.
+func closest(word string, names []string) (best string, ok bool) {
+	const boostAbove, prefixLength = 0.7, 4 // Winkler's own constants
+	bestScore := 0.8
+	for _, name := range names {
+		score := smetrics.JaroWinkler(strings.ToLower(strings.TrimLeft(word, "-")), strings.TrimLeft(name, "-"), boostAbove, prefixLength)
+		if score > bestScore {
+			best, bestScore = name, score
+		}
+	}
+	return best, best != ""
+}
+
+func (l *line) has(flag string) bool { return slices.Contains(l.flags, "--"+flag) }
+
+// check holds the line to its command's ArgsUsage, where the arguments from the
+// first "[" on are optional.
+func (l *line) check() error {
+	required, _, _ := strings.Cut(l.command.ArgsUsage, "[")
+	needed, most := strings.Fields(required), len(strings.Fields(l.command.ArgsUsage))
+	usage := strings.TrimSpace(l.command.HelpName + " " + l.command.ArgsUsage)
+	switch {
+	case l.awaiting != "":
+		return misuse("%s needs a value", l.awaiting).withHint("see `%s --help`", l.command.HelpName)
+	case slices.Contains(l.flags, "--"+homeFlag+"="): // most likely a shell variable that is not set
+		return misuse("--%s is empty", homeFlag).withHint("name a directory, or leave the flag out")
+	case l.command.Action == nil:
+		return misuse("`%s` needs a command", usage).withHint("its commands are %s", strings.Join(l.subcommands(), ", "))
+	case len(l.args) < len(needed):
+		return misuse("%s is missing", needed[len(l.args)]).withHint("usage: %s", usage)
+	case len(l.args) > most && most > 0:
+		return misuse("too many arguments").withHint("usage: %s; put quotes around words that belong together", usage)
+	case len(l.args) > most:
+		return misuse("`%s` takes no arguments", usage).withHint("see `%s --help`; put quotes around a value of several words", usage)
+	}
+	return nil
+}
+
+// canonical returns the words in the order that urfave/cli expects.
+func (l *line) canonical() []string {
+	return slices.Concat(strings.Fields(l.command.HelpName), l.flags, []string{"--"}, l.args)
+}

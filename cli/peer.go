@@ -1,0 +1,176 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"log"
+	"log/slog"
+	"net"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"kairan/board"
+	"kairan/groups/home"
+	"kairan/groups/peer"
+	"kairan/web"
+)
+
+func peerCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "peer",
+		Usage: "run this home's peer: start, join or resume a network",
+		Description: `The peer runs until Ctrl-C. It remembers its flags and its ports, so after the
+first time ` + "`kairan peer`" + ` is enough; a flag given again replaces what was saved.
+
+Examples:
+  kairan peer --new "My board"
+  kairan peer --join kairan1...
+  kairan peer --listen /ip4/0.0.0.0/tcp/4001 --announce /dns/board.example/tcp/4001
+  kairan peer`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "new", Usage: "found a network called `NAME`, with this peer as its manager"},
+			&cli.StringFlag{Name: "join", Usage: "join the network of an `INVITE`, and offer to hold threads"},
+			toggle("no-serve", "hold no threads for others (--no-serve=false offers again)"),
+			&cli.StringSliceFlag{Name: "listen", Usage: "listen for peers on a `MULTIADDR` (default: every interface)"},
+			&cli.StringSliceFlag{Name: "announce", Usage: "tell peers to find this one at a `MULTIADDR` (\"\" forgets them)"},
+			&cli.StringFlag{Name: "http", Usage: "serve the local API on a loopback `ADDR` (default: a free port)"},
+		},
+		Action: action(runPeer),
+	}
+}
+
+// runPeer checks all that it can before it founds or joins, so that a refused
+// command leaves no half-made network.
+func runPeer(c *call) (err error) {
+	h := c.home()
+	saved, err := h.Options()
+	if err != nil {
+		return err
+	}
+	options, err := c.peerOptions(saved)
+	if err != nil {
+		return err
+	}
+	enter, err := c.entrance(h, options.Listen)
+	if err != nil {
+		return err
+	}
+	claim, err := h.Claim()
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, claim.Release()) }()
+	listener, err := web.Listen(options.HTTP, saved.HTTP)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	options.HTTP = listener.Addr().String()
+	if err := enter(); err != nil {
+		return err
+	}
+	return c.serve(h, options, claim, listener)
+}
+
+// entrance checks --new and --join, and returns the step that they ask for.
+func (c *call) entrance(h home.Home, listen []board.Address) (enter func() error, err error) {
+	switch {
+	case c.IsSet("new") && c.IsSet("join"):
+		return nil, misuse("--new and --join do not go together").withHint("a home belongs to one network; choose one")
+	case c.IsSet("new"):
+		return func() error { return peer.Found(h, c.String("new")) }, board.CheckNetworkName(c.String("new"))
+	case c.IsSet("join"):
+		invite, err := board.ParseInvite(c.String("join"))
+		return func() error { return peer.Join(c.ctx, h, invite, listen) }, err
+	default:
+		_, err := h.Membership()
+		return func() error { return nil }, err
+	}
+}
+
+// peerOptions lays the flags that were given over the saved options.
+func (c *call) peerOptions(options home.Options) (home.Options, error) {
+	if c.IsSet("listen") {
+		options.Listen = c.addresses("listen")
+	}
+	if c.IsSet("announce") {
+		options.Announce = c.addresses("announce")
+	}
+	if c.IsSet("no-serve") {
+		options.NoServe = c.Bool("no-serve")
+	}
+	options.HTTP = cmp.Or(c.String("http"), options.HTTP, web.DefaultAddress)
+	_, err := web.ParseAddress(options.HTTP)
+	return options, cmp.Or(err, peer.CheckOptions(options))
+}
+
+func (c *call) addresses(flag string) (addresses []board.Address) {
+	for _, address := range c.StringSlice(flag) {
+		// An empty --listen is kept and refused: it must not mean every interface.
+		if address != "" || flag == "listen" {
+			addresses = append(addresses, board.Address(address))
+		}
+	}
+	return addresses
+}
+
+// serve runs the peer and its API until a signal or a failure stops them.
+func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, listener net.Listener) (err error) {
+	token, err := h.Token()
+	if err != nil {
+		return err
+	}
+	log.SetOutput(logWriter{})
+	running, err := peer.Start(h, options, slog.Default())
+	if err != nil {
+		return err
+	}
+	server := web.Serve(listener, running, token)
+	defer func() { err = cmp.Or(err, errors.Join(server.Close(), running.Close())) }()
+	if err := claim.Publish(server.URL()); err != nil {
+		return err
+	}
+	_ = c.announce(running, server.URL()) // others depend on this peer, even if nobody reads its output
+	select {
+	case <-c.ctx.Done():
+		return nil
+	case err := <-running.Failed():
+		return err
+	}
+}
+
+// announce says that the peer is up, and what to do next.
+func (c *call) announce(running *peer.Peer, url string) error {
+	if c.out.json {
+		return cmp.Or(c.out.object(struct {
+			Network   string          `json:"network"`
+			Peer      board.PeerID    `json:"peer"`
+			Addresses []board.Address `json:"addresses"`
+			API       string          `json:"api"`
+		}{running.Name(), running.ID(), running.Addresses(), url}), c.out.flush())
+	}
+	role, first := "a peer", "list"
+	if running.IsManager() {
+		role, first = "the manager", "invite"
+	}
+	c.out.heading("Running as %s of %s", role, running.Name())
+	c.out.field("Peer", running.ID().String())
+	c.out.field("Address", texts(running.Addresses())...)
+	c.out.field("API", url)
+
+	c.advise("")
+	c.advise("Leave this running; Ctrl-C stops it. In another terminal, try:")
+	for _, command := range []string{first, `new "Hello" "The first post."`, `post Hello "A reply."`, "read Hello"} {
+		c.advise("  %s", c.spell(command))
+	}
+	return c.out.flush()
+}
+
+// A logWriter makes each log entry one harmless line on stderr.
+type logWriter struct{}
+
+func (logWriter) Write(entry []byte) (int, error) {
+	remark("%s", strings.TrimSuffix(string(entry), "\n"))
+	return len(entry), nil
+}

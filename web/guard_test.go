@@ -1,0 +1,52 @@
+package web_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/web"
+)
+
+func TestGuard(t *testing.T) {
+	s := newSite(t)
+	const body = `{"text":"let me in"}`
+	for _, given := range []string{"", "Bearer", "Bearer wrong", "Bearer " + token + "x", "Basic " + token, token} {
+		s.refuses(s.call("POST", s.posts, body, "Authorization: "+given), http.StatusUnauthorized, board.ErrDenied, "token")
+		s.refuses(s.call("GET", "/status", "", "Authorization: "+given), http.StatusUnauthorized, board.ErrDenied, "token")
+	}
+	for _, host := range []string{"rebound.example", "localhost.example:80", "127.0.0.1.example", "192.0.2.7"} {
+		s.refuses(s.call("GET", "/status", "", "Host: "+host), http.StatusForbidden, board.ErrDenied, "Host")
+	}
+	for _, header := range []string{"Origin: https://other.example", "Origin: null", "Sec-Fetch-Site: cross-site"} {
+		s.refuses(s.call("POST", s.posts, body, header), http.StatusForbidden, board.ErrDenied, "another site")
+	}
+	assert.Equal(t, []string{"first"}, s.texts())
+
+	for _, header := range []string{"Host: localhost:1", "Host: [::1]:1", "Origin: " + s.server.URL(), "Authorization: bearer " + token} {
+		assert.Equal(t, http.StatusOK, s.call("POST", s.posts, body, header).status, header)
+	}
+}
+
+func TestOnlyLoopbackAddressesParse(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:80", "localhost:0", "[::1]:80"} {
+		_, err := web.ParseAddress(address)
+		assert.NoError(t, err, address)
+	}
+	for _, address := range []string{"", "80", ":80", "0.0.0.0:80", "[::]:80", "192.0.2.7:80", "board.example:80", "127.0.0.1", "127.0.0.1:65536"} {
+		_, err := web.ParseAddress(address)
+		assert.ErrorIs(t, err, board.ErrInvalid, address)
+	}
+}
+
+func TestListenKeepsItsPort(t *testing.T) {
+	first, err := web.Listen(web.DefaultAddress, "")
+	require.NoError(t, err)
+	defer first.Close()
+	chosen := first.Addr().String()
+	_, err = web.Listen(web.DefaultAddress, chosen)
+	assert.ErrorContains(t, err, chosen+": the port is taken")
+}

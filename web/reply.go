@@ -1,0 +1,125 @@
+package web
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"kairan/board"
+	"kairan/web/api"
+)
+
+const (
+	objectType = "application/json"
+	listType   = "application/x-ndjson"
+)
+
+var statusOfKind = map[board.Kind]int{
+	board.ErrInvalid:       http.StatusBadRequest,
+	board.ErrDenied:        http.StatusForbidden,
+	board.ErrNotFound:      http.StatusNotFound,
+	board.ErrAmbiguous:     http.StatusConflict,
+	board.ErrExists:        http.StatusConflict,
+	board.ErrFull:          http.StatusConflict,
+	board.ErrTooFast:       http.StatusTooManyRequests,
+	board.ErrVersion:       http.StatusBadGateway,
+	board.ErrContradiction: http.StatusBadGateway,
+	board.ErrUnreachable:   http.StatusServiceUnavailable,
+	board.ErrMisrouted:     http.StatusServiceUnavailable,
+	board.ErrBusy:          http.StatusServiceUnavailable,
+	board.ErrUnconfirmed:   http.StatusGatewayTimeout,
+}
+
+func statusOf(err error) int {
+	if errors.Is(err, errTooLarge) {
+		return http.StatusRequestEntityTooLarge
+	}
+	return cmp.Or(statusOfKind[board.Explain(err).Kind], http.StatusInternalServerError)
+}
+
+// buffers turn a long thread into a few large writes, where net/http's own
+// buffer would make a system call for every few posts.
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 64<<10) }}
+
+// A reply writes JSON, one object a line.
+type reply struct {
+	http.ResponseWriter
+	buffer *bufio.Writer
+	begun  bool // it is too late to change the status
+}
+
+// An endpoint answers one route. Its error becomes the reply's last line.
+type endpoint func(w *reply, r *http.Request) error
+
+func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	out := &reply{ResponseWriter: w, buffer: buffers.Get().(*bufio.Writer)}
+	out.buffer.Reset(w)
+	defer buffers.Put(out.buffer)
+
+	w.Header().Set("Content-Type", listType)
+	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
+	err := e(out, r)
+	if errors.Is(err, context.Canceled) {
+		err = cmp.Or(context.Cause(r.Context()), err)
+	}
+	// A write fails only when the caller has gone, and then nobody is left to tell.
+	switch {
+	case err != nil && !out.begun:
+		refuse(w, statusOf(err), err)
+	case err != nil:
+		_ = out.line(problemOf(err))
+	}
+	_ = out.buffer.Flush()
+}
+
+// line adds one object to a list.
+func (w *reply) line(object any) error {
+	w.begun = true
+	if err := json.MarshalWrite(w.buffer, object, mendText); err != nil {
+		return err
+	}
+	return w.buffer.WriteByte('\n')
+}
+
+// object answers with a single object.
+func (w *reply) object(object any) error {
+	w.Header().Set("Content-Type", objectType)
+	return w.line(object)
+}
+
+// push sends what has been written so far.
+func (w *reply) push() error {
+	w.begun = true
+	if err := w.buffer.Flush(); err != nil {
+		return err
+	}
+	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// mendText lets an error quote a request's invalid UTF-8.
+var mendText = jsontext.AllowInvalidUTF8(true)
+
+func problemOf(err error) api.Problem { return api.Problem(*board.Explain(err)) }
+
+func refuse(w http.ResponseWriter, status int, err error) {
+	line, _ := json.Marshal(problemOf(err), mendText) // three strings always encode
+	w.Header().Set("Content-Type", objectType)
+	w.WriteHeader(status)
+	_, _ = w.Write(append(line, '\n'))
+}
+
+// list adds a line for each item.
+func list[Item, Line any](w *reply, items []Item, lineOf func(Item) Line) error {
+	for _, item := range items {
+		if err := w.line(new(lineOf(item))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package web
+
+import (
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/web/api"
+)
+
+const (
+	// maxBodyBytes holds the longest post even if each byte is a \u escape.
+	maxBodyBytes = 8 * board.MaxTextBytes
+	maxKeyBytes  = 255
+)
+
+var errTooLarge = board.Errorf(board.ErrInvalid, "the request is too large: the limit is %d bytes", maxBodyBytes).
+	WithHint("a post's text has at most %d bytes; split it into several posts", board.MaxTextBytes)
+
+// decode reads a body strictly. Text that is not Unicode is refused, never
+// mended, and so is a field that would be ignored.
+func decode[T any](r *http.Request) (body T, err error) {
+	encoded, err := io.ReadAll(r.Body)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return body, errTooLarge
+	}
+	if err != nil {
+		return body, board.Errorf(board.ErrInvalid, "cannot read the body: %v", err)
+	}
+	if err := json.Unmarshal(encoded, &body, json.RejectUnknownMembers(true)); err != nil {
+		return body, bodyError(err)
+	}
+	return body, nil
+}
+
+// bodyError restates a decoding error without Go's names for things.
+func bodyError(err error) error {
+	const hint = "send one JSON object in UTF-8, with the fields that docs/api.md lists"
+	if explained, ok := errors.AsType[*board.Error](err); ok {
+		return explained
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return board.Errorf(board.ErrInvalid, "the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset).WithHint(hint)
+	}
+	meaning, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok || meaning.JSONPointer == "":
+		return board.Errorf(board.ErrInvalid, "the body is not a JSON object").WithHint(hint)
+	case errors.Is(err, json.ErrUnknownName):
+		return board.Errorf(board.ErrInvalid, "there is no field %.40q", meaning.JSONPointer.LastToken()).WithHint(hint)
+	default:
+		return board.Errorf(board.ErrInvalid, "the field %.40q has the wrong kind of value", meaning.JSONPointer.LastToken()).WithHint(hint)
+	}
+}
+
+// parameters reads a query that may hold only the known names.
+func parameters(r *http.Request, known ...string) (url.Values, error) {
+	hint := "this request takes " + strings.Join(known, ", ")
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, board.Errorf(board.ErrInvalid, "the query is malformed: %v", err).WithHint("percent-encode each value")
+	}
+	for name := range query {
+		if !slices.Contains(known, name) {
+			return nil, board.Errorf(board.ErrInvalid, "there is no parameter %.40q", name).WithHint("%s", hint)
+		}
+	}
+	return query, nil
+}
+
+// toggle reads a yes-or-no parameter, whose name alone means yes.
+func toggle(query url.Values, name string) (bool, error) {
+	if query.Get(name) == "" {
+		return query.Has(name), nil
+	}
+	on, err := strconv.ParseBool(query.Get(name))
+	if err != nil {
+		return false, board.Errorf(board.ErrInvalid, "%s cannot be %.40q", name, query.Get(name)).WithHint("give true or false")
+	}
+	return on, nil
+}
+
+func boardOf(r *http.Request) (board.Name, error) {
+	name := board.Name(r.PathValue("board"))
+	return name, name.Check()
+}
+
+func threadOf(r *http.Request) (board.Alias, error) {
+	return board.ParseAlias(r.PathValue("board") + "/" + r.PathValue("key"))
+}
+
+func readOptionsOf(r *http.Request) (options client.ReadOptions, err error) {
+	query, err := parameters(r, "range", "follow", "fresh", "from")
+	if err != nil {
+		return options, err
+	}
+	options.From = query.Get("from")
+	if options.Follow, err = toggle(query, "follow"); err != nil {
+		return options, err
+	}
+	if options.Fresh, err = toggle(query, "fresh"); err != nil {
+		return options, err
+	}
+	options.Range, err = board.ParseRange(query.Get("range"))
+	return options, err
+}
+
+// draftOf adds a request's key and timeout to the body that it carried.
+func draftOf(r *http.Request, body api.Draft) (client.Draft, error) {
+	query, err := parameters(r, "timeout")
+	if err != nil {
+		return client.Draft{}, err
+	}
+	var timeout api.Duration
+	if query.Has("timeout") {
+		if err := timeout.Set(query.Get("timeout")); err != nil {
+			return client.Draft{}, err
+		}
+	}
+	key := r.Header.Get(api.HeaderIdempotencyKey)
+	if len(key) > maxKeyBytes {
+		return client.Draft{}, board.Errorf(board.ErrInvalid, "the %s is too long: the limit is %d bytes", api.HeaderIdempotencyKey, maxKeyBytes).
+			WithHint("use a UUID")
+	}
+	return client.Draft{Content: body.Content(), Key: key, Timeout: time.Duration(timeout)}, nil
+}

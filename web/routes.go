@@ -1,0 +1,56 @@
+package web
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/peer"
+	"kairan/web/api"
+)
+
+// A handler holds the API's endpoints.
+type handler struct {
+	peer   *peer.Peer
+	client *client.Client
+	url    string // empty when the peer is only visiting
+}
+
+func (h handler) routes() http.Handler {
+	const get, post = http.MethodGet, http.MethodPost
+	mux := http.NewServeMux()
+	for path, route := range map[string]methods{
+		"/status":                             {get: h.status},
+		"/boards":                             {get: h.boards, post: h.addBoard},
+		"/boards/{board}/threads":             {get: h.threads, post: h.newThread},
+		"/boards/{board}/threads/{key}/posts": {get: h.read, post: h.post},
+		"/threads":                            {get: h.threads},
+		"/resolve":                            {get: h.resolve},
+		"/settings":                           {get: h.settings, post: h.set},
+		"/invites":                            {post: h.invite},
+	} {
+		mux.Handle(api.Prefix+path, route)
+	}
+	mux.Handle("/", endpoint(func(_ *reply, r *http.Request) error {
+		return board.Errorf(board.ErrNotFound, "there is no route %.100q", r.URL.Path).WithHint("docs/api.md lists the routes")
+	}))
+	return mux
+}
+
+// methods are the endpoints of one path. The mux could choose among them, but
+// would not refuse in JSON.
+type methods map[string]endpoint
+
+func (m methods) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if answer, ok := m[r.Method]; ok {
+		answer.ServeHTTP(w, r)
+		return
+	}
+	allowed := slices.Sorted(maps.Keys(m))
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	refuse(w, http.StatusMethodNotAllowed, board.Errorf(board.ErrInvalid, "this route does not take %.20s", r.Method).
+		WithHint("use %s", strings.Join(allowed, " or ")))
+}
