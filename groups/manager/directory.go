@@ -84,7 +84,7 @@ func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
 // groupWithRoom picks the running group with the fewest threads, or appoints a
 // new one if that has its fill and enough volunteers are idle.
 func (m *Manager) groupWithRoom(now time.Time) board.GroupID {
-	candidates := slices.DeleteFunc(slices.Clone(m.rosters), func(r board.Roster) bool { return !m.census.allPresent(now, r.Members) })
+	candidates := slices.DeleteFunc(m.Rosters(), func(r board.Roster) bool { return !m.census.allPresent(now, r.Members) })
 	if len(candidates) == 0 {
 		candidates = m.rosters
 	}

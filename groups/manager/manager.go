@@ -154,7 +154,7 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 	if now.Sub(m.planned) >= reviewInterval {
 		m.planned = now
 		m.census.forgetAbsent(now)
-		for _, roster := range slices.Clone(m.rosters) {
+		for _, roster := range m.Rosters() {
 			m.review(now, roster)
 		}
 	}

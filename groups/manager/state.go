@@ -126,3 +126,6 @@ func (s *state) place(seal board.Seal) (key []byte, err error) {
 	s.catalogs[placement.Group] = catalog
 	return logKey('t', card.ID[:]), nil
 }
+
+// Rosters returns the member list of each group.
+func (s *state) Rosters() []board.Roster { return slices.Clone(s.rosters) }

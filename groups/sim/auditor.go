@@ -1,0 +1,127 @@
+package sim
+
+import (
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/replica"
+	"kairan/groups/wire"
+	"kairan/storage/kv"
+)
+
+// An auditor knows all that anyone has been told, and fails the run when two
+// things disagree.
+type auditor struct {
+	*world
+	threads []*threadRecord
+	byAlias map[board.Alias]*threadRecord
+	groups  map[board.Alias]board.GroupID
+	numbers map[board.PostID]board.Number
+	rosters map[board.Epoch]board.Roster
+	latest  map[board.GroupID]board.Roster // as far as the manager has told anyone
+}
+
+type threadRecord struct {
+	alias board.Alias
+	posts map[board.Number]board.PostID
+	count board.Number // the highest number that anyone has been shown
+	seen  map[*person]board.Number
+}
+
+func newAuditor(w *world) *auditor {
+	return &auditor{
+		world:   w,
+		byAlias: map[board.Alias]*threadRecord{},
+		groups:  map[board.Alias]board.GroupID{},
+		numbers: map[board.PostID]board.Number{},
+		rosters: map[board.Epoch]board.Roster{},
+		latest:  map[board.GroupID]board.Roster{},
+	}
+}
+
+func (a *auditor) thread(alias board.Alias) *threadRecord {
+	t, known := a.byAlias[alias]
+	if !known {
+		t = &threadRecord{alias: alias, posts: map[board.Number]board.PostID{}, seen: map[*person]board.Number{}}
+		a.byAlias[alias], a.threads = t, append(a.threads, t)
+	}
+	return t
+}
+
+// shown holds a post's number against every other sight of it, and of that number.
+func (a *auditor) shown(to *person, alias board.Alias, number board.Number, id board.PostID) {
+	t := a.thread(alias)
+	if other, taken := t.posts[number]; taken && other != id {
+		a.fail("%s was shown another post than before at %s >>%d", to.name, alias, number)
+	}
+	if before, known := a.numbers[id]; known && before != number {
+		a.fail("a post of %s is both >>%d and >>%d", alias, before, number)
+	}
+	t.posts[number], a.numbers[id] = id, number
+	t.count, t.seen[to] = max(t.count, number), max(t.seen[to], number)
+}
+
+// page checks a page that must reach at least so far.
+func (a *auditor) page(to *person, page client.Page, atLeast board.Number) {
+	if page.Count < atLeast {
+		a.fail("%s was shown %d posts of %s, though %d were confirmed before it asked", to.name, page.Count, page.Thread, atLeast)
+	}
+	for _, post := range page.Posts {
+		a.shown(to, page.Thread, post.Number, post.ID)
+	}
+}
+
+// responded sees each response as it leaves a machine.
+func (a *auditor) responded(request *wire.Request, response *wire.Response) {
+	if receipt := response.GetReceipt(); receipt != nil {
+		a.receiptIssued(request, receipt)
+	}
+	if seal := response.GetPlacement(); seal != nil {
+		placement, _ := board.OpenPlacement(board.Stored{}, seal) // the client checks it
+		a.groups[placement.Alias] = placement.Group
+	}
+}
+
+// receiptIssued looks at the disks in the very instant that a main makes its promise.
+func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
+	thread, head := request.GetSubmit().GetEntry().GetThread(), receipt.GetHead()
+	read := &wire.Request{
+		Group: request.GetGroup(),
+		Kind:  &wire.Request_Read{Read: &wire.Read{Thread: thread, From: head.GetCount(), Bare: true}},
+	}
+	holds := func(d *kv.Memory) bool {
+		page := replica.Fill(d, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}}).GetPage()
+		if len(page.GetPosts()) == 0 {
+			return false
+		}
+		post, err := board.DecodePost(a.authority.Network, board.From[board.ThreadID](thread), page.GetPosts()[0])
+		return err == nil && post.Head() == head.Value()
+	}
+	copies := 0
+	for _, n := range a.nodes {
+		// A disk that is lost later had the post all the same.
+		for _, d := range append([]*kv.Memory{n.disk}, n.lostDisks...) {
+			if holds(d) {
+				copies++
+				break
+			}
+		}
+	}
+	if promised := int(receipt.GetCopies()); copies < promised {
+		a.fail("a receipt for >>%d promises %d copies, and %d are on disk", head.GetCount(), promised, copies)
+	} else if promised < 2 && !holds(a.nodes[0].disk) {
+		a.fail("post >>%d was confirmed by one volunteer alone", head.GetCount())
+	}
+}
+
+// overhear checks that no epoch is ever given to two member lists.
+func (a *auditor) overhear(message *wire.Message) {
+	for _, duty := range message.GetAssignment().GetDuties() {
+		roster, err := board.OpenRoster(board.Stored{}, duty.GetRoster())
+		if before, used := a.rosters[roster.Epoch]; err != nil || (used && string(before.Seal) != string(roster.Seal)) {
+			a.fail("epoch %d was given twice", roster.Epoch)
+		}
+		if a.rosters[roster.Epoch] = roster; roster.Epoch > a.latest[roster.Group].Epoch {
+			a.latest[roster.Group] = roster
+		}
+	}
+}

@@ -1,0 +1,56 @@
+package sim
+
+import (
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"kairan/board"
+)
+
+// weather is how the network and the disks behave.
+type weather struct {
+	loss, repeat   float64 // the chance of each, for a message
+	delay, jitter  time.Duration
+	straggle       float64       // the chance that a message is seconds late
+	sync, slowSync time.Duration // the usual and the longest time for a write
+}
+
+var fairWeather = weather{delay: 2 * time.Millisecond, jitter: time.Millisecond, sync: time.Millisecond, slowSync: 3 * time.Millisecond}
+
+// carry calls arrive once for each copy of a message that gets through.
+func (w *world) carry(arrive func()) {
+	if w.chance(w.weather.loss) {
+		return
+	}
+	for {
+		delay := w.between(w.weather.delay-w.weather.jitter, w.weather.delay+w.weather.jitter)
+		if w.chance(w.weather.straggle) {
+			delay += w.between(0, 3*time.Second)
+		}
+		w.after(delay, arrive)
+		if !w.chance(w.weather.repeat) {
+			return
+		}
+	}
+}
+
+func (w *world) syncTime() time.Duration {
+	const slowOnes = 0.2
+	if w.chance(slowOnes) {
+		return w.between(w.weather.sync, w.weather.slowSync)
+	}
+	return w.weather.sync
+}
+
+// decode reads what the simulated network has carried, which is never garbled.
+func decode[M any, P interface {
+	*M
+	proto.Message
+}](encoded []byte) P {
+	message := P(new(M))
+	if err := board.Decode(encoded, message); err != nil {
+		panic(err)
+	}
+	return message
+}

@@ -1,0 +1,137 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/wire"
+)
+
+// A person uses the real client. That code blocks, so it runs as a coroutine
+// which gives way to the world whenever it waits.
+type person struct {
+	*world
+	name     string
+	identity board.Identity
+	cache    cache
+	client   *client.Client
+
+	wake  func()
+	stop  func()
+	yield func(struct{}) bool
+	busy  bool
+}
+
+func (w *world) addPerson(owner bool) *person {
+	key := w.newKey()
+	p := &person{world: w, name: fmt.Sprintf("p%d", len(w.people)), cache: cache{}, stop: func() {}}
+	p.identity = board.Identity{Network: w.authority.Network, Key: key, Certificate: w.authority.Certify(board.Certificate{Author: key.Author(), Owner: owner})}
+	p.newClient()
+	w.people = append(w.people, p)
+	return p
+}
+
+// newClient is the person's next command, which knows only what the last one saved.
+func (p *person) newClient() {
+	if p.client != nil {
+		_ = p.client.Remember() // the cache never fails
+	}
+	p.client = client.New(client.Config{Identity: p.identity, Manager: p.nodes[0].peer(), Network: p, Cache: p.cache, Spread: p.Uint32()})
+}
+
+// do sets the person going.
+func (p *person) do(script func(ctx context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	next, stop := iter.Pull(func(yield func(struct{}) bool) {
+		p.yield = yield
+		script(ctx)
+		p.busy = false
+	})
+	p.busy, p.wake = true, func() { next() }
+	p.stop = func() { cancel(); stop() }
+	p.after(0, p.wake)
+}
+
+// await gives way until the first call of finish, or until patience runs out.
+func (p *person) await(patience time.Duration, begin func(finish func(*wire.Response))) (response *wire.Response, err error) {
+	waiting := true
+	finish := func(got *wire.Response) {
+		if waiting {
+			waiting, response = false, got
+			p.wake()
+		}
+	}
+	p.after(patience, func() { finish(nil) })
+	begin(finish)
+	if !p.yield(struct{}{}) {
+		waiting = false
+		return nil, context.Canceled
+	}
+	return response, nil
+}
+
+// Call implements [client.Network].
+func (p *person) Call(_ context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
+	n, encoded := p.byPeer[to], board.Encode(request)
+	response, err := p.await(patience, func(finish func(*wire.Response)) {
+		respond := func(response *wire.Response) {
+			if response != nil {
+				response = decode[wire.Response](board.Encode(response))
+			}
+			p.carry(func() { finish(response) })
+		}
+		p.carry(func() {
+			if n.process == nil {
+				respond(nil)
+			}
+			n.serve(board.Caller{Certificate: p.identity.Certificate}, decode[wire.Request](encoded), respond)
+		})
+	})
+	if response == nil && err == nil {
+		err = board.Errorf(board.ErrUnreachable, "%s did not answer", n.name)
+	}
+	return response, err
+}
+
+// Subscribe implements [client.Network], with a call for each page.
+func (p *person) Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error {
+	const patience = 16 * time.Second
+	for {
+		response, err := p.Call(ctx, to, request, patience)
+		if err == nil {
+			err = each(response)
+		}
+		if err != nil {
+			return err
+		}
+		request.Kind = &wire.Request_Read{Read: request.GetRead().Beyond(response.GetPage().GetHead())}
+	}
+}
+
+// Learn implements [client.Network].
+func (*person) Learn(board.Contact) {}
+
+// Contact implements [client.Network].
+func (*person) Contact(peer board.PeerID) board.Contact { return board.Contact{Peer: peer} }
+
+// Now implements [client.Network].
+func (p *person) Now() time.Time { return dawn.Add(p.elapsed) }
+
+// Sleep implements [client.Network].
+func (p *person) Sleep(_ context.Context, pause time.Duration) error {
+	_, err := p.await(pause, func(func(*wire.Response)) {})
+	return err
+}
+
+type cache map[string][]byte
+
+func (c cache) Load(name string) []byte { return c[name] }
+
+func (c cache) Update(name string, merge func(old []byte) []byte) error {
+	c[name] = merge(c[name])
+	return nil
+}
