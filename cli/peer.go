@@ -150,18 +150,23 @@ func (c *call) announce(running *peer.Peer, url string) error {
 			API       string          `json:"api"`
 		}{running.Name(), running.ID(), running.Addresses(), url}), c.out.flush())
 	}
-	role, first := "a peer", "list"
+	role := "a peer"
 	if running.IsManager() {
-		role, first = "the manager", "invite"
+		role = "the manager"
 	}
 	c.out.heading("Running as %s of %s", role, running.Name())
 	c.out.field("Peer", running.ID().String())
 	c.out.field("Address", texts(running.Addresses())...)
 	c.out.field("API", url)
 
+	const start = `new "Hello" "The first post."`
+	next := []string{"list", start, "status"}
+	if c.IsSet("new") { // elsewhere "Hello" may name several threads
+		next = []string{"invite", start, `post Hello "A reply."`, "read Hello"}
+	}
 	c.advise("")
 	c.advise("Leave this running; Ctrl-C stops it. In another terminal, try:")
-	for _, command := range []string{first, `new "Hello" "The first post."`, `post Hello "A reply."`, "read Hello"} {
+	for _, command := range next {
 		c.advise("  %s", c.spell(command))
 	}
 	return c.out.flush()

@@ -117,11 +117,11 @@ func waitFor(ts *testscript.TestScript, pattern string, look func() string) {
 	}
 }
 
-// eventually PATTERN COMMAND... runs a command until its stdout matches.
+// eventually PATTERN COMMAND... runs a command until its output matches.
 func eventually(ts *testscript.TestScript, args []string) {
 	waitFor(ts, args[0], func() string {
 		_ = ts.Exec(args[1], args[2:]...) // it may fail until the network settles
-		return ts.ReadFile("stdout")
+		return ts.ReadFile("stdout") + ts.ReadFile("stderr")
 	})
 }
 

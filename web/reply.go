@@ -80,8 +80,16 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // line adds one object to a list.
 func (w *reply) line(object any) error {
+	encoded, err := json.Marshal(object, mendText)
+	if err != nil {
+		return err
+	}
+	return w.encodedLine(encoded)
+}
+
+func (w *reply) encodedLine(encoded []byte) error {
 	w.begun = true
-	if err := json.MarshalWrite(w.buffer, object, mendText); err != nil {
+	if _, err := w.buffer.Write(encoded); err != nil {
 		return err
 	}
 	return w.buffer.WriteByte('\n')
@@ -117,7 +125,7 @@ func refuse(w http.ResponseWriter, status int, err error) {
 // list adds a line for each item.
 func list[Item, Line any](w *reply, items []Item, lineOf func(Item) Line) error {
 	for _, item := range items {
-		if err := w.line(new(lineOf(item))); err != nil {
+		if err := w.line(lineOf(item)); err != nil {
 			return err
 		}
 	}

@@ -22,6 +22,7 @@ const (
 	// maxBodyBytes holds the longest post even if each byte is a \u escape.
 	maxBodyBytes = 8 * board.MaxTextBytes
 	maxKeyBytes  = 255
+	maxTimeout   = api.Duration(24 * time.Hour)
 )
 
 var errTooLarge = board.Errorf(board.ErrInvalid, "the request is too large: the limit is %d bytes", maxBodyBytes).
@@ -126,6 +127,9 @@ func draftOf(r *http.Request, body api.Draft) (client.Draft, error) {
 		if err := timeout.Set(query.Get("timeout")); err != nil {
 			return client.Draft{}, err
 		}
+	}
+	if timeout > maxTimeout {
+		return client.Draft{}, board.Errorf(board.ErrInvalid, "the timeout is too long: the limit is %s", maxTimeout).WithHint("shorten it")
 	}
 	key := r.Header.Get(api.HeaderIdempotencyKey)
 	if len(key) > maxKeyBytes {

@@ -16,6 +16,7 @@ import (
 type handler struct {
 	peer   *peer.Peer
 	client *client.Client
+	lines  postLines
 	url    string // empty when the peer is only visiting
 }
 

@@ -46,7 +46,7 @@ func ServeInProcess(p *peer.Peer) (*Server, *api.Client) {
 
 func serve(listener net.Listener, p *peer.Peer, token, url string) *Server {
 	ctx, interrupt := context.WithCancelCause(context.Background())
-	routes := handler{peer: p, client: p.Client(), url: url}.routes()
+	routes := handler{peer: p, client: p.Client(), lines: newPostLines(), url: url}.routes()
 	server := &Server{url: url, interrupt: interrupt, http: &http.Server{
 		Handler:        guard(token, routes),
 		BaseContext:    func(net.Listener) context.Context { return ctx },

@@ -92,20 +92,27 @@ func (h handler) read(w *reply, r *http.Request) error {
 		return err
 	}
 	return h.client.Read(r.Context(), thread, options, func(page client.Page) error {
-		if !w.begun {
-			w.Header().Set(api.HeaderTitle, url.PathEscape(page.Title))
-			w.Header().Set(api.HeaderPosts, fmt.Sprint(page.Count))
-			w.Header().Set(api.HeaderStale, fmt.Sprint(page.Stale))
-		}
-		err := list(w, page.Posts, func(p board.Post) api.Post {
-			return api.Post{
-				Thread: page.Thread, Number: p.Number, ID: p.ID.String(), Time: p.Time.UTC(),
-				Author: p.Author.String(), Name: p.Name, Text: p.Text, Sage: p.Sage, Deleted: p.IsOutline(),
-			}
-		})
-		if err != nil || !options.Follow {
+		if err := h.writePage(w, page); err != nil || !options.Follow {
 			return err
 		}
 		return w.push()
 	})
+}
+
+func (h handler) writePage(w *reply, page client.Page) error {
+	if !w.begun {
+		w.Header().Set(api.HeaderTitle, url.PathEscape(page.Title))
+		w.Header().Set(api.HeaderPosts, fmt.Sprint(page.Count))
+		w.Header().Set(api.HeaderStale, fmt.Sprint(page.Stale))
+	}
+	for i := range page.Posts {
+		line, err := h.lines.encode(page.Thread, &page.Posts[i])
+		if err != nil {
+			return err
+		}
+		if err := w.encodedLine(line); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -45,6 +45,7 @@ func TestTextIsKeptExactly(t *testing.T) {
 		s.post(text)
 	}
 	assert.Equal(t, texts, s.texts()[1:])
+	assert.Equal(t, texts, s.texts()[1:], "the second time, from the kept lines")
 }
 
 func TestHeadingTravelsInHeaders(t *testing.T) {
@@ -94,6 +95,7 @@ func TestBadBodiesAreRefused(t *testing.T) {
 	s.refuses(s.call("POST", s.posts, strings.Repeat(" ", 8*board.MaxTextBytes+1)), http.StatusRequestEntityTooLarge, board.ErrInvalid, "too large")
 	s.refuses(s.call("POST", s.posts, `{"text":"a"}`, "Idempotency-Key: "+strings.Repeat("k", 256)), http.StatusBadRequest, board.ErrInvalid, "too long")
 	s.refuses(s.call("POST", s.posts+"?timeout=0s", `{"text":"a"}`), http.StatusBadRequest, board.ErrInvalid, "length of time")
+	s.refuses(s.call("POST", s.posts+"?timeout=2d", `{"text":"a"}`), http.StatusBadRequest, board.ErrInvalid, "too long")
 	s.refuses(s.call("POST", "/invites", `{"expires":"soon"}`), http.StatusBadRequest, board.ErrInvalid, "length of time")
 	assert.Equal(t, []string{"first"}, s.texts())
 }

@@ -82,6 +82,9 @@ var errNoAnswer = errors.New("it does not answer")
 
 // send returns the reply to a request, unless that is a refusal.
 func (c *Client) send(ctx context.Context, r request) (*response, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err // nothing was sent, so no post's fate is in doubt
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer time.AfterFunc(patience+r.extraWait, func() { cancel(errNoAnswer) }).Stop()
 	explain := func(err error) error { return c.explain(ctx, r, err) }
