@@ -1,0 +1,11 @@
+// Package e2e tests Kairan from outside: real processes on loopback, driven only
+// through commands and the local API. The tests send signals, so they need Unix.
+//
+// A test founds a network, adds homes to it, posts, and does something to the
+// peers. The network keeps every receipt, and its verify method holds every
+// member to them. Under `go test -race` the peers have the race detector too.
+//
+// The tests that slow the disks down need Linux, strace and a quiet machine:
+//
+//	go test -tags strace -run SlowDisks -v ./e2e
+package e2e

@@ -1,0 +1,135 @@
+//go:build unix
+
+package e2e
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// A home is one person's directory, and the peer that may run on it.
+type home struct {
+	t         *testing.T
+	network   *network
+	name, dir string
+	peer      *process // the latest to run here
+	greeting           // of that peer
+}
+
+// try runs a command to its end. Like all that returns an error here, it may be
+// called from any goroutine.
+func (h *home) try(args ...string) (stdout string, err error) {
+	ctx, cancel := context.WithTimeout(h.t.Context(), patience)
+	defer cancel()
+	p, err := h.spawn(ctx, nil, args...)
+	if err != nil {
+		return "", err
+	}
+	<-p.done
+	if strings.Contains(p.stderr.String(), raceReport) {
+		h.t.Errorf("%s met a data race:\n%s", p.label, &p.stderr)
+	}
+	if p.exit != nil {
+		return "", fmt.Errorf("%s: %w\n%s", p.label, p.exit, &p.stderr)
+	}
+	return p.stdout.String(), nil
+}
+
+// run runs a command that must succeed.
+func (h *home) run(args ...string) (stdout string) {
+	h.t.Helper()
+	stdout, err := h.try(args...)
+	require.NoError(h.t, err)
+	return stdout
+}
+
+func one[T any](h *home, args ...string) T {
+	h.t.Helper()
+	object, err := decodeOne[T](h.run(args...))
+	require.NoError(h.t, err)
+	return object
+}
+
+func all[T any](h *home, args ...string) []T {
+	h.t.Helper()
+	objects, err := decode[T](h.run(args...))
+	require.NoError(h.t, err)
+	return objects
+}
+
+func (h *home) status() status {
+	h.t.Helper()
+	return one[status](h, "status")
+}
+
+func (h *home) list() []listed {
+	h.t.Helper()
+	return all[listed](h, "list")
+}
+
+func (h *home) read(thread alias, flags ...string) []post {
+	h.t.Helper()
+	return all[post](h, append([]string{"read", string(thread)}, flags...)...)
+}
+
+// background starts a command that must run until the test ends it.
+func (h *home) background(wrapper []string, args ...string) *process {
+	h.t.Helper()
+	p, err := h.spawn(context.Background(), wrapper, args...)
+	require.NoError(h.t, err)
+	h.network.processes = append(h.network.processes, p)
+	return p
+}
+
+// start runs `kairan peer`, and returns once it is up.
+func (h *home) start(flags ...string) {
+	h.t.Helper()
+	h.startUnder(nil, flags...)
+}
+
+// startUnder is start behind a wrapper, which must exec the peer in its place.
+func (h *home) startUnder(wrapper []string, flags ...string) {
+	h.t.Helper()
+	h.peer = h.background(wrapper, append([]string{"peer"}, flags...)...)
+	await(h.t, func() error {
+		if h.peer.running() && h.peer.stdout.wholeLines() == "" {
+			return errors.New(h.name + " is not up")
+		}
+		return nil
+	})
+	var err error
+	h.greeting, err = decodeOne[greeting](h.peer.stdout.wholeLines())
+	require.NoError(h.t, err, "%s did not start", h.name)
+	for _, address := range h.Addresses {
+		require.Contains(h.t, address, "/ip4/127.0.0.1/", "%s must stay on loopback", h.name)
+	}
+}
+
+// stop ends the peer with Ctrl-C.
+func (h *home) stop() {
+	h.t.Helper()
+	h.peer.interrupt(h.t)
+}
+
+// kill ends the peer with kill -9.
+func (h *home) kill() {
+	h.t.Helper()
+	h.peer.kill(h.t)
+}
+
+// pause freezes the peer with its connections open, like a laptop asleep.
+func (h *home) pause() {
+	h.t.Helper()
+	h.peer.signal(h.t, syscall.SIGSTOP)
+}
+
+func (h *home) resume() {
+	h.t.Helper()
+	h.peer.signal(h.t, syscall.SIGCONT)
+}

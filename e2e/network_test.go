@@ -1,0 +1,162 @@
+//go:build unix
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	tcp  = "/ip4/127.0.0.1/tcp/0"
+	quic = "/ip4/127.0.0.1/udp/0/quic-v1"
+
+	// replicas is the size of a group in a new network.
+	replicas = 3
+)
+
+// A network is a manager and the homes that have joined it.
+type network struct {
+	t         *testing.T
+	dir       string
+	listen    string
+	invite    string
+	manager   *home
+	homes     []*home // the manager's first
+	processes []*process
+	ledger    ledger
+}
+
+// found starts a network of one peer. All its peers listen on the given address.
+func found(t *testing.T, listen string) *network {
+	t.Helper()
+	require.NoError(t, build())
+	n := &network{t: t, dir: t.TempDir(), listen: listen, ledger: ledger{entries: map[alias][]entry{}}}
+	t.Cleanup(n.finish)
+	n.manager = n.newHome("manager")
+	n.manager.start("--new", "Test", "--listen", listen)
+	n.invite = one[invitation](n.manager, "invite").Invite
+	return n
+}
+
+// foundWithGroup starts a manager and one full group of volunteers.
+func foundWithGroup(t *testing.T, listen string) *network {
+	t.Helper()
+	n := found(t, listen)
+	for range replicas {
+		n.addPeer()
+	}
+	n.awaitFullGroups()
+	return n
+}
+
+func (n *network) newHome(role string) *home {
+	name := fmt.Sprintf("%s%d", role, len(n.homes))
+	h := &home{t: n.t, network: n, name: name, dir: filepath.Join(n.dir, name)}
+	n.homes = append(n.homes, h)
+	return h
+}
+
+// addPeer joins a running peer, which volunteers unless its flags decline.
+func (n *network) addPeer(flags ...string) *home {
+	n.t.Helper()
+	h := n.newHome("peer")
+	h.start(append([]string{"--join", n.invite, "--listen", n.listen}, flags...)...)
+	return h
+}
+
+// addClient joins a home that runs no peer.
+func (n *network) addClient() *home {
+	n.t.Helper()
+	h := n.newHome("client")
+	h.run("join", n.invite)
+	return h
+}
+
+func (n *network) set(key, value string) {
+	n.t.Helper()
+	n.manager.run("admin", "set", key, value)
+}
+
+// awaitStatus waits for the manager's status to be as wanted, and returns it.
+func (n *network) awaitStatus(want string, holds func(status) bool) (last status) {
+	n.t.Helper()
+	await(n.t, func() error {
+		if last = n.manager.status(); !holds(last) {
+			return fmt.Errorf("want %s, got %+v", want, last)
+		}
+		return nil
+	})
+	return last
+}
+
+// awaitFullGroups waits until volunteers alone run every group, without trouble.
+func (n *network) awaitFullGroups() []group {
+	n.t.Helper()
+	unsettled := func(g group) bool {
+		return len(g.Members) != replicas || len(g.Joining) > 0 || g.has(n.manager) || g.Trouble != ""
+	}
+	return n.awaitStatus("full groups of volunteers", func(s status) bool {
+		return len(s.Groups) > 0 && !slices.ContainsFunc(s.Groups, unsettled)
+	}).Groups
+}
+
+func (g group) has(h *home) bool { return slices.Contains(g.Members, h.Peer) }
+
+// members returns the homes of the full members of a thread's group, main first.
+func (n *network) members(thread alias) (members []*home) {
+	n.t.Helper()
+	row := find(n.t, n.manager.list(), func(row listed) bool { return row.Thread == thread })
+	holder := find(n.t, n.manager.status().Groups, func(g group) bool { return g.ID == row.Group })
+	for _, member := range holder.Members {
+		members = append(members, find(n.t, n.homes, func(h *home) bool { return h.Peer == member }))
+	}
+	require.NotEmpty(n.t, members, "the members of group %d", holder.ID)
+	return members
+}
+
+func find[T any](t *testing.T, items []T, wanted func(T) bool) T {
+	t.Helper()
+	i := slices.IndexFunc(items, wanted)
+	require.NotEqual(t, -1, i, "it is not among %+v", items)
+	return items[i]
+}
+
+// verify reads every thread from each of its members. All must return the same
+// posts, and just those that were confirmed. It returns them.
+func (n *network) verify() map[alias][]post {
+	n.t.Helper()
+	threads := map[alias][]post{}
+	for _, thread := range n.ledger.threads() {
+		for place, member := range n.members(thread) {
+			posts := n.manager.read(thread, "--from", string(member.Peer))
+			require.NoError(n.t, n.ledger.check(thread, posts), "as %s has it", member.name)
+			if place == 0 {
+				threads[thread] = posts
+			}
+			require.Equal(n.t, threads[thread], posts, "%s differs from its main on %s", member.name, thread)
+		}
+	}
+	require.NotEmpty(n.t, threads, "nothing was posted")
+	return threads
+}
+
+// finish ends every process, and shows their logs if the test has failed.
+func (n *network) finish() {
+	for _, p := range n.processes {
+		p.finish(n.t)
+	}
+	if !n.t.Failed() {
+		return
+	}
+	for _, h := range n.homes {
+		n.t.Logf("%s is %q", h.name, h.Peer)
+	}
+	for _, p := range n.processes {
+		n.t.Logf("%s\n%s", p.label, &p.stderr)
+	}
+}

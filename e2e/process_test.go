@@ -1,0 +1,141 @@
+//go:build unix
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	// patience bounds every wait. It is long enough for a crowded machine.
+	patience  = time.Minute
+	pollEvery = 20 * time.Millisecond
+
+	raceReport = "WARNING: DATA RACE"
+)
+
+// await asks until check has no complaint, and fails with its last one.
+func await(t *testing.T, check func() error) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	for err := check(); err != nil; err = check() {
+		if time.Now().After(deadline) {
+			t.Fatalf("still after %s: %v", patience, err)
+		}
+		time.Sleep(pollEvery)
+	}
+}
+
+// A process is one run of kairan.
+type process struct {
+	label          string
+	cmd            *exec.Cmd
+	stdout, stderr transcript
+	done           chan struct{}
+	exit           error // set once done is closed
+	doomed         bool  // the test has ended it on purpose
+}
+
+// spawn runs a command with --json in a home, until the context ends.
+func (h *home) spawn(ctx context.Context, wrapper []string, args ...string) (*process, error) {
+	line := slices.Concat(wrapper, []string{binary, "--json"}, args)
+	p := &process{
+		label: fmt.Sprintf("%s$ kairan %.70s", h.name, strings.Join(args, " ")),
+		cmd:   exec.CommandContext(ctx, line[0], line[1:]...),
+		done:  make(chan struct{}),
+	}
+	// The race detector would otherwise linger for a second after every command.
+	p.cmd.Env = append(os.Environ(), "KAIRAN_HOME="+h.dir, "GORACE=atexit_sleep_ms=0")
+	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = &p.stdout, &p.stderr, dieWithParent
+	if err := p.cmd.Start(); err != nil {
+		return nil, err
+	}
+	go func() {
+		p.exit = p.cmd.Wait()
+		close(p.done)
+	}()
+	return p, nil
+}
+
+func (p *process) running() bool {
+	select {
+	case <-p.done:
+		return false
+	default:
+		return true
+	}
+}
+
+func (p *process) signal(t *testing.T, signal syscall.Signal) {
+	t.Helper()
+	require.NoError(t, p.cmd.Process.Signal(signal), p.label)
+}
+
+// kill is kill -9.
+func (p *process) kill(t *testing.T) {
+	t.Helper()
+	p.signal(t, syscall.SIGKILL)
+	p.doomed = true
+	<-p.done
+}
+
+// interrupt is Ctrl-C, which must end the process without an error.
+func (p *process) interrupt(t *testing.T) {
+	t.Helper()
+	p.signal(t, syscall.SIGINT)
+	p.doomed = true
+	select {
+	case <-p.done:
+		require.NoError(t, p.exit, p.label)
+	case <-time.After(patience):
+		t.Fatalf("%s ignores Ctrl-C", p.label)
+	}
+}
+
+// finish ends a long-running process, and fails the test if it had ended by
+// itself or met a data race.
+func (p *process) finish(t *testing.T) {
+	if !p.doomed && !p.running() {
+		t.Errorf("%s ended by itself: %v", p.label, p.cmd.ProcessState)
+	}
+	_ = p.cmd.Process.Kill() // fails only if it has ended
+	<-p.done
+	assert.False(t, strings.Contains(p.stderr.String(), raceReport), "%s met a data race", p.label)
+}
+
+// A transcript is output that may be read while it is still being written.
+type transcript struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (t *transcript) Write(data []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(data)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+// wholeLines leaves out a line that is not finished yet.
+func (t *transcript) wholeLines() string {
+	text := t.String()
+	return text[:strings.LastIndexByte(text, '\n')+1]
+}
