@@ -55,11 +55,13 @@ func (e *Error) Error() string { return e.Message }
 func (e *Error) Unwrap() error { return e.Kind }
 
 // Explain flattens any error into an Error, keeping the whole message and the
-// kind and hint of the first Error that it wraps.
+// kind and hint of the first Error, or else Kind, that it wraps.
 func Explain(err error) *Error {
 	explained := &Error{Kind: ErrInternal, Message: err.Error()}
 	if cause, ok := errors.AsType[*Error](err); ok {
 		explained.Kind, explained.Hint = cause.Kind, cause.Hint
+	} else if kind, ok := errors.AsType[Kind](err); ok {
+		explained.Kind = kind
 	}
 	return explained
 }

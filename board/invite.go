@@ -54,6 +54,7 @@ func spellInvite(encoded []byte) string {
 // word: line breaks, quotation marks around it and a change of case.
 func ParseInvite(text string) (Invite, error) {
 	const hint = "copy the whole line that `kairan invite` printed; it starts with " + invitePrefix
+	notAnInvite := Errorf(ErrInvalid, "that is not an invite").WithHint(hint)
 	word := strings.Map(func(r rune) rune {
 		if unicode.In(r, unicode.Letter, unicode.Digit) {
 			return unicode.ToLower(r)
@@ -62,15 +63,15 @@ func ParseInvite(text string) (Invite, error) {
 	}, text)
 	body, ok := strings.CutPrefix(word, invitePrefix)
 	if !ok || len(word) > maxInviteBytes {
-		return Invite{}, Errorf(ErrInvalid, "that is not an invite").WithHint(hint)
+		return Invite{}, notAnInvite
 	}
 	decoded, err := inviteEncoding.DecodeString(body)
 	if err != nil || len(decoded) < crc32.Size || spellInvite(decoded[crc32.Size:]) != word {
 		return Invite{}, Errorf(ErrInvalid, "the invite is cut short or mistyped").WithHint(hint)
 	}
 	var record boardpb.Invite
-	if err := Decode(decoded[crc32.Size:], &record); err != nil {
-		return Invite{}, err
+	if Decode(decoded[crc32.Size:], &record) != nil || len(record.GetNetwork()) != len(NetworkID{}) {
+		return Invite{}, notAnInvite
 	}
 	return Invite{
 		Network: From[NetworkID](record.GetNetwork()),

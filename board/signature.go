@@ -21,9 +21,14 @@ const cachedKeys = 1024
 var (
 	verifier = cache.NewVerifier(cache.NewLRUCache(cachedKeys))
 
-	// Under ZIP-215, single and batch checks accept exactly the same
-	// signatures, so members cannot disagree about a post.
-	zip215 = &ed25519.Options{Verify: ed25519.VerifyOptionsZIP_215}
+	// Under the rules of ZIP-215, single and batch checks accept exactly the
+	// same signatures, so members cannot disagree about a post. Both also
+	// refuse keys of small order, such as the zero key, for which anyone can sign.
+	signatureRules = &ed25519.Options{Verify: &ed25519.VerifyOptions{
+		AllowSmallOrderR:   true,
+		AllowNonCanonicalA: true,
+		AllowNonCanonicalR: true,
+	}}
 )
 
 // Holds reports whether the claim is true.
@@ -33,12 +38,12 @@ func (c Claim) Holds() bool { return Verify([]Claim{c})[0] }
 func Verify(claims []Claim) []bool {
 	if len(claims) == 1 {
 		claim := &claims[0]
-		return []bool{verifier.VerifyWithOptions(claim.Signer[:], claim.Digest[:], claim.Signature, zip215)}
+		return []bool{verifier.VerifyWithOptions(claim.Signer[:], claim.Digest[:], claim.Signature, signatureRules)}
 	}
 	batch := ed25519.NewBatchVerifierWithCapacity(len(claims))
 	for i := range claims {
 		claim := &claims[i]
-		verifier.AddWithOptions(batch, claim.Signer[:], claim.Digest[:], claim.Signature, zip215)
+		verifier.AddWithOptions(batch, claim.Signer[:], claim.Digest[:], claim.Signature, signatureRules)
 	}
 	_, valid := batch.Verify(nil)
 	return valid
