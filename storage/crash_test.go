@@ -173,6 +173,7 @@ func writeGenerations(dir string) error {
 		batch := append(kv.Batch{{Kind: kv.DeletePrefix}}, bulk(generationPrefix(generation), generationKeys, 64<<10)...)
 		if err = store.Write(batch); err == nil {
 			fmt.Println(generation)
+			err = store.checkpoint()
 		}
 	}
 	return err
@@ -180,7 +181,7 @@ func writeGenerations(dir string) error {
 
 func TestKilledProcessLeavesWholeBatches(t *testing.T) {
 	dir := t.TempDir()
-	for _, killAfter := range []int{1, 4, 9} {
+	for _, killAfter := range []int{1, 4, 12} {
 		victim := exec.CommandContext(t.Context(), os.Args[0])
 		victim.Env, victim.Stderr = append(os.Environ(), victimVariable+"="+dir), os.Stderr
 		output, err := victim.StdoutPipe()

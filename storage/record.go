@@ -28,9 +28,10 @@ var (
 	byteOrder  = binary.LittleEndian
 )
 
-// encodeRecord overwrites buffer with the record for an offset of a segment.
-func encodeRecord(buffer []byte, offset int, number batchNumber, batch kv.Batch) []byte {
-	record := append(buffer[:0], make([]byte, headerSize)...)
+// encodeRecord returns the record for an offset of a segment, in the memory of
+// an earlier one if that is large enough.
+func encodeRecord(record []byte, offset int, number batchNumber, batch kv.Batch) []byte {
+	record = append(record[:0], make([]byte, headerSize)...)
 	for _, change := range batch {
 		record = append(record, byte(change.Kind))
 		record = protowire.AppendBytes(record, change.Key)

@@ -39,8 +39,9 @@ type Store struct {
 	reserve uint64 // bytes of the disk that writes leave free
 	refusal error  // why no write can succeed any more
 
-	closing     chan struct{}
-	checkpoints sync.WaitGroup
+	checkpointing sync.Mutex
+	closing       chan struct{}
+	background    sync.WaitGroup
 }
 
 // Open opens the store in a directory, after creating it if there is none. It
@@ -59,7 +60,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	if err := s.load(log); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	s.checkpoints.Go(func() { s.keepCheckpointing(log) })
+	s.background.Go(func() { s.keepCheckpointing(log) })
 	return s, nil
 }
 
@@ -156,6 +157,8 @@ func (s *Store) keepCheckpointing(log *slog.Logger) {
 
 // checkpoint deletes the part of the log that synced tables have made needless.
 func (s *Store) checkpoint() error {
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
 	settled, err := s.tree.settle()
 	if err != nil {
 		return err
@@ -174,7 +177,7 @@ func (s *Store) Close() error {
 		return nil
 	}
 	close(s.closing)
-	s.checkpoints.Wait()
+	s.background.Wait()
 
 	err := s.tree.close()
 	if err == nil && refusal == nil {
