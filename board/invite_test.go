@@ -1,6 +1,7 @@
 package board
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -92,6 +93,15 @@ func TestInviteKeepsOnlySoManyAddresses(t *testing.T) {
 	parsed, err := ParseInvite(crowded.String())
 	require.NoError(t, err)
 	assert.Len(t, parsed.Manager.Addresses, MaxAddresses)
+}
+
+func TestContactTakesNewAddressesUpToTheLimit(t *testing.T) {
+	contact := Contact{Addresses: []Address{"b"}}
+	assert.Equal(t, []Address{"b", "a", "c"}, contact.With([]Address{"a", "b", "c", "a"}).Addresses)
+	for i := range 2 * MaxAddresses {
+		contact = contact.With([]Address{Address(fmt.Sprint(i))})
+	}
+	assert.Len(t, contact.Addresses, MaxAddresses)
 }
 
 func FuzzParseInvite(f *testing.F) {

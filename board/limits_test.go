@@ -30,6 +30,8 @@ func TestLimitsRefuse(t *testing.T) {
 		{CheckTitle, strings.Repeat("a", MaxTitleLength+1), "201 characters, and the limit is 200"},
 		{CheckTitle, "two\nlines", "the title has a line break"},
 		{CheckTitle, "\xff", "the title is not valid UTF-8"},
+		{CheckNetworkName, " ", "the network's name is empty"},
+		{CheckNetworkName, "two\nlines", "the network's name has a line break"},
 		{CheckName, strings.Repeat("a", MaxNameLength+1), "65 characters, and the limit is 64"},
 		{CheckName, "two\rlines", "the name has a line break"},
 		{CheckName, "\xff", "the name is not valid UTF-8"},

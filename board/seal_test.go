@@ -97,6 +97,13 @@ func TestRosterKeepsTheRingsOrder(t *testing.T) {
 	assert.Equal(t, []PeerID{{2}}, roster.Joining())
 	assert.Equal(t, 1, roster.Place(PeerID{1}))
 	assert.Equal(t, -1, roster.Place(PeerID{9}))
+	assert.Equal(t, PeerID{3}.Short()+" → "+PeerID{1}.Short()+" → "+PeerID{2}.Short()+" (joining)", roster.String())
+}
+
+func TestMemberIsAPeerAndItsStore(t *testing.T) {
+	assert.True(t, roster.Holds(PeerID{1}, StoreID{10}))
+	assert.False(t, roster.Holds(PeerID{1}, StoreID{30}))
+	assert.False(t, roster.Holds(PeerID{9}, StoreID{10}))
 }
 
 func TestPassAdmitsTheKeyItWasMadeFor(t *testing.T) {

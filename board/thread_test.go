@@ -2,6 +2,7 @@ package board
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,25 @@ func TestBoardNames(t *testing.T) {
 	for _, bad := range []Name{"", "General", "-flag", "_a", "..", "a/b", "a b", "a\n", "庭", Name(strings.Repeat("a", 33))} {
 		assertRefused(t, bad.Check(), "cannot be a board's name")
 	}
+}
+
+func TestBoardNeedsANameButNoTitle(t *testing.T) {
+	assert.NoError(t, Board{Name: General}.Check())
+	assertRefused(t, Board{Title: "庭"}.Check(), "cannot be a board's name")
+	assertRefused(t, Board{Name: General, Title: "two\nlines"}.Check(), "line break")
+}
+
+func TestFindNamesTheOtherBoards(t *testing.T) {
+	boards := []Board{{Name: General}, {Name: "garden", Title: "庭"}}
+	found, err := Find(boards, "garden")
+	require.NoError(t, err)
+	assert.Equal(t, boards[1], found)
+
+	_, err = Find(boards, "gardn")
+	require.ErrorIs(t, err, ErrNotFound)
+	assert.Equal(t, "the boards are general, garden", Explain(err).Hint)
+	_, err = Find(slices.Repeat(boards, 50), "gardn")
+	assert.Regexp(t, `^the boards are (\w+, ){10}and more`, Explain(err).Hint)
 }
 
 func TestBoardSurvivesProtobuf(t *testing.T) {
