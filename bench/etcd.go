@@ -1,0 +1,168 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
+)
+
+// An etcdRoute says which members a client sends its requests to.
+type etcdRoute string
+
+const (
+	viaLeader etcdRoute = "leader-only"
+	viaAll    etcdRoute = "all-members"
+)
+
+// etcdCluster keeps a post under the key THREAD/NUMBER. The driver hands out the
+// numbers, which spares etcd the transaction that a real board would need.
+type etcdCluster struct {
+	client  *clientv3.Client
+	members [members]*clientv3.Client
+	numbers [threads]atomic.Int64
+}
+
+func etcdContender(route etcdRoute) contender {
+	return contender{entrant{etcd, string(route)}, func(ctx context.Context, f *fleet, _ int) (cluster, error) {
+		return startEtcd(ctx, f, route)
+	}}
+}
+
+func startEtcd(ctx context.Context, f *fleet, route etcdRoute) (*etcdCluster, error) {
+	endpoints, err := serveEtcd(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	c := &etcdCluster{}
+	for i, endpoint := range endpoints {
+		if c.members[i], err = dialEtcd(f, endpoint); err != nil {
+			return nil, err
+		}
+	}
+	if err := await(ctx, c.settle); err != nil {
+		return nil, err
+	}
+	if route == viaLeader {
+		c.client, err = c.leader(ctx)
+	} else {
+		c.client, err = dialEtcd(f, endpoints...)
+	}
+	return c, err
+}
+
+// serveEtcd starts the members, with nothing set but names and addresses.
+func serveEtcd(ctx context.Context, f *fleet) (endpoints []string, err error) {
+	urls, err := freeURLs(2 * members)
+	if err != nil {
+		return nil, err
+	}
+	endpoints, peers := urls[:members], urls[members:]
+	var names, roster []string
+	for i, peer := range peers {
+		names = append(names, fmt.Sprintf("etcd-%d", i))
+		roster = append(roster, names[i]+"="+peer)
+	}
+	for i, name := range names {
+		err := f.serve(name, f.command(ctx, etcd, "--name", name, "--data-dir", f.path(name),
+			"--listen-client-urls", endpoints[i], "--advertise-client-urls", endpoints[i],
+			"--listen-peer-urls", peers[i], "--initial-advertise-peer-urls", peers[i],
+			"--initial-cluster", strings.Join(roster, ",")))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return endpoints, nil
+}
+
+// freeURLs holds each port until it has them all, so that they differ.
+func freeURLs(count int) (urls []string, err error) {
+	for range count {
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close()
+		urls = append(urls, "http://"+listener.Addr().String())
+	}
+	return urls, nil
+}
+
+func dialEtcd(f *fleet, endpoints ...string) (*clientv3.Client, error) {
+	client, err := clientv3.New(clientv3.Config{Endpoints: endpoints, Logger: zap.NewNop()})
+	if err == nil {
+		f.adopt(client)
+	}
+	return client, err
+}
+
+func (c *etcdCluster) leader(ctx context.Context) (*clientv3.Client, error) {
+	for _, member := range c.members {
+		status, err := member.Status(ctx, member.Endpoints()[0])
+		if err != nil {
+			return nil, err
+		}
+		if status.Leader == status.Header.MemberId {
+			return member, nil
+		}
+	}
+	return nil, errors.New("no member is the leader")
+}
+
+func etcdPrefix(thread int) string { return fmt.Sprintf("%03d/", thread) }
+
+func (c *etcdCluster) newThread(ctx context.Context, thread int, text string) (int, error) {
+	return c.post(ctx, 0, thread, text)
+}
+
+func (c *etcdCluster) post(ctx context.Context, _, thread int, text string) (int, error) {
+	number := int(c.numbers[thread].Add(1))
+	_, err := c.client.Put(ctx, fmt.Sprintf("%s%05d", etcdPrefix(thread), number), text)
+	return number, err
+}
+
+// settle makes a linearizable read of each member, which it answers only when
+// it has applied all that was committed before.
+func (c *etcdCluster) settle(ctx context.Context) error {
+	for _, member := range c.members {
+		if _, err := member.Get(ctx, "settle"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// etcdRange reads a thread from one member's own store, without a quorum.
+func etcdRange(ctx context.Context, client *clientv3.Client, thread int) (*clientv3.GetResponse, error) {
+	return client.Get(ctx, etcdPrefix(thread), clientv3.WithPrefix(), clientv3.WithSerializable())
+}
+
+func (c *etcdCluster) read(ctx context.Context, thread int) (int, error) {
+	response, err := etcdRange(ctx, c.client, thread)
+	if err != nil {
+		return 0, err
+	}
+	return len(response.Kvs), nil
+}
+
+func (c *etcdCluster) copyAt(ctx context.Context, member, thread int) (transcript, error) {
+	response, err := etcdRange(ctx, c.members[member], thread)
+	if err != nil {
+		return nil, err
+	}
+	held := transcript{}
+	for _, pair := range response.Kvs {
+		number, err := strconv.Atoi(strings.TrimPrefix(string(pair.Key), etcdPrefix(thread)))
+		if err != nil {
+			return nil, err
+		}
+		held[number] = string(pair.Value)
+	}
+	return held, nil
+}

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"kairan/board"
+	"kairan/groups/client"
+)
+
+// titleMark starts every title, so that threads can be counted in any output.
+const titleMark = "title:"
+
+// kairanCluster posts through one client that all authors share, as etcd's
+// writers share theirs. Another reads, so it owes nothing to what they learned.
+type kairanCluster struct {
+	*network
+	authors []*client.Client
+	reader  *client.Client
+	aliases [threads]board.Alias
+}
+
+func kairanContender() contender { return contender{entrant{system: kairan}, startKairan} }
+
+func startKairan(ctx context.Context, f *fleet, authors int) (cluster, error) {
+	n, err := startNetwork(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	c := &kairanCluster{network: n, authors: make([]*client.Client, authors)}
+	if c.reader, err = n.newClient(ctx, "reader"); err != nil {
+		return nil, err
+	}
+	writer, err := n.newClient(ctx, "writer")
+	if err != nil {
+		return nil, err
+	}
+	const joinsAtOnce = 4
+	return c, prepare(ctx, load{workers: joinsAtOnce, steps: authors, step: func(ctx context.Context, _, i int) error {
+		identity, err := n.newAuthor(ctx, fmt.Sprintf("author-%d", i))
+		c.authors[i] = writer.As(identity)
+		return err
+	}})
+}
+
+func draftOf(text string) client.Draft { return client.Draft{Content: board.Content{Text: text}} }
+
+// confirmed accepts only a receipt that speaks for every member's disk.
+func confirmed(number board.Number, copies int, err error) (int, error) {
+	return int(number), cmp.Or(err, expect(copies, members, "copies"))
+}
+
+func (c *kairanCluster) newThread(ctx context.Context, thread int, text string) (int, error) {
+	receipt, err := c.authors[0].NewThread(ctx, board.General, fmt.Sprint(titleMark, thread), draftOf(text))
+	c.aliases[thread] = receipt.Thread
+	return confirmed(receipt.Number, receipt.Copies, err)
+}
+
+func (c *kairanCluster) post(ctx context.Context, author, thread int, text string) (int, error) {
+	receipt, err := c.authors[author].Post(ctx, c.aliases[thread], draftOf(text))
+	return confirmed(receipt.Number, receipt.Copies, err)
+}
+
+// settle has nothing to wait for, since every member comes before a receipt.
+func (*kairanCluster) settle(context.Context) error { return nil }
+
+func (c *kairanCluster) read(ctx context.Context, thread int) (posts int, err error) {
+	err = c.reader.Read(ctx, c.aliases[thread], client.ReadOptions{}, func(page client.Page) error {
+		posts += len(page.Posts)
+		return nil
+	})
+	return posts, err
+}
+
+func (c *kairanCluster) copyAt(ctx context.Context, member, thread int) (transcript, error) {
+	held := transcript{}
+	return held, c.reader.Read(ctx, c.aliases[thread], client.ReadOptions{From: c.members[member].String()}, func(page client.Page) error {
+		for _, post := range page.Posts {
+			held[int(post.Number)] = post.Text
+		}
+		return nil
+	})
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+)
+
+const (
+	threadPosts = 300 // in a thread that is read
+	fillers     = 64  // authors who fill the threads for reading
+	readers     = 16
+
+	latencyPosts    = 2_000
+	throughputPosts = 20_000
+	throughputReads = 3_000
+	warmUpShare     = 10 // a tenth as much work goes before the timed work
+)
+
+// A scenario is work on a cluster whose threads have just been started.
+type scenario struct {
+	name       string
+	about      string
+	authors    int
+	contenders []contender // Kairan first
+	run        func(context.Context, *trial) error
+}
+
+func scenarios() []scenario {
+	return []scenario{
+		postScenario(1, latencyPosts, milliseconds, "median latency of a post, one writer"),
+		postScenario(64, throughputPosts, postsPerSecond, "posts a second, 64 writers"),
+		postScenario(512, throughputPosts, postsPerSecond, "posts a second, 512 writers"),
+		{
+			name:       "read-thread",
+			about:      "reads a second of 300-post threads, 16 readers; median latency of a first read",
+			authors:    fillers,
+			contenders: []contender{kairanContender(), etcdContender(viaAll)},
+			run:        readThreads,
+		},
+		{
+			name:       "commands",
+			about:      "median latency of post, read and list: as commands, and through the local API",
+			authors:    fillers,
+			contenders: []contender{kairanContender()},
+			run:        timeCommands,
+		},
+	}
+}
+
+// choose returns the named scenarios, or all if none is named.
+func choose(names []string) (chosen []scenario, err error) {
+	all := scenarios()
+	if len(names) == 0 {
+		return all, nil
+	}
+	for _, name := range names {
+		at := slices.IndexFunc(all, func(s scenario) bool { return s.name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("there is no scenario %q; --help lists them", name)
+		}
+		chosen = append(chosen, all[at])
+	}
+	return chosen, nil
+}
+
+func postScenario(writers, posts int, unit unit, about string) scenario {
+	name := fmt.Sprintf("post-%d", writers)
+	return scenario{
+		name:       name,
+		about:      about,
+		authors:    writers,
+		contenders: []contender{kairanContender(), etcdContender(viaLeader), etcdContender(viaAll)},
+		run: func(ctx context.Context, t *trial) error {
+			if err := prepare(ctx, t.posting(writers, posts/warmUpShare)); err != nil {
+				return err
+			}
+			return t.measure(ctx, name, unit, t.posting(writers, posts))
+		},
+	}
+}
+
+// readThreads first reads each thread once, which is when Kairan's reader looks
+// up its route and checks its signatures.
+func readThreads(ctx context.Context, t *trial) error {
+	if err := fill(ctx, t); err != nil {
+		return err
+	}
+	if err := t.measure(ctx, "read-thread-first", milliseconds, t.reading(1, threads)); err != nil {
+		return err
+	}
+	if err := prepare(ctx, t.reading(readers, throughputReads/warmUpShare)); err != nil {
+		return err
+	}
+	return t.measure(ctx, "read-thread", readsPerSecond, t.reading(readers, throughputReads))
+}
+
+// fill grows all threads together, as on a live board, to threadPosts each.
+func fill(ctx context.Context, t *trial) error {
+	if err := prepare(ctx, t.posting(fillers, threads*(threadPosts-1))); err != nil {
+		return err
+	}
+	return t.cluster.settle(ctx)
+}
