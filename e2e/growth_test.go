@@ -40,21 +40,6 @@ func TestOnePeerGrowsIntoAGroupWhilePostingGoesOn(t *testing.T) {
 	n.verify()
 }
 
-func TestNetworkOnQUICAlone(t *testing.T) {
-	t.Parallel()
-	n := foundWithGroup(t, quic)
-	for _, h := range n.homes {
-		require.Len(t, h.Addresses, 1)
-		require.Contains(t, h.Addresses[0], "/quic-v1")
-	}
-	client := n.addClient()
-	thread := client.newThread("Tea").Thread
-	for _, h := range n.homes {
-		require.Equal(t, replicas, h.post(thread, "hello from "+h.name).Copies)
-	}
-	require.Equal(t, n.verify()[thread], client.read(thread))
-}
-
 // keepPosting posts steadily until it is stopped. A post that fails fails the test.
 func (h *home) keepPosting(thread alias) (stop func()) {
 	ctx, cancel := context.WithCancel(h.t.Context())

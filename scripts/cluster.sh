@@ -170,7 +170,7 @@ The peers are still running. Each has a home, peer1 to peer$peers, and a log bes
   ./kairan --home peer1 read ${threads[0]} l5 --follow
 
 To stop them and delete their files:
-  kill ${pids[*]}; rm -rf $place
+  kill -9 ${pids[*]}; rm -rf $place
 END
 }
 
@@ -218,17 +218,12 @@ clean_up() {
 			[[ -s $log ]] && echo "--- the end of ${log##*/}" && tail -n 15 "$log"
 		done >&2
 	fi
-	stop_jobs 2>/dev/null
+	# Their files are about to go, so the peers have nothing to save.
+	{
+		jobs -pr | while read -r pid; do kill -9 "$pid"; done
+		wait
+	} 2>/dev/null
 	rm -rf "$dir"
-}
-
-# stop_jobs ends all that this script has started: politely, then by force.
-stop_jobs() {
-	local deadline=$((SECONDS + 10))
-	jobs -pr | while read -r pid; do kill "$pid"; done
-	while [[ -n $(jobs -pr) ]] && ((SECONDS < deadline)); do sleep 0.1; done
-	jobs -pr | while read -r pid; do kill -9 "$pid"; done
-	wait
 }
 
 main "$@"
