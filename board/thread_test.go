@@ -99,19 +99,19 @@ func FuzzParseAlias(f *testing.F) {
 func TestQuery(t *testing.T) {
 	const key, title = 1_700_000_000, "Go言語のスレ Ｐａｒｔ２"
 	for text, want := range map[string]struct{ finds, names bool }{
-		"":                {true, false},
-		"言":               {true, false},
-		"GO言語":            {true, false},
-		"ｽﾚ":              {true, false},
-		"part2":           {true, false},
-		title:             {true, true},
-		" go言語のｽﾚ PART2　": {true, true},
-		"1700000000":      {true, true},
-		"１７００００００００":      {true, true},
-		"1700000001":      {false, false},
-		"17000":           {false, false},
-		"part3":           {false, false},
-		".*":              {false, false},
+		"":                 {true, false},
+		"言":                {true, false},
+		"GO言語":             {true, false},
+		"ｽﾚ":               {true, false},
+		"part2":            {true, false},
+		title:              {true, true},
+		"　go言語のｽﾚ PART2  ": {true, true},
+		"1700000000":       {true, true},
+		"１７００００００００":       {true, true},
+		"1700000001":       {false, false},
+		"17000":            {false, false},
+		"part3":            {false, false},
+		".*":               {false, false},
 	} {
 		query := NewQuery(text)
 		assert.Equal(t, want.finds, query.Finds(key, title), "%q finds", text)

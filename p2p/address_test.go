@@ -83,8 +83,8 @@ func TestLoopbackOnlyHostSaysWhyItDoesNotDial(t *testing.T) {
 	far, nowhere := board.NewKey().Peer(), ma.StringCast("/ip4/192.0.2.7")
 	host := v.start(v.command())
 	host.node.Peerstore().AddAddr(libp2pID(far), nowhere, time.Hour)
-	refusal := requireProblem(t, tryPing(t, host, far), board.ErrUnreachable, "dials only loopback")
-	assert.Contains(t, refusal.Hint, "--listen")
+	hint := requireProblem(t, tryPing(t, host, far), board.ErrUnreachable, "dials only loopback")
+	assert.Contains(t, hint, "--listen")
 }
 
 func TestLoopbackOnlyGateLooksUpNoName(t *testing.T) {

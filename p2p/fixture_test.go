@@ -225,10 +225,10 @@ func eventually(t testing.TB, condition func() bool) {
 	require.Eventually(t, condition, tooLong, pollEvery)
 }
 
-// requireProblem checks an error's kind, and that its message says something.
-func requireProblem(t testing.TB, err error, kind board.Kind, says string) *board.Error {
+// requireProblem checks an error's kind and message, and returns its hint.
+func requireProblem(t testing.TB, err error, kind board.Kind, says string) (hint string) {
 	t.Helper()
 	require.ErrorIs(t, err, kind)
 	require.ErrorContains(t, err, says)
-	return board.Explain(err)
+	return board.Explain(err).Hint
 }

@@ -76,8 +76,8 @@ func TestStrangerReachesOnlyCalls(t *testing.T) {
 		require.NoError(t, tryPing(t, stranger, server.ID()))
 		for _, id := range []protocol.ID{messageProtocol, feedProtocol, dhtProtocol} {
 			require.NoError(t, tryHello(t, resident, server, id))
-			refusal := requireProblem(t, tryHello(t, stranger, server, id), board.ErrDenied, "has not joined")
-			assert.Contains(t, refusal.Hint, "kairan join")
+			hint := requireProblem(t, tryHello(t, stranger, server, id), board.ErrDenied, "has not joined")
+			assert.Contains(t, hint, "kairan join")
 		}
 		require.ErrorIs(t, stranger.Subscribe(bounded(t), server.ID(), nil, ignoreFrame), board.ErrDenied)
 		stranger.Send(server.ID(), []byte("unwelcome"))
@@ -195,8 +195,8 @@ func TestBothSidesLearnWhoMustUpgrade(t *testing.T) {
 			v.tuning.version = test.client
 			client := v.start(v.resident(), server)
 
-			refusal := requireProblem(t, tryPing(t, client, server.ID()), board.ErrVersion, "speaks protocol version")
-			assert.Contains(t, refusal.Hint, test.clientsHint)
+			hint := requireProblem(t, tryPing(t, client, server.ID()), board.ErrVersion, "speaks protocol version")
+			assert.Contains(t, hint, test.clientsHint)
 			assert.Contains(t, receive(t, warned), test.serversHint)
 			for _, id := range everyProtocol {
 				assert.ErrorIs(t, tryHello(t, client, server, id), board.ErrVersion)

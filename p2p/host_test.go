@@ -22,8 +22,8 @@ func TestTakenPortIsRefusedUntilItIsFree(t *testing.T) {
 
 		// One address that works must not hide one that does not.
 		_, err := New(v.resident(overTCP, taken))
-		refusal := requireProblem(t, err, board.ErrInvalid, "cannot listen on "+string(taken)+": the port is taken")
-		assert.Contains(t, refusal.Hint, "--listen")
+		hint := requireProblem(t, err, board.ErrInvalid, "cannot listen on "+string(taken)+": the port is taken")
+		assert.Contains(t, hint, "--listen")
 
 		require.NoError(t, first.Close())
 		assert.Equal(t, []board.Address{taken}, v.start(v.resident(taken)).Listening())
@@ -38,7 +38,7 @@ func TestBadListenAddressesAreRefused(t *testing.T) {
 		"/ip4/127.0.0.1/tcp/0/ws": "is not a TCP or QUIC address",
 	} {
 		_, err := New(newVillage(t).resident(address))
-		assert.NotEmpty(t, requireProblem(t, err, board.ErrInvalid, says).Hint)
+		assert.NotEmpty(t, requireProblem(t, err, board.ErrInvalid, says))
 	}
 }
 
