@@ -43,7 +43,8 @@ func knownKind(kind kv.Kind) bool { return kv.Put <= kind && kind <= kv.DeletePr
 const (
 	spaceToOpen  = 64 << 20
 	spaceToWrite = 128 << 20
-	batchCopies  = 3 // our log, Badger's log, a table
+	spaceToLeave = 64 << 20 // what is left to write in once there is no room
+	batchCopies  = 3        // our log, Badger's log, a table
 )
 
 func checkSpace(dir string, needed uint64) error {

@@ -111,6 +111,13 @@ func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) er
 	return s.tree.scan(prefix, from, visit)
 }
 
+// Room returns how many more bytes may be stored before the disk is nearly full.
+// It falls to zero and below well before [Store.Write] refuses.
+func (s *Store) Room() (bytes int64, err error) {
+	free, err := freeSpace(s.dir)
+	return int64(free) - spaceToWrite - spaceToLeave, err
+}
+
 // Write applies a batch, which is durable and readable on return.
 //
 // A batch that breaks a limit ([board.ErrInvalid]) or finds the disk nearly
