@@ -21,6 +21,7 @@ const (
 	ErrAmbiguous     Kind = "ambiguous"     // the name fits several things
 	ErrExists        Kind = "exists"        // the name is taken
 	ErrFull          Kind = "full"          // the thread takes no more posts
+	ErrClosed        Kind = "closed"        // the thread was closed before it was full
 	ErrDenied        Kind = "denied"        // the caller may not do this
 	ErrTooFast       Kind = "too-fast"      // the author is over the posting rate
 	ErrVersion       Kind = "version"       // the other side, or the store, needs another release

@@ -7,16 +7,19 @@ type Placement struct {
 	Thread
 	Alias Alias
 	Group GroupID
-	Seal  Seal
+	// Continues is the thread of the same board that this one carries on, or 0.
+	Continues ThreadKey
+	Seal      Seal
 }
 
 // Place seals a placement.
 func (a Authority) Place(p Placement) Placement {
 	p.Seal = a.seal(&boardpb.Placement{
-		Thread: p.Proto(),
-		Board:  string(p.Alias.Board),
-		Key:    int64(p.Alias.Key),
-		Group:  uint32(p.Group),
+		Thread:    p.Proto(),
+		Board:     string(p.Alias.Board),
+		Key:       int64(p.Alias.Key),
+		Group:     uint32(p.Group),
+		Continues: int64(p.Continues),
 	})
 	return p
 }
@@ -28,9 +31,10 @@ func OpenPlacement(opener Opener, seal Seal) (Placement, error) {
 		return Placement{}, err
 	}
 	return Placement{
-		Thread: ThreadFrom(record.GetThread()),
-		Alias:  Alias{Board: Name(record.GetBoard()), Key: ThreadKey(record.GetKey())},
-		Group:  GroupID(record.GetGroup()),
-		Seal:   seal,
+		Thread:    ThreadFrom(record.GetThread()),
+		Alias:     Alias{Board: Name(record.GetBoard()), Key: ThreadKey(record.GetKey())},
+		Group:     GroupID(record.GetGroup()),
+		Continues: ThreadKey(record.GetContinues()),
+		Seal:      seal,
 	}, nil
 }

@@ -33,7 +33,10 @@ type Roster struct {
 	Epoch   Epoch
 	Members []Member // in ring order: the main, then the subs by priority
 	Rules   Rules
-	Seal    Seal
+	// A closed group went silent and was given up. Its members are those that it
+	// had last, but only the manager's archive serves its threads.
+	Closed bool
+	Seal   Seal
 }
 
 // Main returns the peer of priority 1.
@@ -52,6 +55,9 @@ func (r Roster) Holds(peer PeerID, store StoreID) bool {
 
 // String draws the ring.
 func (r Roster) String() string {
+	if r.Closed {
+		return "closed"
+	}
 	names := make([]string, len(r.Members))
 	for i, member := range r.Members {
 		if names[i] = member.Peer.Short(); member.Joining {
@@ -79,7 +85,7 @@ func (r Roster) peers(joining bool) []PeerID {
 
 // SealRoster seals a roster.
 func (a Authority) SealRoster(r Roster) Roster {
-	record := &boardpb.Roster{Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto()}
+	record := &boardpb.Roster{Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto(), Closed: r.Closed}
 	for _, member := range r.Members {
 		record.Members = append(record.Members, &boardpb.Member{Peer: member.Peer[:], Store: member.Store[:], Joining: member.Joining})
 	}
@@ -93,7 +99,7 @@ func OpenRoster(opener Opener, seal Seal) (Roster, error) {
 	if err := opener.open(seal, &record); err != nil {
 		return Roster{}, err
 	}
-	roster := Roster{Group: GroupID(record.GetGroup()), Epoch: Epoch(record.GetEpoch()), Rules: rulesFrom(record.GetRules()), Seal: seal}
+	roster := Roster{Group: GroupID(record.GetGroup()), Epoch: Epoch(record.GetEpoch()), Rules: rulesFrom(record.GetRules()), Closed: record.GetClosed(), Seal: seal}
 	for _, member := range record.GetMembers() {
 		roster.Members = append(roster.Members, Member{
 			Peer:    From[PeerID](member.GetPeer()),

@@ -1,8 +1,8 @@
 package board
 
 import (
-	"fmt"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -10,26 +10,37 @@ import (
 
 func TestEachKeyChangesItsOwnSetting(t *testing.T) {
 	var settings Settings
-	for key, value := range map[string]string{"replicas": "5", "group-threads": "6", "max-posts": "7", "rate": "8"} {
+	changes := map[string]string{"replicas": "5", "group-threads": "6", "max-posts": "7", "rate": "8", "election": "ring", "recover-after": "90m"}
+	require.Len(t, AllSettings(), len(changes))
+	for key, value := range changes {
 		var err error
 		settings, err = settings.With(key, value)
 		require.NoError(t, err)
 	}
-	assert.Equal(t, Settings{Replicas: 5, GroupThreads: 6, Rules: Rules{MaxPosts: 7, Rate: 8}}, settings)
+	want := Settings{Replicas: 5, GroupThreads: 6, RecoverAfter: 90 * time.Minute, Rules: Rules{MaxPosts: 7, Rate: 8, Election: RingElection}}
+	assert.Equal(t, want, settings)
 	assert.Equal(t, settings, SettingsFrom(settings.Proto()))
 }
 
 func TestSettingsKeepToTheirRanges(t *testing.T) {
 	defaults := DefaultSettings()
+	ranges := map[string]struct{ within, beyond []string }{
+		"replicas":      {[]string{"2", "9"}, []string{"1", "10"}},
+		"group-threads": {[]string{"1", "1000000"}, []string{"0", "1000001"}},
+		"max-posts":     {[]string{"1", "10000"}, []string{"0", "10001"}},
+		"rate":          {[]string{"0", "1000000"}, []string{"-1", "1000001"}},
+		"election":      {[]string{"bully", "ring"}, []string{"Ring", "1"}},
+		"recover-after": {[]string{"10s", "1m10s", "10m", "1h30m", "8760h"}, []string{"9s", "8761h", "-24h", "24"}},
+	}
 	for _, setting := range AllSettings() {
 		t.Run(setting.Key, func(t *testing.T) {
-			least, most := int(setting.Min), int(setting.Max)
-			for _, value := range []string{fmt.Sprint(least), fmt.Sprint(most), setting.Value(defaults)} {
+			require.Contains(t, ranges, setting.Key)
+			for _, value := range append(ranges[setting.Key].within, setting.Value(defaults)) {
 				changed, err := defaults.With(setting.Key, value)
 				require.NoError(t, err)
 				assert.Equal(t, value, setting.Value(changed))
 			}
-			for _, value := range []string{fmt.Sprint(least - 1), fmt.Sprint(most + 1), "", "three", "3.0", "4294967299"} {
+			for _, value := range append(ranges[setting.Key].beyond, "", "three", "3.0", "4294967299") {
 				unchanged, err := defaults.With(setting.Key, value)
 				assertRefused(t, err, setting.Key+" cannot be")
 				assert.Equal(t, defaults, unchanged)

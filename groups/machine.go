@@ -11,10 +11,12 @@ import (
 
 const (
 	// TickInterval is how often a driver calls [Machine.Tick].
-	TickInterval = 50 * time.Millisecond
+	TickInterval = 25 * time.Millisecond
 	// ReportInterval is the longest that a running peer goes without reporting
 	// to the manager.
 	ReportInterval = 3 * time.Second
+	// EagerReportInterval is the same for a peer that is waiting on the manager.
+	EagerReportInterval = 250 * time.Millisecond
 )
 
 // A Machine is a protocol core. Its driver calls one method at a time, and
@@ -24,6 +26,8 @@ type Machine interface {
 	Receive(now time.Time, from Sender, message *wire.Message)
 	// Ask takes a request. The machine answers each ticket once, within seconds.
 	Ask(now time.Time, question Question)
+	// Unreachable says that a peer could not be dialled just now.
+	Unreachable(now time.Time, peer board.PeerID)
 	// Saved says that this write, and all before it, are durable and readable.
 	Saved(write WriteID)
 	// Tick lets timers run.
@@ -60,7 +64,7 @@ type Output struct {
 	Letters []Letter
 	Answers []Answer
 	Notes   []string // what changed and why, for the log
-	Err     error    // the store cannot be read, so the machine must stop
+	Err     error    // the machine cannot go on
 }
 
 // A Letter is a message to send.
@@ -76,7 +80,9 @@ type Answer struct {
 }
 
 // IsForManager reports which of a peer's two machines a message is for.
-func IsForManager(message *wire.Message) bool { return message.GetReport() != nil }
+func IsForManager(message *wire.Message) bool {
+	return message.GetReport() != nil || message.GetEcho() != nil || message.GetForward() != nil
+}
 
 // Refusals that both machines make.
 var (

@@ -113,14 +113,21 @@ func contactOf(host *Host) board.Contact { return host.Contact(host.ID()) }
 
 // A stub is a handler made of functions. By default it echoes.
 type stub struct {
-	message func(from board.Caller, frame []byte)
-	call    func(ctx context.Context, from board.Caller, request []byte) []byte
-	feed    func(ctx context.Context, request []byte, send func([]byte) error)
+	unreachable func(peer board.PeerID)
+	message     func(from board.Caller, frame []byte)
+	call        func(ctx context.Context, from board.Caller, request []byte) []byte
+	feed        func(ctx context.Context, request []byte, send func([]byte) error)
 }
 
 func (s stub) Message(from board.Caller, frame []byte) {
 	if s.message != nil {
 		s.message(from, frame)
+	}
+}
+
+func (s stub) Unreachable(peer board.PeerID) {
+	if s.unreachable != nil {
+		s.unreachable(peer)
 	}
 }
 

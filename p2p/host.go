@@ -41,6 +41,9 @@ type Config struct {
 type Handler interface {
 	// Message is called in order for each sender, whom it may hold back by blocking.
 	Message(from board.Caller, frame []byte)
+	// Unreachable is called when messages are dropped because their peer cannot
+	// be dialled, and soon after a peer that was getting messages dies.
+	Unreachable(peer board.PeerID)
 	// Call is called concurrently, and is the only method that a stranger can
 	// reach. Its context ends with the stream, or when the caller gives up.
 	Call(ctx context.Context, from board.Caller, request []byte) []byte

@@ -1,6 +1,8 @@
 package p2p
 
 import (
+	"time"
+
 	"github.com/libp2p/go-libp2p/core/network"
 
 	"kairan/board"
@@ -32,19 +34,38 @@ func (h *Host) deliver(to board.PeerID, outbox *queue) {
 		h.deliverLocally(outbox)
 		return
 	}
-	for {
-		backlog := h.takeOrRetire(to, outbox)
-		if len(backlog) == 0 {
-			return
+	// A stream that breaks is reopened even with nothing to send, since that
+	// is the quickest way to learn that its peer has died.
+	for wasOpen := false; ; {
+		var backlog []frame
+		if !wasOpen {
+			if backlog = h.takeOrRetire(to, outbox); len(backlog) == 0 {
+				return
+			}
+		}
+		began := time.Now()
+		w, err := h.open(h.tasks.ctx, to, messageProtocol)
+		if wasOpen = err == nil; wasOpen {
+			err = h.streamMessages(w, backlog, outbox)
+		} else {
+			h.reportUnreachable(to)
 		}
 		pause := redialPause
-		if err := h.streamMessages(to, backlog, outbox); isRefusal(err) {
+		if isRefusal(err) {
 			h.warnOnce(err)
-			pause = refusedPause
+			pause, wasOpen = refusedPause, false
 		}
-		if !sleep(h.tasks.ctx, pause) {
+		if !sleep(h.tasks.ctx, pause-time.Since(began)) {
 			return
 		}
+	}
+}
+
+func (h *Host) reportUnreachable(peer board.PeerID) {
+	select {
+	case <-h.serving:
+		h.handler.Unreachable(peer)
+	default:
 	}
 }
 
@@ -61,11 +82,7 @@ func (h *Host) takeOrRetire(to board.PeerID, outbox *queue) []frame {
 }
 
 // streamMessages sends the backlog and then the outbox, for as long as one stream lasts.
-func (h *Host) streamMessages(to board.PeerID, backlog []frame, outbox *queue) error {
-	w, err := h.open(h.tasks.ctx, to, messageProtocol)
-	if err != nil {
-		return err
-	}
+func (h *Host) streamMessages(w *wire, backlog []frame, outbox *queue) error {
 	defer w.close()
 	h.tasks.start(w.awaitEnd)
 	_ = w.write(backlog...)

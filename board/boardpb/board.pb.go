@@ -441,6 +441,7 @@ type Placement struct {
 	Board         string                 `protobuf:"bytes,2,opt,name=board,proto3" json:"board,omitempty"`
 	Key           int64                  `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
 	Group         uint32                 `protobuf:"varint,4,opt,name=group,proto3" json:"group,omitempty"`
+	Continues     int64                  `protobuf:"varint,5,opt,name=continues,proto3" json:"continues,omitempty"` // the key of the thread of that board which this one carries on
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -499,6 +500,13 @@ func (x *Placement) GetKey() int64 {
 func (x *Placement) GetGroup() uint32 {
 	if x != nil {
 		return x.Group
+	}
+	return 0
+}
+
+func (x *Placement) GetContinues() int64 {
+	if x != nil {
+		return x.Continues
 	}
 	return 0
 }
@@ -567,6 +575,7 @@ type Rules struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	MaxPosts      uint32                 `protobuf:"varint,1,opt,name=max_posts,json=maxPosts,proto3" json:"max_posts,omitempty"`
 	Rate          uint32                 `protobuf:"varint,2,opt,name=rate,proto3" json:"rate,omitempty"`
+	Election      uint32                 `protobuf:"varint,3,opt,name=election,proto3" json:"election,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -615,11 +624,19 @@ func (x *Rules) GetRate() uint32 {
 	return 0
 }
 
+func (x *Rules) GetElection() uint32 {
+	if x != nil {
+		return x.Election
+	}
+	return 0
+}
+
 type Settings struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Replicas      uint32                 `protobuf:"varint,1,opt,name=replicas,proto3" json:"replicas,omitempty"`
 	GroupThreads  uint32                 `protobuf:"varint,2,opt,name=group_threads,json=groupThreads,proto3" json:"group_threads,omitempty"`
 	Rules         *Rules                 `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
+	RecoverAfterS uint32                 `protobuf:"varint,4,opt,name=recover_after_s,json=recoverAfterS,proto3" json:"recover_after_s,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -675,12 +692,20 @@ func (x *Settings) GetRules() *Rules {
 	return nil
 }
 
+func (x *Settings) GetRecoverAfterS() uint32 {
+	if x != nil {
+		return x.RecoverAfterS
+	}
+	return 0
+}
+
 type Roster struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
 	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Members       []*Member              `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`
 	Rules         *Rules                 `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
+	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -741,6 +766,13 @@ func (x *Roster) GetRules() *Rules {
 		return x.Rules
 	}
 	return nil
+}
+
+func (x *Roster) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
 }
 
 type Board struct {
@@ -1002,28 +1034,32 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x06Thread\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\fR\x06author\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
-	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"z\n" +
+	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"\x98\x01\n" +
 	"\tPlacement\x12/\n" +
 	"\x06thread\x18\x01 \x01(\v2\x17.kairan.board.v1.ThreadR\x06thread\x12\x14\n" +
 	"\x05board\x18\x02 \x01(\tR\x05board\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\x03R\x03key\x12\x14\n" +
-	"\x05group\x18\x04 \x01(\rR\x05group\"L\n" +
+	"\x05group\x18\x04 \x01(\rR\x05group\x12\x1c\n" +
+	"\tcontinues\x18\x05 \x01(\x03R\tcontinues\"L\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\fR\x05store\x12\x18\n" +
-	"\ajoining\x18\x03 \x01(\bR\ajoining\"8\n" +
+	"\ajoining\x18\x03 \x01(\bR\ajoining\"T\n" +
 	"\x05Rules\x12\x1b\n" +
 	"\tmax_posts\x18\x01 \x01(\rR\bmaxPosts\x12\x12\n" +
-	"\x04rate\x18\x02 \x01(\rR\x04rate\"y\n" +
+	"\x04rate\x18\x02 \x01(\rR\x04rate\x12\x1a\n" +
+	"\belection\x18\x03 \x01(\rR\belection\"\xa1\x01\n" +
 	"\bSettings\x12\x1a\n" +
 	"\breplicas\x18\x01 \x01(\rR\breplicas\x12#\n" +
 	"\rgroup_threads\x18\x02 \x01(\rR\fgroupThreads\x12,\n" +
-	"\x05rules\x18\x03 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\"\x95\x01\n" +
+	"\x05rules\x18\x03 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12&\n" +
+	"\x0frecover_after_s\x18\x04 \x01(\rR\rrecoverAfterS\"\xad\x01\n" +
 	"\x06Roster\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x121\n" +
 	"\amembers\x18\x03 \x03(\v2\x17.kairan.board.v1.MemberR\amembers\x12,\n" +
-	"\x05rules\x18\x04 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\"1\n" +
+	"\x05rules\x18\x04 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12\x16\n" +
+	"\x06closed\x18\x05 \x01(\bR\x06closed\"1\n" +
 	"\x05Board\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\";\n" +

@@ -12,6 +12,9 @@ import (
 const (
 	// DefaultTimeout is how long a post is retried, unless told otherwise.
 	DefaultTimeout = 30 * time.Second
+	// readTimeout is how long a read is retried while somebody answers. It
+	// outlasts the slowest change of members.
+	readTimeout = 10 * time.Second
 	// lookupTimeout is how long any other request is retried.
 	lookupTimeout = 3 * time.Second
 
@@ -56,8 +59,8 @@ func (c *Client) retry(ctx context.Context, deadline time.Time, attempt func(pat
 }
 
 // call makes one request and learns the routes that come back with it.
-func (c *Client) call(ctx context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	response, err := c.network.Call(ctx, to, request, patience)
+func (c *Client) call(ctx context.Context, call Call) (*wire.Response, error) {
+	response, err := c.network.Call(ctx, call)
 	if err != nil {
 		return nil, err
 	}
@@ -80,12 +83,12 @@ func (c *Client) receive(response *wire.Response) error {
 // attempt even if that has passed.
 func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wire.Request) (response *wire.Response, err error) {
 	err = c.retry(ctx, deadline, func(patience time.Duration) error {
-		response, err = c.call(ctx, c.manager, request, c.within(deadline, patience))
+		response, err = c.call(ctx, Call{To: c.manager, Request: request, Patience: c.within(deadline, patience)})
 		switch {
 		case !errors.Is(err, board.ErrUnreachable):
 			return err
 		case c.isStopped(c.manager):
-			return errStopped("the network's manager")
+			return errManagerStopped
 		default:
 			return board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", err).
 				WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running")
@@ -99,10 +102,8 @@ func (c *Client) isStopped(peer board.PeerID) bool {
 	return c.visitor && peer == c.identity.Certificate.Peer
 }
 
-func errStopped(role string) error {
-	return hopeless{board.Errorf(board.ErrUnreachable, "this home's own peer is %s, and it is not running", role).
-		WithHint("start it with `kairan peer`")}
-}
+var errManagerStopped = hopeless{board.Errorf(board.ErrUnreachable, "this home's own peer is the network's manager, and it is not running").
+	WithHint("start it with `kairan peer`")}
 
 // within shortens patience so as not to overrun the deadline by much.
 func (c *Client) within(deadline time.Time, patience time.Duration) time.Duration {

@@ -10,9 +10,9 @@ import (
 
 // A Network is a client's way to other peers, and its clock.
 type Network interface {
-	// Call sends a request and waits at most patience for the response. The
-	// error is the transport's; a refusal is in the response.
-	Call(ctx context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error)
+	// Call sends a request and waits for the response. The error is the
+	// transport's; a refusal is in the response.
+	Call(ctx context.Context, call Call) (*wire.Response, error)
 	// Subscribe sends a read and passes on each page that the member pushes.
 	Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error
 	// Learn notes where a peer may be found.
@@ -22,6 +22,22 @@ type Network interface {
 
 	Now() time.Time
 	Sleep(ctx context.Context, pause time.Duration) error
+}
+
+// A Call is one request to one peer.
+type Call struct {
+	To       board.PeerID
+	Request  *wire.Request
+	Patience time.Duration
+	Hedge    *Hedge // may be nil
+}
+
+// A Hedge is a second request, made only if the first is slow. If its response
+// brings a roster, that stands in for the first's response.
+type Hedge struct {
+	After   time.Duration
+	To      board.PeerID
+	Request *wire.Request
 }
 
 // A Cache keeps what a client has learned for the processes that follow it.

@@ -45,7 +45,7 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read) error {
 	if err != nil {
 		return err
 	}
-	members, err := r.choose(roster)
+	members, _, err := r.choose(roster)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -25,7 +24,7 @@ const (
 type Listed struct {
 	Thread  board.Alias
 	Title   string
-	Posts   board.Number // 0 if its group did not answer
+	Posts   board.Number
 	Group   board.GroupID
 	Bumped  time.Time // the last post without sage
 	Updated time.Time // the last post
@@ -78,37 +77,29 @@ func (c *Client) list(ctx context.Context, name board.Name, query string) (Listi
 			listing.Warnings = append(listing.Warnings, fmt.Sprintf("some threads are missing: %v", failures[i]))
 		}
 	}
-	slices.SortFunc(listing.Threads, func(a, b Listed) int {
-		return cmp.Or(b.Bumped.Compare(a.Bumped), cmp.Compare(b.Thread.Key, a.Thread.Key), cmp.Compare(a.Thread.Board, b.Thread.Board))
-	})
+	slices.SortFunc(listing.Threads, bumpOrder)
 	return listing, nil
 }
 
-// listGroup asks a group for its threads. If the group is silent, the manager's
-// directory still has their titles.
+func bumpOrder(a, b Listed) int {
+	return cmp.Or(b.Bumped.Compare(a.Bumped), cmp.Compare(b.Thread.Key, a.Thread.Key), cmp.Compare(a.Thread.Board, b.Thread.Board))
+}
+
 func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error) {
-	group := board.GroupID(list.GetGroup())
-	listing, err := gather(list, func(request *wire.Request) (*wire.Response, error) {
-		got, err := c.askMembers(ctx, group, anyMember, request)
+	return gather(list, func(request *wire.Request) (*wire.Response, error) {
+		got, err := c.askMembers(ctx, board.GroupID(list.GetGroup()), c.anyMember, request)
 		return got.Response, err
 	})
-	if !errors.Is(err, board.ErrUnreachable) {
-		return listing, err
-	}
-	listing, managerErr := gather(list, func(request *wire.Request) (*wire.Response, error) {
-		return c.askManager(ctx, c.network.Now(), request)
-	})
-	if managerErr != nil {
-		return Listing{}, err
-	}
-	listing.Warnings = append(listing.Warnings, fmt.Sprintf("some threads show no posts: %v", err))
-	return listing, nil
+}
+
+// directory lists the threads that the manager has placed, without their posts.
+func (c *Client) directory(ctx context.Context, deadline time.Time, list *wire.List) (Listing, error) {
+	return gather(list, func(request *wire.Request) (*wire.Response, error) { return c.askManager(ctx, deadline, request) })
 }
 
 // gather asks for one page after another.
 func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (Listing, error) {
 	var listing Listing
-	list.After = nil
 	for range maxListingPages {
 		response, err := ask(&wire.Request{Kind: &wire.Request_List{List: list}})
 		if err != nil {
@@ -124,7 +115,7 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 			continue
 		}
 		if page.GetStale() {
-			listing.Warnings = []string{fmt.Sprintf("the members of group %d have lost touch with one another, so its threads may have more posts", list.GetGroup())}
+			listing.Warnings = []string{fmt.Sprintf("group %d is stalled, so it may have more threads and posts than are shown", list.GetGroup())}
 		}
 		return listing, nil
 	}
@@ -140,10 +131,6 @@ func listedFrom(group board.GroupID, row *wire.Row) (Listed, error) {
 		Group:   group,
 		Bumped:  time.UnixMilli(row.GetBumpedMs()),
 		Updated: time.UnixMilli(row.GetUpdatedMs()),
-	}
-	if listed.Posts == 0 {
-		created := time.Unix(row.GetKey(), 0)
-		listed.Bumped, listed.Updated = created, created
 	}
 	return listed, err
 }

@@ -3,72 +3,46 @@ package client
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"kairan/board"
 	"kairan/groups/wire"
 )
 
-// shunFor is how long a member that did not answer is asked last.
-const shunFor = 10 * time.Second
+// A choice picks the peers that may answer a request to a group. The fallback,
+// if any, is asked only when none of the others answers.
+type choice func(board.Roster) (members, fallback []board.PeerID, err error)
 
-// turns spreads a client's reads over the members of a group.
-type turns struct {
-	mu      sync.Mutex
-	next    uint32
-	shunned map[board.PeerID]time.Time // until when
-}
-
-func newTurns(first uint32) *turns {
-	return &turns{next: first, shunned: map[board.PeerID]time.Time{}}
-}
-
-// order returns the members in the order in which to ask them this time.
-func (t *turns) order(now time.Time, members []board.PeerID) []board.PeerID {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.next++
-	first := t.next % uint32(len(members))
-	var trusted, shunned []board.PeerID
-	for _, member := range slices.Concat(members[first:], members[:first]) {
-		if now.Before(t.shunned[member]) {
-			shunned = append(shunned, member)
-		} else {
-			trusted = append(trusted, member)
-		}
+// anyMember falls back on the manager's archive.
+func (c *Client) anyMember(roster board.Roster) (members, fallback []board.PeerID, err error) {
+	if roster.Closed {
+		return c.onlyMain(roster)
 	}
-	return append(trusted, shunned...)
+	if members = roster.Full(); !slices.Contains(members, c.manager) {
+		fallback = []board.PeerID{c.manager}
+	}
+	return members, fallback, nil
 }
 
-func (t *turns) shun(now time.Time, member board.PeerID) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.shunned[member] = now.Add(shunFor)
+func (c *Client) onlyMain(roster board.Roster) (members, fallback []board.PeerID, err error) {
+	return []board.PeerID{c.mainOf(roster)}, nil, nil
 }
 
-// A choice picks the members that may answer a request.
-type choice func(board.Roster) ([]board.PeerID, error)
-
-func anyMember(roster board.Roster) ([]board.PeerID, error) { return roster.Full(), nil }
-
-func onlyMain(roster board.Roster) ([]board.PeerID, error) { return []board.PeerID{roster.Main()}, nil }
-
-// namedMember picks the member whose peer ID is, or ends in, the given text.
-func namedMember(name string) choice {
-	return func(roster board.Roster) ([]board.PeerID, error) {
+// namedMember picks the member, or the archive, whose peer ID ends in the given text.
+func (c *Client) namedMember(name string) choice {
+	return func(roster board.Roster) (members, fallback []board.PeerID, err error) {
+		members, fallback, _ = c.anyMember(roster)
 		var all []string
-		for _, member := range roster.Full() {
+		for _, member := range slices.Concat(members, fallback) {
 			if strings.HasSuffix(member.String(), name) {
-				return []board.PeerID{member}, nil
+				return []board.PeerID{member}, nil, nil
 			}
 			all = append(all, member.Short())
 		}
-		return nil, board.Errorf(board.ErrNotFound, "%.60q is not a member of group %d, which holds the thread", name, roster.Group).
-			WithHint("its members are %s", strings.Join(all, ", "))
+		return nil, nil, board.Errorf(board.ErrNotFound, "%.60q is not a member of group %d, which holds the thread", name, roster.Group).
+			WithHint("the peers with a copy are %s", strings.Join(all, ", "))
 	}
 }
 
@@ -83,26 +57,46 @@ func (a answer) stale() bool { return a.GetPage().GetStale() || a.GetListing().G
 // askMembers puts a request to the chosen members of a group in turn. It
 // settles for a stale answer only when nobody has a better one.
 func (c *Client) askMembers(ctx context.Context, group board.GroupID, choose choice, request *wire.Request) (best answer, err error) {
-	deadline := c.lookupDeadline()
-	err = c.retry(ctx, deadline, func(patience time.Duration) error {
-		for {
-			roster, err := c.route(ctx, deadline, group)
-			if err != nil {
-				return err
-			}
-			members, err := choose(roster)
-			if err == nil {
-				best, err = c.askInTurn(ctx, roster, members, request, patience)
-				if !transient(err) && !best.stale() && !errors.Is(err, board.ErrUnreachable) {
-					return err
-				}
-			}
-			if !c.reroute(ctx, roster) {
-				return err
-			}
+	giveUp := c.lookupDeadline()
+	err = c.retry(ctx, c.network.Now().Add(readTimeout), func(patience time.Duration) error {
+		best, err = c.askGroup(ctx, group, choose, request, patience)
+		if errors.Is(err, board.ErrUnreachable) && !c.network.Now().Before(giveUp) {
+			return hopeless{err}
 		}
+		return err
 	})
 	return best, err
+}
+
+// askGroup makes one round of attempts for each roster that comes to light.
+func (c *Client) askGroup(ctx context.Context, group board.GroupID, choose choice, request *wire.Request, patience time.Duration) (best answer, _ error) {
+	for {
+		roster, err := c.route(ctx, c.lookupDeadline(), group)
+		if err != nil {
+			return answer{}, err
+		}
+		members, fallback, err := choose(roster)
+		if err == nil {
+			best, err = c.askInTurn(ctx, roster, c.turns.order(c.network.Now(), members), request, patience)
+			if !transient(err) && !best.stale() {
+				return best, err
+			}
+		}
+		deadline := c.network.Now().Add(watchPatience)
+		switch unreachable := errors.Is(err, board.ErrUnreachable); {
+		case unreachable && request.GetRead().GetFresh() && c.awaitTakeover(ctx, deadline, roster, members[0]):
+		case c.reroute(ctx, roster):
+		case unreachable && slices.Equal(members, []board.PeerID{c.manager}) && c.isStopped(c.manager):
+			return answer{}, errManagerStopped
+		case unreachable && len(fallback) > 0:
+			if archived, archiveErr := c.askInTurn(ctx, roster, fallback, request, patience); archiveErr == nil {
+				return archived, nil
+			}
+			return answer{}, err
+		default:
+			return best, err
+		}
+	}
 }
 
 func (c *Client) askInTurn(ctx context.Context, roster board.Roster, members []board.PeerID, request *wire.Request, patience time.Duration) (answer, error) {
@@ -110,8 +104,8 @@ func (c *Client) askInTurn(ctx context.Context, roster board.Roster, members []b
 		stale   answer
 		failure error
 	)
-	for _, member := range c.turns.order(c.network.Now(), members) {
-		response, err := c.call(ctx, member, toGroup(roster, request), patience)
+	for _, member := range members {
+		response, err := c.callMember(ctx, roster, member, request, patience)
 		switch got := (answer{response, member}); {
 		case err == nil && got.stale():
 			stale = got
@@ -119,19 +113,16 @@ func (c *Client) askInTurn(ctx context.Context, roster board.Roster, members []b
 			return got, err
 		case errors.Is(err, board.ErrUnreachable):
 			c.turns.shun(c.network.Now(), member)
-			fallthrough
+			if failure == nil {
+				failure = err
+			}
 		default:
-			failure = err
+			failure = err // a refusal says more than silence
 		}
 	}
-	switch {
-	case stale.Response != nil:
+	if stale.Response != nil {
 		return stale, nil
-	case len(members) == 1 && c.isStopped(members[0]):
-		return answer{}, errStopped(fmt.Sprintf("the one to ask in group %d", roster.Group))
-	default:
-		return answer{}, board.Errorf(board.Explain(failure).Kind, "cannot read from group %d: %v", roster.Group, failure).WithHint(hintStatus)
 	}
+	return answer{}, board.Errorf(board.Explain(failure).Kind, "cannot read from group %d: %v", roster.Group, failure).
+		WithHint("check your connection; `kairan status` shows who is away")
 }
-
-const hintStatus = "check your connection; `kairan status` shows who is away"

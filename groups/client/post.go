@@ -43,12 +43,19 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 
 // NewThread starts a thread with its first post.
 func (c *Client) NewThread(ctx context.Context, name board.Name, title string, draft Draft) (Receipt, error) {
+	return c.startThread(ctx, board.Alias{Board: name}, title, draft)
+}
+
+// startThread starts a thread on a board. If after has a key, the new thread
+// carries on that closed one.
+func (c *Client) startThread(ctx context.Context, after board.Alias, title string, draft Draft) (Receipt, error) {
+	name := after.Board
 	draft, deadline, err := c.prepare(draft)
 	if err = cmp.Or(name.Check(), board.CheckTitle(title), err); err != nil {
 		return Receipt{}, err
 	}
 	wanted := board.Thread{Author: c.identity.Key.Author(), Title: title, Nonce: c.nonce(draft, string(name), draft.Text, draft.Name, fmt.Sprint(draft.Sage))}
-	place := &wire.Place{Board: string(name), Thread: wanted.Proto(), Certificate: c.identity.Certificate.Seal}
+	place := &wire.Place{Board: string(name), Thread: wanted.Proto(), Certificate: c.identity.Certificate.Seal, Continues: int64(after.Key)}
 	thread, err := c.askPlacement(ctx, deadline, &wire.Request{Kind: &wire.Request_Place{Place: place}},
 		func(placement board.Placement) bool { return placement.Thread == wanted })
 	if err != nil {
@@ -96,6 +103,9 @@ func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, dr
 		return Receipt{}, board.Errorf(board.ErrUnconfirmed, "the post was not confirmed within %s: %v", draft.Timeout, err).
 			WithHint("it may still appear, so read the thread before you post it again; `kairan status` shows what is stalled")
 	}
+	if errors.Is(err, board.ErrClosed) {
+		err = c.explainClosed(ctx, thread.placement.Alias, err)
+	}
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -107,19 +117,36 @@ func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, dr
 	return Receipt{Thread: thread.placement.Alias, Number: thread.posted.Count, ID: post.ID, Copies: int(response.GetReceipt().GetCopies())}, nil
 }
 
-// askMain makes one attempt and, if the route is to blame, mends it for the next.
+// askMain asks a group's main, and follows it through any takeover that comes soon.
 func (c *Client) askMain(ctx context.Context, deadline time.Time, group board.GroupID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	roster, err := c.route(ctx, deadline, group)
-	if err != nil {
-		return nil, err
+	for {
+		roster, err := c.route(ctx, deadline, group)
+		if err != nil {
+			return nil, err
+		}
+		main := c.mainOf(roster)
+		response, err := c.callMember(ctx, roster, main, request, c.within(deadline, patience))
+		unreachable := errors.Is(err, board.ErrUnreachable)
+		switch {
+		case !unreachable && !errors.Is(err, board.ErrMisrouted):
+			return response, err
+		case unreachable && c.awaitTakeover(ctx, deadline, roster, main):
+		case unreachable && main == c.manager && c.isStopped(main):
+			return nil, errManagerStopped
+		case !c.reroute(ctx, roster):
+			return nil, err
+		}
+		if !c.network.Now().Before(deadline) {
+			return nil, err
+		}
 	}
-	response, err := c.call(ctx, roster.Main(), toGroup(roster, request), c.within(deadline, patience))
-	unreachable := errors.Is(err, board.ErrUnreachable)
-	if !unreachable && !errors.Is(err, board.ErrMisrouted) {
-		return response, err
+}
+
+// explainClosed adds where the conversation goes on, if the manager knows.
+func (c *Client) explainClosed(ctx context.Context, alias board.Alias, closed error) error {
+	hint := "start another with `kairan new`"
+	if response, _ := c.askManager(ctx, c.network.Now(), locateRequest(alias)); response.GetSuccessor() != 0 {
+		hint = fmt.Sprintf("it goes on as %s", board.Alias{Board: alias.Board, Key: board.ThreadKey(response.GetSuccessor())})
 	}
-	if !c.reroute(ctx, roster) && unreachable && c.isStopped(roster.Main()) {
-		return nil, errStopped(fmt.Sprintf("the main of group %d", group))
-	}
-	return nil, err
+	return board.Errorf(board.ErrClosed, "%s takes no more posts: %v", alias, closed).WithHint("%s", hint)
 }

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"math"
 
 	"kairan/board"
@@ -13,7 +14,7 @@ type ReadOptions struct {
 	Range  board.Range
 	Fresh  bool   // see every post confirmed before the read began, whatever has failed
 	Follow bool   // go on as posts arrive
-	From   string // the member to ask: its peer ID, or the end of it
+	From   string // the member to ask, or the manager for its archive: a peer ID, or the end of one
 }
 
 // A Page is consecutive posts that have passed their checks.
@@ -22,7 +23,7 @@ type Page struct {
 	Title  string
 	Count  board.Number // posts in the thread
 	Posts  []board.Post
-	Stale  bool // the member has lost touch with its ring, so there may be more
+	Stale  bool // it came from the archive, or a member out of touch with its ring, so there may be more
 }
 
 // Read passes a thread's posts to each, in one page or several.
@@ -31,23 +32,30 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 	if err != nil {
 		return err
 	}
-	r := &reading{Client: c, thread: thread, choose: anyMember, each: each}
+	r := &reading{Client: c, thread: thread, choose: c.anyMember, each: each}
 	read := &wire.Read{Thread: thread.id[:], From: uint32(options.Range.From), To: uint32(options.Range.To), Last: uint32(options.Range.Last)}
 	switch {
 	case options.From != "":
-		r.choose = namedMember(options.From)
+		r.choose = c.namedMember(options.From)
 		if options.Fresh {
 			// Only the main can prove a head fresh. The member must then reach it.
 			nothing := &wire.Read{Thread: thread.id[:], From: math.MaxInt32, Fresh: true}
-			_, err = r.fetch(ctx, onlyMain, nothing)
+			_, err = r.fetch(ctx, c.onlyMain, nothing)
 		}
 	case options.Fresh:
-		r.choose, read.Fresh = onlyMain, true
+		r.choose, read.Fresh = c.onlyMain, true
 	}
 	if err != nil {
 		return err
 	}
 	first, err := r.fetch(ctx, r.choose, read)
+	if errors.Is(err, board.ErrClosed) && options.Range.To != 0 {
+		// The archive lacks posts that this home has seen, but may have all that it asks for.
+		r.thread.progress = progress{}
+		if some, someErr := r.fetch(ctx, r.choose, read); some.head.Count >= options.Range.To {
+			first, err = some, someErr
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -58,7 +66,7 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 		return err
 	}
 	if options.From == "" {
-		r.choose = anyMember
+		r.choose = c.anyMember
 	}
 	return r.follow(ctx, read)
 }

@@ -15,9 +15,11 @@ func (c *Client) locate(ctx context.Context, deadline time.Time, alias board.Ali
 	if known, ok := c.memory.thread(alias); ok {
 		return known, nil
 	}
-	locate := &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}
-	return c.askPlacement(ctx, deadline, &wire.Request{Kind: &wire.Request_Locate{Locate: locate}},
-		func(placement board.Placement) bool { return placement.Alias == alias })
+	return c.askPlacement(ctx, deadline, locateRequest(alias), func(placement board.Placement) bool { return placement.Alias == alias })
+}
+
+func locateRequest(alias board.Alias) *wire.Request {
+	return &wire.Request{Kind: &wire.Request_Locate{Locate: &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}}}
 }
 
 func (c *Client) askPlacement(ctx context.Context, deadline time.Time, request *wire.Request, fits func(board.Placement) bool) (view, error) {
@@ -50,14 +52,23 @@ func (c *Client) route(ctx context.Context, deadline time.Time, group board.Grou
 // reroute looks for a newer roster than one that has failed us, and reports
 // whether there is one. A member's refusal may have brought it already.
 func (c *Client) reroute(ctx context.Context, failed board.Roster) bool {
-	superseded := func() bool {
-		roster, _ := c.memory.roster(failed.Group)
-		return roster.Epoch > failed.Epoch
-	}
-	if !superseded() {
+	if !c.superseded(failed) {
 		_, _ = c.survey(ctx, c.network.Now()) // without the manager, the old roster is still our best hope
 	}
-	return superseded()
+	return c.superseded(failed)
+}
+
+func (c *Client) superseded(roster board.Roster) bool {
+	newest, _ := c.memory.roster(roster.Group)
+	return newest.Epoch > roster.Epoch
+}
+
+// mainOf returns the peer that has the last word on a group's threads.
+func (c *Client) mainOf(roster board.Roster) board.PeerID {
+	if roster.Closed {
+		return c.manager
+	}
+	return roster.Main()
 }
 
 // survey asks the manager for its boards, settings and rosters.

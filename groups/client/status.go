@@ -1,8 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +32,9 @@ type GroupStatus struct {
 	Joining []board.PeerID
 	Silent  []board.PeerID // those of either kind that did not answer
 	Threads int
-	Trouble string // why posting is stalled
+	Closed  bool     // it was given up, and only the archive serves its threads
+	Trouble string   // why posting is stalled
+	Remarks []string // what else is going on
 }
 
 // Status asks the manager and every member how they are. Whatever does not
@@ -48,7 +53,7 @@ func (c *Client) Status(ctx context.Context) Status {
 	asking.SetLimit(groupsAtOnce)
 	for i, group := range overview.GetGroups() {
 		asking.Go(func() error {
-			status.Groups[i] = c.groupStatus(ctx, group)
+			status.Groups[i] = c.groupStatus(ctx, group, err != nil)
 			return nil
 		})
 	}
@@ -56,35 +61,56 @@ func (c *Client) Status(ctx context.Context) Status {
 	return status
 }
 
-func (c *Client) groupStatus(ctx context.Context, group *wire.GroupSize) GroupStatus {
+func (c *Client) groupStatus(ctx context.Context, group *wire.GroupSummary, managerAway bool) GroupStatus {
 	status := GroupStatus{ID: board.GroupID(group.GetGroup()), Threads: int(group.GetThreads())}
+	if !managerAway {
+		status.Remarks = group.GetRemarks()
+	}
 	roster, ok := c.memory.roster(status.ID)
 	if !ok {
 		status.Trouble = "its members are unknown while the manager is away"
 		return status
 	}
-	status.Epoch, status.Members, status.Joining = roster.Epoch, roster.Full(), roster.Joining()
+	if status.Epoch, status.Closed = roster.Epoch, roster.Closed; roster.Closed {
+		return status
+	}
+	status.Members, status.Joining = roster.Full(), roster.Joining()
 
-	responses, failures := make([]*wire.Response, len(roster.Members)), make([]error, len(roster.Members))
+	responses := make([]*wire.Response, len(roster.Members))
 	probe := toGroup(roster, &wire.Request{Kind: &wire.Request_Probe{Probe: &wire.Probe{}}})
 	var probing sync.WaitGroup
 	for i, member := range roster.Members {
-		probing.Go(func() { responses[i], failures[i] = c.call(ctx, member.Peer, probe, firstPatience) })
+		probing.Go(func() { responses[i], _ = c.call(ctx, Call{To: member.Peer, Request: probe, Patience: firstPatience}) }) // nil says it all
 	}
 	probing.Wait()
 
-	if health := responses[0].GetHealth(); health != nil {
-		status.Threads, status.Trouble = int(health.GetThreads()), health.GetTrouble()
-	} else if failures[0] != nil {
-		status.Trouble = failures[0].Error()
-	}
+	var silent []string
 	for i, member := range roster.Members {
-		if responses[i] != nil {
-			continue
+		if responses[i] == nil {
+			status.Silent, silent = append(status.Silent, member.Peer), append(silent, member.Peer.Short())
 		}
-		if status.Silent = append(status.Silent, member.Peer); len(status.Silent) == 1 {
-			status.Trouble = fmt.Sprintf("a post needs every member, and %v", failures[i])
-		}
+		status.Trouble = cmp.Or(status.Trouble, responses[i].GetHealth().GetTrouble())
+	}
+	if main := responses[0].GetHealth(); main != nil {
+		status.Threads = int(main.GetThreads())
+	}
+	if len(silent) > 0 {
+		status.Trouble = explainSilence(status, strings.Join(silent, " and "), managerAway)
 	}
 	return status
+}
+
+func explainSilence(group GroupStatus, silent string, managerAway bool) string {
+	answers := func(member board.PeerID) bool { return !slices.Contains(group.Silent, member) }
+	switch someAnswer := slices.ContainsFunc(group.Members, answers); {
+	case someAnswer && managerAway:
+		return fmt.Sprintf("there is no answer from %s, and the manager, which alone can replace a member, is away", silent)
+	case someAnswer:
+		return fmt.Sprintf("there is no answer from %s; the others will carry on as soon as the manager has checked that", silent)
+	case managerAway:
+		return "none of its members answers"
+	default:
+		return fmt.Sprintf("no member with all its posts answers; its threads are read from the archive, "+
+			"and posts wait until one returns or the owner runs `kairan admin recover %d`", group.ID)
+	}
 }

@@ -25,4 +25,8 @@ func (h Home) Dir() string { return h.dir }
 // StoreDir returns the directory of the peer's store.
 func (h Home) StoreDir() string { return h.path("store") }
 
+// ManagerDir returns the directory of the manager's own records. They are kept
+// apart from its copies of threads, which can be fetched again if damaged.
+func (h Home) ManagerDir() string { return h.path("manager") }
+
 func (h Home) path(name string) string { return filepath.Join(h.dir, name) }

@@ -8,6 +8,7 @@ type Options struct {
 	Announce []board.Address `json:"announce,omitempty"`
 	HTTP     string          `json:"http,omitempty"`
 	NoServe  bool            `json:"no_serve,omitempty"`
+	Quota    int64           `json:"quota,omitempty"` // bytes; 0 for none
 }
 
 type optionsDocument struct {

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"google.golang.org/protobuf/proto"
-
 	"kairan/board"
+	"kairan/coord/detect"
 	"kairan/groups"
 	"kairan/groups/wire"
 )
@@ -16,85 +15,141 @@ const (
 	// absentAfter lets one report go missing.
 	absentAfter = 2*groups.ReportInterval + time.Second
 	forgetAfter = time.Hour
+
+	// A peer that keeps being evicted waits twice as long each time before it is
+	// recruited again, until it has behaved for a while.
+	firstBackoff   = 500 * time.Millisecond
+	longestBackoff = 30 * time.Second
+	pardonAfter    = 10 * time.Minute
 )
 
-// A presence is a peer's latest report.
+// A presence is what the manager knows of one peer.
 type presence struct {
-	board.Member
-	report *wire.Report
-	ip     netip.Addr
-	heard  time.Time
+	board.Member              // with the store of its latest report
+	report       *wire.Report // nil until it has reported
+	ip           netip.Addr
+	heard        detect.Instant
+	gone         bool // it could not be dialled since
+
+	link      detect.Link
+	echoed    detect.Instant // when the last probe that it answered was sent
+	echoStore board.StoreID
+
+	strikes int
+	struck  detect.Instant
 }
 
-// A census is what the manager has heard from running peers since it started.
+// A census is what the manager has heard from peers since it started.
 type census struct {
+	detect.Clock
 	peers map[board.PeerID]*presence
 	order []*presence // longest known first
 }
 
 func newCensus() census { return census{peers: map[board.PeerID]*presence{}} }
 
-// record notes a report, and says whether it is news.
-func (c *census) record(now time.Time, from groups.Sender, report *wire.Report) bool {
-	p, known := c.peers[from.Peer]
+func (c *census) of(peer board.PeerID) *presence {
+	p, known := c.peers[peer]
 	if !known {
-		p = &presence{}
-		c.peers[from.Peer], c.order = p, append(c.order, p)
+		p = &presence{Member: board.Member{Peer: peer}, heard: c.At()}
+		c.peers[peer], c.order = p, append(c.order, p)
 	}
-	news := !p.present(now) || !proto.Equal(p.report, report)
-	member := board.Member{Peer: from.Peer, Store: board.From[board.StoreID](report.GetStore())}
-	*p = presence{Member: member, report: report, ip: from.IP, heard: now}
-	return news
+	return p
 }
 
-func (c *census) forgetAbsent(now time.Time) {
+func (c *census) record(from groups.Sender, report *wire.Report) {
+	p := c.of(from.Peer)
+	p.Store, p.report, p.ip, p.heard, p.gone = board.From[board.StoreID](report.GetStore()), report, from.IP, c.At(), false
+}
+
+func (c *census) recordEcho(from board.PeerID, echo *wire.Echo) {
+	p, sent := c.of(from), detect.Instant(echo.GetSent())
+	p.link.Pong(c.At(), sent)
+	if sent >= p.echoed && sent <= c.At() {
+		p.echoed, p.echoStore = sent, board.From[board.StoreID](echo.GetStore())
+	}
+}
+
+func (c *census) forgetAbsent() {
 	c.order = slices.DeleteFunc(c.order, func(p *presence) bool {
-		gone := now.Sub(p.heard) > forgetAfter
-		if gone {
+		forgotten := c.At()-p.heard > forgetAfter
+		if forgotten {
 			delete(c.peers, p.Peer)
 		}
-		return gone
+		return forgotten
 	})
 }
 
-func (p *presence) present(now time.Time) bool { return p != nil && now.Sub(p.heard) < absentAfter }
+// complete reports whether every running peer has had time to report.
+func (c *census) complete() bool { return c.At() >= absentAfter }
 
-func (c *census) allPresent(now time.Time, members []board.Member) bool {
-	return !slices.ContainsFunc(members, func(m board.Member) bool { return !c.peers[m.Peer].present(now) })
+// present reports whether that very member, store and all, is running.
+func (c *census) present(member board.Member) bool {
+	p := c.of(member.Peer)
+	return p.report != nil && !p.gone && c.At()-p.heard < absentAfter && p.Store == member.Store
 }
 
-// holding returns what a peer says that it holds of a group, or nil.
+func (c *census) allPresent(members []board.Member) bool {
+	return len(without(members, c.present)) == 0
+}
+
+// fit reports whether a peer can take on more.
+func (c *census) fit(member board.Member) bool {
+	report := c.of(member.Peer).report
+	return c.present(member) && !report.GetLeaving() && report.GetAilment() == wire.Report_AILMENT_UNSPECIFIED
+}
+
+func (c *census) unwilling(member board.Member) bool {
+	report := c.of(member.Peer).report
+	return report != nil && !report.GetWilling()
+}
+
+func (c *census) strike(peer board.PeerID) {
+	p := c.of(peer)
+	p.strikes, p.struck = c.strikes(peer)+1, c.At()
+}
+
+func (c *census) strikes(peer board.PeerID) int {
+	if p := c.of(peer); c.At()-p.struck < pardonAfter {
+		return p.strikes
+	}
+	return 0
+}
+
+// backingOff reports whether a repeat offender must still wait.
+func (c *census) backingOff(peer board.PeerID) bool {
+	const enoughDoublings = 10
+	strikes := c.strikes(peer)
+	return strikes > 1 && c.At()-c.of(peer).struck < min(firstBackoff<<min(strikes-2, enoughDoublings), longestBackoff)
+}
+
+// holding returns what a peer last said that it holds of a group, or nil.
 func (c *census) holding(peer board.PeerID, group board.GroupID) *wire.Holding {
-	if p, known := c.peers[peer]; known {
-		for _, holding := range p.report.GetHoldings() {
-			if board.GroupID(holding.GetGroup()) == group {
-				return holding
-			}
+	for _, holding := range c.of(peer).report.GetHoldings() {
+		if board.GroupID(holding.GetGroup()) == group {
+			return holding
 		}
 	}
 	return nil
 }
 
-// says reports whether a peer is in a state as of the roster's own epoch.
-func (c *census) says(peer board.PeerID, roster board.Roster, state wire.Holding_State) bool {
-	holding := c.holding(peer, roster.Group)
-	return board.Epoch(holding.GetEpoch()) == roster.Epoch && holding.GetState() == state
+// says returns what a peer says as of the roster's own epoch, or nil. Heeding
+// nothing older is what makes each change a compare-and-set on the epoch.
+func (c *census) says(peer board.PeerID, roster board.Roster) *wire.Holding {
+	if holding := c.holding(peer, roster.Group); board.Epoch(holding.GetEpoch()) == roster.Epoch {
+		return holding
+	}
+	return nil
 }
 
 // opened reports whether every member has stamped the opening of the roster's epoch.
 func (c *census) opened(roster board.Roster) bool {
-	return c.says(roster.Main(), roster, wire.Holding_STATE_OPENED)
+	return c.says(roster.Main(), roster).GetState() == wire.Holding_STATE_OPENED
 }
 
-// lostStore reports whether a member's peer has come back with another store.
-func (c *census) lostStore(member board.Member) bool {
-	p, known := c.peers[member.Peer]
-	return known && p.Store != member.Store
-}
-
-func (c *census) unwilling(member board.Member) bool {
-	p, known := c.peers[member.Peer]
-	return known && !p.report.GetWilling()
+// silent reports whether none of a group's full members is running.
+func (c *census) silent(roster board.Roster) bool {
+	return c.complete() && !slices.ContainsFunc(without(roster.Members, isJoining), c.present)
 }
 
 // shareAddress reports whether the members are all behind one outside address,
@@ -102,11 +157,11 @@ func (c *census) unwilling(member board.Member) bool {
 func (c *census) shareAddress(members []board.Member) bool {
 	var shared netip.Addr
 	for _, member := range members {
-		p, known := c.peers[member.Peer]
-		if !known || !p.ip.IsValid() || p.ip.IsLoopback() || (shared.IsValid() && p.ip != shared) {
+		ip := c.of(member.Peer).ip
+		if !ip.IsValid() || ip.IsLoopback() || (shared.IsValid() && ip != shared) {
 			return false
 		}
-		shared = p.ip
+		shared = ip
 	}
 	return true
 }

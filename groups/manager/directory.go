@@ -16,22 +16,6 @@ const (
 	lowestKey board.ThreadKey = 1_000_000_000
 )
 
-func (m *Manager) survey(now time.Time) *wire.Response {
-	overview := &wire.Overview{Settings: m.settings.Proto()}
-	response := &wire.Response{Kind: &wire.Response_Overview{Overview: overview}}
-	for _, b := range m.boards {
-		overview.Boards = append(overview.Boards, b.Proto())
-	}
-	for _, roster := range m.rosters {
-		overview.Groups = append(overview.Groups, &wire.GroupSize{Group: uint32(roster.Group), Threads: uint32(len(m.catalogs[roster.Group]))})
-		response.WithRoster(roster)
-	}
-	for _, idle := range m.idle(now) {
-		overview.Idle = append(overview.Idle, idle.Peer[:])
-	}
-	return response
-}
-
 func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
 	alias := board.Alias{Board: board.Name(locate.GetBoard()), Key: board.ThreadKey(locate.GetKey())}
 	if _, err := board.Find(m.boards, alias.Board); err != nil {
@@ -46,15 +30,24 @@ func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
 
 func (m *Manager) route(placement board.Placement) *wire.Response {
 	response := &wire.Response{Kind: &wire.Response_Placement{Placement: placement.Seal}}
+	if successor, ok := m.successors[placement.Alias]; ok {
+		response.Successor = int64(successor.Placement.Alias.Key)
+	}
 	return response.WithRoster(m.roster(placement.Group))
 }
 
 // placeThread gives a new thread its alias and group. Its author then sends the
 // first post there, and only that makes the thread show.
-func (m *Manager) placeThread(now time.Time, place *wire.Place) (*wire.Response, error) {
+func (m *Manager) placeThread(now time.Time, from board.Caller, place *wire.Place) (*wire.Response, error) {
 	thread, name := board.ThreadFrom(place.GetThread()), board.Name(place.GetBoard())
 	if card, isRetry := m.threads[thread.ID()]; isRetry {
 		return m.route(card.Placement), nil
+	}
+	continues := board.Alias{Board: name, Key: board.ThreadKey(place.GetContinues())}
+	if continues.Key != 0 {
+		if err := m.checkContinuation(from, continues); err != nil {
+			return nil, err
+		}
 	}
 	_, noBoard := board.Find(m.boards, name)
 	author, notAdmitted := m.writers.Admit(thread.Author, place.GetCertificate())
@@ -67,7 +60,11 @@ func (m *Manager) placeThread(now time.Time, place *wire.Place) (*wire.Response,
 	if err := author.Charge(now, m.settings.Rules); err != nil {
 		return nil, err
 	}
-	placement := m.config.Authority.Place(board.Placement{Thread: thread, Alias: m.freeAlias(now, name), Group: m.groupWithRoom(now)})
+	group, err := m.groupWithRoom()
+	if err != nil {
+		return nil, err
+	}
+	placement := m.config.Authority.Place(board.Placement{Thread: thread, Alias: m.freeAlias(now, name), Group: group, Continues: continues.Key})
 	m.commit(&record.Command{Kind: &record.Command_Placement{Placement: placement.Seal}})
 	return m.route(placement), nil
 }
@@ -81,28 +78,35 @@ func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
 	return alias
 }
 
-// groupWithRoom picks the running group with the fewest threads, or appoints a
-// new one if that has its fill and enough volunteers are idle.
-func (m *Manager) groupWithRoom(now time.Time) board.GroupID {
-	candidates := slices.DeleteFunc(m.Rosters(), func(r board.Roster) bool { return !m.census.allPresent(now, r.Members) })
-	if len(candidates) == 0 {
-		candidates = m.rosters
+// groupWithRoom picks the running group with the fewest threads. It appoints a
+// new one if that has its fill and enough volunteers are idle, or if none runs.
+func (m *Manager) groupWithRoom() (board.GroupID, error) {
+	running := slices.DeleteFunc(m.openRosters(), func(r board.Roster) bool {
+		return !slices.ContainsFunc(without(r.Members, isJoining), m.census.present)
+	})
+	if len(running) == 0 {
+		if !m.census.complete() || !m.census.fit(m.self()) {
+			return 0, board.Errorf(board.ErrBusy, "no group is running")
+		}
+		return m.appointGroup(m.candidates(board.Roster{}), "no other group is running"), nil
 	}
 	threads := func(r board.Roster) int { return len(m.catalogs[r.Group]) }
-	emptiest := slices.MinFunc(candidates, func(a, b board.Roster) int { return threads(a) - threads(b) })
-	if threads(emptiest) < int(m.settings.GroupThreads) {
-		return emptiest.Group
+	emptiest := slices.MinFunc(running, func(a, b board.Roster) int { return threads(a) - threads(b) })
+	if threads(emptiest) >= int(m.settings.GroupThreads) {
+		if idle := m.candidates(board.Roster{}); len(idle) >= int(m.settings.Replicas) {
+			return m.appointGroup(idle, "the other groups have their fill of threads"), nil
+		}
 	}
-	idle := m.idle(now)
-	if len(idle) < int(m.settings.Replicas) {
-		return emptiest.Group
-	}
-	// With no history to copy, the members are full from the start.
-	members := idle[:m.settings.Replicas]
-	if m.census.shareAddress(members) {
-		members = append(members, m.self)
+	return emptiest.Group, nil
+}
+
+// appointGroup starts a group. With no history to copy, its members are full at once.
+func (m *Manager) appointGroup(idle []board.Member, why string) board.GroupID {
+	members := idle[:min(len(idle), int(m.settings.Replicas))]
+	if m.needsManager(members) {
+		members = append(members, m.self())
 	}
 	group := m.rosters[len(m.rosters)-1].Group + 1
-	m.appoint(board.Roster{Group: group}, members, "the other groups have their fill of threads")
+	m.appoint(board.Roster{}, board.Roster{Group: group, Members: members}, why)
 	return group
 }

@@ -7,17 +7,21 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/coord/detect"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
 )
 
+// reviewInterval is how often the groups are reviewed when nothing happens.
+const reviewInterval = 250 * time.Millisecond
+
 // Config is what a manager is made from.
 type Config struct {
 	Authority board.Authority
-	Name      string // the network's
-	Store     board.StoreID
+	Name      string        // the network's
+	Store     board.StoreID // of its own peer, which is the first group
 	Disk      kv.Reader
 }
 
@@ -26,13 +30,13 @@ type Manager struct {
 	groups.Effects
 	state
 	config  Config
-	self    board.Member
 	writers *groups.Authors
 
-	census   census
-	recruits map[board.GroupID][]board.Member
-	planned  time.Time      // when the groups were last reviewed; zero if they need it now
-	owed     []board.PeerID // peers to send their assignments to
+	census    census
+	watches   map[board.GroupID]*watch
+	reviewed  detect.Instant // when every group was last reviewed
+	reviewDue bool           // something has happened that may concern any group
+	owed      []board.PeerID // peers to send their assignments to
 
 	lastKeys map[board.Name]board.ThreadKey
 	setters  []setter
@@ -51,10 +55,9 @@ func Load(config Config) (*Manager, error) {
 	m := &Manager{
 		state:    newState(),
 		config:   config,
-		self:     board.Member{Peer: config.Authority.Key.Peer(), Store: config.Store},
 		writers:  groups.NewAuthors(config.Authority.Network),
 		census:   newCensus(),
-		recruits: map[board.GroupID][]board.Member{},
+		watches:  map[board.GroupID]*watch{},
 		lastKeys: map[board.Name]board.ThreadKey{},
 	}
 	var damage error
@@ -72,7 +75,8 @@ func Load(config Config) (*Manager, error) {
 		general := board.Board{Name: board.General, Title: "General"}
 		m.commit(&record.Command{Kind: &record.Command_Settings{Settings: board.DefaultSettings().Proto()}})
 		m.commit(&record.Command{Kind: &record.Command_Board{Board: general.Proto()}})
-		m.appoint(board.Roster{Group: 1}, []board.Member{m.self}, "the network was founded")
+		founder := board.Member{Peer: config.Authority.Key.Peer(), Store: config.Store}
+		m.appoint(board.Roster{}, board.Roster{Group: 1, Members: []board.Member{founder}}, "the network was founded")
 	}
 	return m, nil
 }
@@ -100,12 +104,27 @@ func (m *Manager) reply(ticket groups.Ticket, response *wire.Response, err error
 
 // Receive implements [groups.Machine].
 func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Message) {
-	if report := message.GetReport(); report != nil && from.Resident() {
-		if m.census.record(now, from, report) {
-			m.planned = time.Time{}
-		}
-		m.owe(from.Peer)
+	if m.census.Advance(now); !from.Resident() {
+		return
 	}
+	switch kind := message.GetKind().(type) {
+	case *wire.Message_Report:
+		m.census.record(from, kind.Report)
+		m.reviewDue = true
+		m.owe(from.Peer)
+	case *wire.Message_Echo:
+		m.census.recordEcho(from.Peer, kind.Echo)
+	case *wire.Message_Forward:
+		m.forward(from.Peer, kind.Forward)
+	}
+}
+
+// Unreachable implements [groups.Machine].
+func (m *Manager) Unreachable(now time.Time, peer board.PeerID) {
+	m.census.Advance(now)
+	p := m.census.of(peer)
+	p.gone = true
+	p.link.Refuse(m.census.At())
 }
 
 // Ask implements [groups.Machine].
@@ -127,11 +146,11 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 	}
 	switch kind := request.GetKind().(type) {
 	case *wire.Request_Survey:
-		return m.survey(now), nil
+		return m.survey(), nil
 	case *wire.Request_Locate:
 		return m.locate(kind.Locate)
 	case *wire.Request_Place:
-		return m.placeThread(now, kind.Place)
+		return m.placeThread(now, from, kind.Place)
 	case *wire.Request_List:
 		listing := m.catalogs[board.GroupID(kind.List.GetGroup())].List(kind.List)
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}, nil
@@ -141,23 +160,34 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 		return &wire.Response{}, m.addBoard(from, board.BoardFrom(kind.AddBoard))
 	case *wire.Request_Set:
 		return m.set(from, kind.Set)
+	case *wire.Request_Recover:
+		return &wire.Response{}, m.recover(from, kind.Recover)
 	default:
 		return nil, groups.ErrUnknownRequest
 	}
 }
 
-// Tick implements [groups.Machine]. The manager's timers are checked in Flush.
-func (m *Manager) Tick(time.Time) {}
+// Tick implements [groups.Machine].
+func (m *Manager) Tick(now time.Time) {
+	m.census.Advance(now)
+	if m.census.At()-m.reviewed < reviewInterval {
+		return
+	}
+	m.reviewed, m.reviewDue = m.census.At(), true
+	m.census.forgetAbsent()
+	for _, roster := range m.openRosters() {
+		m.probe(roster)
+	}
+}
 
 // Flush implements [groups.Machine].
 func (m *Manager) Flush(now time.Time) groups.Output {
-	if now.Sub(m.planned) >= reviewInterval {
-		m.planned = now
-		m.census.forgetAbsent(now)
-		for _, roster := range m.Rosters() {
-			m.review(now, roster)
+	for i := range m.rosters {
+		if roster := m.rosters[i]; m.reviewDue || m.watch(roster.Group).inquiry != nil {
+			m.review(roster)
 		}
 	}
+	m.reviewDue = false
 	m.sendAssignments()
 	m.answerSetters(now)
 	m.withheld = slices.DeleteFunc(m.withheld, func(w withheld) bool {

@@ -51,7 +51,7 @@ func (m *Manager) set(from board.Caller, set *wire.Set) (*wire.Response, error) 
 		return nil, err
 	}
 	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
-	m.planned = time.Time{}
+	m.reviewDue = true
 	return &wire.Response{Kind: &wire.Response_Overview{Overview: &wire.Overview{Settings: settings.Proto()}}}, nil
 }
 
@@ -67,7 +67,7 @@ func (m *Manager) answerSetters(now time.Time) {
 	if len(m.setters) == 0 {
 		return
 	}
-	lagging := slices.ContainsFunc(m.rosters, func(r board.Roster) bool { return !m.census.opened(r) })
+	lagging := slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.census.opened(r) })
 	m.setters = slices.DeleteFunc(m.setters, func(s setter) bool {
 		if lagging && now.Before(s.until) {
 			return false

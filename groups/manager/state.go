@@ -32,22 +32,26 @@ type state struct {
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
 
-	epoch   board.Epoch    // the highest given to any group
-	rosters []board.Roster // by group
+	epoch     board.Epoch            // the highest given to any group
+	rosters   []board.Roster         // by group
+	recovered map[board.GroupID]bool // closed groups whose threads all have successors
 
-	threads  map[board.ThreadID]*groups.Card
-	aliases  map[board.Alias]*groups.Card
-	catalogs map[board.GroupID]groups.Catalog
+	threads    map[board.ThreadID]*groups.Card
+	aliases    map[board.Alias]*groups.Card
+	catalogs   map[board.GroupID]groups.Catalog
+	successors map[board.Alias]*groups.Card
 }
 
 func newState() state {
 	return state{
-		invites:  map[board.InviteID]invite{},
-		joined:   map[board.InviteID]uint32{},
-		authors:  map[board.AuthorID]board.Certificate{},
-		threads:  map[board.ThreadID]*groups.Card{},
-		aliases:  map[board.Alias]*groups.Card{},
-		catalogs: map[board.GroupID]groups.Catalog{},
+		invites:    map[board.InviteID]invite{},
+		joined:     map[board.InviteID]uint32{},
+		authors:    map[board.AuthorID]board.Certificate{},
+		threads:    map[board.ThreadID]*groups.Card{},
+		aliases:    map[board.Alias]*groups.Card{},
+		catalogs:   map[board.GroupID]groups.Catalog{},
+		successors: map[board.Alias]*groups.Card{},
+		recovered:  map[board.GroupID]bool{},
 	}
 }
 
@@ -71,6 +75,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:
 		return s.place(kind.Placement)
+	case *record.Command_Recovered:
+		s.recovered[board.GroupID(kind.Recovered)] = true
+		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Recovered)), nil
 	default:
 		return nil, board.Errorf(board.ErrVersion, "a command is of a kind that this release does not know").WithHint("upgrade Kairan")
 	}
@@ -121,6 +128,9 @@ func (s *state) place(seal board.Seal) (key []byte, err error) {
 	}
 	card := &groups.Card{ID: placement.ID(), Placement: placement}
 	s.threads[card.ID], s.aliases[placement.Alias] = card, card
+	if placement.Continues != 0 {
+		s.successors[board.Alias{Board: placement.Alias.Board, Key: placement.Continues}] = card
+	}
 	catalog := s.catalogs[placement.Group]
 	catalog.Add(card)
 	s.catalogs[placement.Group] = catalog
@@ -129,3 +139,7 @@ func (s *state) place(seal board.Seal) (key []byte, err error) {
 
 // Rosters returns the member list of each group.
 func (s *state) Rosters() []board.Roster { return slices.Clone(s.rosters) }
+
+func (s *state) openRosters() []board.Roster {
+	return slices.DeleteFunc(s.Rosters(), func(r board.Roster) bool { return r.Closed })
+}

@@ -2,30 +2,34 @@ package peer
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 	"time"
 
 	"kairan/board"
+	"kairan/board/boardpb"
 	"kairan/groups"
 	"kairan/groups/wire"
 	"kairan/storage"
 )
 
-// eventBacklog is how many events may wait for a machine before their senders must.
-const eventBacklog = 1024
+const (
+	// eventBacklog is how many events may wait for a machine before their senders must.
+	eventBacklog  = 1024
+	fullDiskPause = time.Second
+)
 
 // A driver runs a machine on the real clock, network and disk. One goroutine
 // steps the machine and another writes, so a sync holds up nothing else. Each
 // takes all that has piled up at once, which is how batches form.
 type driver struct {
 	machine groups.Machine
-	overlay overlay
 	store   *storage.Store
-	log     *slog.Logger
+	peer    *Peer
 
-	events chan func(now time.Time)
-	writes chan groups.Output // has room whenever no write is under way
-	saved  chan written
+	events  chan func(now time.Time)
+	writes  chan groups.Output // has room whenever no write is under way
+	saved   chan written
+	stopped chan struct{}
 
 	// Only the stepping goroutine touches these.
 	lastTicket groups.Ticket
@@ -39,45 +43,57 @@ type written struct {
 	err   error
 }
 
-func newDriver(machine groups.Machine, p *Peer) *driver {
+func newDriver(machine groups.Machine, store *storage.Store, p *Peer) *driver {
 	return &driver{
 		machine: machine,
-		overlay: overlay{p.host},
-		store:   p.store,
-		log:     p.log,
+		store:   store,
+		peer:    p,
 		events:  make(chan func(time.Time), eventBacklog),
 		writes:  make(chan groups.Output, 1),
 		saved:   make(chan written, 1),
+		stopped: make(chan struct{}),
 		askers:  map[groups.Ticket]chan<- *wire.Response{},
 	}
 }
 
-// step runs the machine until ctx ends or the store fails.
-func (d *driver) step(ctx context.Context) error {
-	defer close(d.writes)
+// run steps the machine until ctx ends or something fails. After each tick it
+// calls tend, which may use the machine. A write may still be under way when it
+// returns; closing the store waits for that.
+func (d *driver) run(ctx context.Context, tend func() error) error {
+	defer close(d.stopped)
+	go d.write()
 	ticker := time.NewTicker(groups.TickInterval)
 	defer ticker.Stop()
 	for {
-		if err := d.carryOut(d.machine.Flush(time.Now())); err != nil {
+		err := d.carryOut(d.machine.Flush(time.Now()))
+		if err != nil {
 			return err
 		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
+			// What has come in goes first, lest an answer in the queue count as silence.
+			d.drain()
 			d.machine.Tick(time.Now())
+			err = tend()
 		case result := <-d.saved:
-			if result.err != nil {
-				return result.err
+			if d.writing, err = false, result.err; err == nil {
+				d.machine.Saved(result.write)
 			}
-			d.writing = false
-			d.machine.Saved(result.write)
 		case event := <-d.events:
 			event(time.Now())
 		}
-		for now, waiting := time.Now(), len(d.events); waiting > 0; waiting-- {
-			(<-d.events)(now)
+		if err != nil {
+			return err
 		}
+		d.drain()
+	}
+}
+
+func (d *driver) drain() {
+	for now, waiting := time.Now(), len(d.events); waiting > 0; waiting-- {
+		(<-d.events)(now)
 	}
 }
 
@@ -86,8 +102,8 @@ func (d *driver) carryOut(output groups.Output) error {
 		return output.Err
 	}
 	for _, letter := range output.Letters {
-		d.overlay.address(letter.Message.GetContacts())
-		d.overlay.Send(letter.To, board.Encode(letter.Message))
+		d.peer.address(letter.Message.GetContacts())
+		d.peer.host.Send(letter.To, board.Encode(letter.Message))
 	}
 	d.unwritten.Save, d.unwritten.Write = append(d.unwritten.Save, output.Save...), output.Write
 	if !d.writing && len(d.unwritten.Save) > 0 {
@@ -99,41 +115,61 @@ func (d *driver) carryOut(output groups.Output) error {
 		delete(d.askers, answer.Ticket)
 	}
 	for _, note := range output.Notes {
-		d.log.Info(note)
+		d.peer.log.Info(note)
 	}
 	return nil
 }
 
-// write saves what step hands it, until step returns.
+// write saves what run hands it. On a full disk it keeps trying, while the
+// machine finds that it is stuck and has itself replaced.
 func (d *driver) write() {
-	for output := range d.writes {
-		d.saved <- written{output.Write, d.store.Write(output.Save)}
+	var (
+		output groups.Output
+		again  <-chan time.Time
+	)
+	for {
+		select {
+		case <-d.stopped:
+			return
+		case output = <-d.writes:
+		case <-again:
+		}
+		if err := d.store.Write(output.Save); errors.Is(err, board.ErrBusy) {
+			again = time.After(fullDiskPause)
+		} else {
+			d.saved <- written{output.Write, err}
+		}
 	}
 }
 
-func (d *driver) post(ctx context.Context, event func(now time.Time)) {
+// post has the stepping goroutine run an event.
+func (d *driver) post(event func(now time.Time)) {
 	select {
 	case d.events <- event:
-	case <-ctx.Done():
+	case <-d.stopped:
 	}
-}
-
-func (d *driver) receive(ctx context.Context, from groups.Sender, message *wire.Message) {
-	d.post(ctx, func(now time.Time) { d.machine.Receive(now, from, message) })
 }
 
 func (d *driver) ask(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
 	answer := make(chan *wire.Response, 1)
-	d.post(ctx, func(now time.Time) {
+	d.post(func(now time.Time) {
 		d.lastTicket++
 		d.askers[d.lastTicket] = answer
 		d.machine.Ask(now, groups.Question{Ticket: d.lastTicket, From: from, Request: request})
 	})
 	select {
 	case response := <-answer:
-		d.overlay.address(response.GetContacts())
+		d.peer.address(response.GetContacts())
 		return response
 	case <-ctx.Done():
-		return wire.Refusal(board.Errorf(board.ErrUnreachable, "peer %s did not answer in time", d.overlay.ID().Short()))
+	case <-d.stopped:
+	}
+	return wire.Refusal(board.Errorf(board.ErrUnreachable, "peer %s did not answer", d.peer.ID().Short()))
+}
+
+// address fills in the contacts that a machine has only named.
+func (p *Peer) address(contacts []*boardpb.Contact) {
+	for i, contact := range contacts {
+		contacts[i] = p.host.Contact(board.ContactFrom(contact).Peer).Proto()
 	}
 }

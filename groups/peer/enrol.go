@@ -34,7 +34,7 @@ func Found(h home.Home, name string) error {
 		return err
 	}
 	// The store comes first, so that a manager without one has surely lost it.
-	store, err := storage.Open(h.StoreDir(), slog.New(slog.DiscardHandler))
+	store, err := storage.Open(h.ManagerDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}

@@ -2,10 +2,11 @@ package peer
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"kairan/board"
-	"kairan/board/boardpb"
+	"kairan/groups/client"
 	"kairan/groups/wire"
 	"kairan/p2p"
 )
@@ -13,9 +14,26 @@ import (
 // overlay carries Kairan's messages over a host. It is a client's real network.
 type overlay struct{ *p2p.Host }
 
-func (o overlay) Call(ctx context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, error) {
+	ctx, cancel := context.WithTimeout(ctx, call.Patience)
 	defer cancel()
+	var news atomic.Pointer[wire.Response]
+	if hedge := call.Hedge; hedge != nil {
+		defer time.AfterFunc(hedge.After, func() {
+			if response, _ := o.exchange(ctx, hedge.To, hedge.Request); len(response.GetRosters()) > 0 {
+				news.Store(response)
+				cancel()
+			}
+		}).Stop()
+	}
+	response, err := o.exchange(ctx, call.To, call.Request)
+	if hedged := news.Load(); hedged != nil && err != nil {
+		return hedged, nil
+	}
+	return response, err
+}
+
+func (o overlay) exchange(ctx context.Context, to board.PeerID, request *wire.Request) (*wire.Response, error) {
 	reply, err := o.Host.Call(ctx, to, board.Encode(request))
 	if err != nil {
 		return nil, err
@@ -49,12 +67,5 @@ func (overlay) Sleep(ctx context.Context, pause time.Duration) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-// address fills in the contacts that a machine has only named.
-func (o overlay) address(contacts []*boardpb.Contact) {
-	for i, contact := range contacts {
-		contacts[i] = o.Contact(board.ContactFrom(contact).Peer).Proto()
 	}
 }

@@ -12,18 +12,20 @@ import (
 	"kairan/groups/client"
 	"kairan/groups/home"
 	"kairan/p2p"
-	"kairan/storage"
 )
 
-// rememberEvery is how often what the client has learned reaches the cache.
-const rememberEvery = time.Second
+const (
+	// rememberEvery is how often what the client has learned reaches the cache.
+	rememberEvery = time.Second
+	leaveWithin   = 8 * time.Second
+)
 
 // A Peer is a home's connection to its network.
 type Peer struct {
 	membership home.Membership
 	identity   board.Identity
 	host       *p2p.Host
-	store      *storage.Store // nil on a visit
+	server     *server // nil on a visit
 	client     *client.Client
 	log        *slog.Logger
 
@@ -43,24 +45,18 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if p.IsManager() && !storage.Exists(h.StoreDir()) {
-		return nil, board.Errorf(board.ErrDamaged, "%s is gone, and it held the network's boards and member lists", h.StoreDir()).
-			WithHint("put it back, or found a new network in another home with `--home DIR`")
-	}
-	if p.store, err = storage.Open(h.StoreDir(), log); err != nil {
+	if p.server, err = openServer(p, h, key, options); err != nil {
 		return nil, err
 	}
 	ctx, err := p.connect(h, p2p.Config{Key: key, Listen: keepPorts(options.Listen, saved.Listen), Announce: options.Announce})
 	if err != nil {
-		return nil, errors.Join(err, p.store.Close())
+		return nil, errors.Join(err, p.server.close())
 	}
 	options.Listen = p.host.Listening()
-	if err = h.SaveOptions(options); err == nil {
-		err = p.serve(ctx, key, !options.NoServe)
-	}
-	if err != nil {
+	if err := h.SaveOptions(options); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
+	p.server.start(ctx)
 	return p, nil
 }
 
@@ -102,7 +98,7 @@ func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err e
 		Network:  overlay{Host: p.host},
 		Cache:    h.Cache(),
 		Spread:   rand.Uint32(),
-		Visitor:  p.store == nil,
+		Visitor:  p.server == nil,
 	})
 	ctx, stop := context.WithCancel(context.Background())
 	p.stop = stop
@@ -147,10 +143,21 @@ func (p *Peer) Addresses() []board.Address { return p.host.Contact(p.host.ID()).
 func (p *Peer) Failed() <-chan error { return p.failed }
 
 func (p *Peer) fail(err error) {
+	if err == nil {
+		return
+	}
 	select {
 	case p.failed <- err:
 	default: // the first cause is the one to tell
 	}
+}
+
+// Leave hands the peer's place in its group to others, so that nobody waits for
+// it. The error says why it could not. Either way, Close is to follow.
+func (p *Peer) Leave(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, leaveWithin)
+	defer cancel()
+	return p.server.keeper.leave(ctx)
 }
 
 // Close stops the peer. Whatever it has confirmed is on disk already.
@@ -158,8 +165,8 @@ func (p *Peer) Close() error {
 	p.stop()
 	p.running.Wait()
 	err := p.host.Close()
-	if p.store != nil {
-		err = errors.Join(err, p.store.Close())
+	if p.server != nil {
+		err = errors.Join(err, p.server.close())
 	}
 	return err
 }

@@ -2,57 +2,56 @@ package peer
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"kairan/board"
 	"kairan/groups"
-	"kairan/groups/manager"
-	"kairan/groups/replica"
+	"kairan/groups/home"
 	"kairan/groups/wire"
 )
 
 // A server hands what other peers send to this one's machines.
 type server struct {
 	*Peer
-	alive   context.Context
-	replica *driver
-	manager *driver // nil unless this peer is the manager
+	keeper  *keeper
+	manager *managing // nil unless this peer is the manager
 }
 
-// serve loads the machines from the store and sets them running.
-func (p *Peer) serve(ctx context.Context, key board.Key, willing bool) error {
-	s := &server{Peer: p, alive: ctx}
-	member, err := replica.Load(replica.Config{
-		Network: p.identity.Network,
-		Key:     key,
-		Manager: p.manager(),
-		Store:   p.store.ID(),
-		Disk:    p.store,
-		Willing: willing,
-	})
-	if err != nil {
-		return err
-	}
-	s.replica = newDriver(member, p)
-	drivers := []*driver{s.replica}
+// openServer loads the machines from the home's stores.
+func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*server, error) {
+	s := &server{Peer: p}
+	var err error
 	if p.IsManager() {
-		authority := board.Authority{Network: p.identity.Network, Key: key, Warrant: p.membership.Warrant}
-		managing, err := manager.Load(manager.Config{Authority: authority, Name: p.Name(), Store: p.store.ID(), Disk: p.store})
-		if err != nil {
-			return err
+		if s.manager, err = openManager(p, h.ManagerDir()); err != nil {
+			return nil, err
 		}
-		s.manager = newDriver(managing, p)
-		drivers = append(drivers, s.manager)
 	}
-	p.host.Serve(s)
-	for _, d := range drivers {
-		p.running.Go(d.write)
-		p.running.Go(func() {
-			if err := d.step(ctx); err != nil {
-				p.fail(err)
-			}
-		})
+	if s.keeper, err = openKeeper(p, h.StoreDir(), key, options); err == nil && p.IsManager() {
+		err = s.manager.load(key, s.keeper.current().store.ID())
 	}
-	return nil
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *server) start(ctx context.Context) {
+	s.host.Serve(s)
+	s.running.Go(func() { s.fail(s.keeper.run(ctx)) })
+	if s.manager != nil {
+		s.running.Go(func() { s.fail(s.manager.run(ctx)) })
+	}
+}
+
+func (s *server) close() (err error) {
+	if s.keeper != nil {
+		err = s.keeper.current().store.Close()
+	}
+	if s.manager != nil {
+		err = errors.Join(err, s.manager.store.Close())
+	}
+	return err
 }
 
 // Message implements [p2p.Handler].
@@ -64,10 +63,21 @@ func (s *server) Message(from board.Caller, frame []byte) {
 	for _, contact := range message.GetContacts() {
 		s.host.Learn(board.ContactFrom(contact))
 	}
-	if !groups.IsForManager(&message) {
-		s.replica.receive(s.alive, groups.Sender{Caller: from}, &message)
-	} else if s.manager != nil {
-		s.manager.receive(s.alive, groups.Sender{Caller: from, IP: s.host.RemoteIP(from.Peer)}, &message)
+	to, sender := s.keeper.current().driver, groups.Sender{Caller: from}
+	if groups.IsForManager(&message) {
+		if s.manager == nil {
+			return
+		}
+		to, sender.IP = s.manager.driver, s.host.RemoteIP(from.Peer)
+	}
+	to.post(func(now time.Time) { to.machine.Receive(now, sender, &message) })
+}
+
+// Unreachable implements [p2p.Handler].
+func (s *server) Unreachable(peer board.PeerID) {
+	tell := func(d *driver) { d.post(func(now time.Time) { d.machine.Unreachable(now, peer) }) }
+	if tell(s.keeper.current().driver); s.manager != nil {
+		tell(s.manager.driver)
 	}
 }
 
@@ -83,9 +93,9 @@ func (s *server) Call(ctx context.Context, from board.Caller, frame []byte) []by
 func (s *server) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
 	switch {
 	case request.GetGroup() != 0:
-		return replica.Fill(s.store, s.identity.Network, request, s.replica.ask(ctx, from, request))
+		return s.keeper.current().respond(ctx, from, request)
 	case s.manager != nil:
-		return s.manager.ask(ctx, from, request)
+		return s.manager.driver.ask(ctx, from, request)
 	default:
 		return wire.Refusal(board.Errorf(board.ErrDenied, "peer %s is not the manager", s.ID().Short()))
 	}

@@ -30,6 +30,7 @@ type Group struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
 	Confirmed     *wire.Position         `protobuf:"bytes,2,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
+	Bytes         uint64                 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"` // the size of the batches up to there
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -76,6 +77,13 @@ func (x *Group) GetConfirmed() *wire.Position {
 		return x.Confirmed
 	}
 	return nil
+}
+
+func (x *Group) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
 }
 
 // A batch of the journal. The posts themselves are stored by thread and number.
@@ -279,6 +287,7 @@ type Command struct {
 	//	*Command_Certificate
 	//	*Command_Roster
 	//	*Command_Placement
+	//	*Command_Recovered
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -375,6 +384,15 @@ func (x *Command) GetPlacement() []byte {
 	return nil
 }
 
+func (x *Command) GetRecovered() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Recovered); ok {
+			return x.Recovered
+		}
+	}
+	return 0
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -403,6 +421,10 @@ type Command_Placement struct {
 	Placement []byte `protobuf:"bytes,6,opt,name=placement,proto3,oneof"` // sealed
 }
 
+type Command_Recovered struct {
+	Recovered uint32 `protobuf:"varint,7,opt,name=recovered,proto3,oneof"` // a closed group whose threads all have continuations
+}
+
 func (*Command_Settings) isCommand_Kind() {}
 
 func (*Command_Board) isCommand_Kind() {}
@@ -414,6 +436,8 @@ func (*Command_Certificate) isCommand_Kind() {}
 func (*Command_Roster) isCommand_Kind() {}
 
 func (*Command_Placement) isCommand_Kind() {}
+
+func (*Command_Recovered) isCommand_Kind() {}
 
 type Invite struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -669,10 +693,11 @@ var File_groups_record_record_proto protoreflect.FileDescriptor
 
 const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\"W\n" +
+	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\"m\n" +
 	"\x05Group\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x126\n" +
-	"\tconfirmed\x18\x02 \x01(\v2\x18.kairan.wire.v1.PositionR\tconfirmed\"b\n" +
+	"\tconfirmed\x18\x02 \x01(\v2\x18.kairan.wire.v1.PositionR\tconfirmed\x12\x14\n" +
+	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\"b\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12/\n" +
@@ -686,14 +711,15 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\x04head\x18\x02 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x1b\n" +
 	"\tbumped_ms\x18\x03 \x01(\x03R\bbumpedMs\x12\x1d\n" +
 	"\n" +
-	"updated_ms\x18\x04 \x01(\x03R\tupdatedMs\"\xac\x02\n" +
+	"updated_ms\x18\x04 \x01(\x03R\tupdatedMs\"\xcc\x02\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
 	"\x06invite\x18\x03 \x01(\v2\x18.kairan.record.v1.InviteH\x00R\x06invite\x12\"\n" +
 	"\vcertificate\x18\x04 \x01(\fH\x00R\vcertificate\x128\n" +
 	"\x06roster\x18\x05 \x01(\v2\x1e.kairan.record.v1.RosterChangeH\x00R\x06roster\x12\x1e\n" +
-	"\tplacement\x18\x06 \x01(\fH\x00R\tplacementB\x06\n" +
+	"\tplacement\x18\x06 \x01(\fH\x00R\tplacement\x12\x1e\n" +
+	"\trecovered\x18\a \x01(\rH\x00R\trecoveredB\x06\n" +
 	"\x04kind\"K\n" +
 	"\x06Invite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
@@ -775,6 +801,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Certificate)(nil),
 		(*Command_Roster)(nil),
 		(*Command_Placement)(nil),
+		(*Command_Recovered)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -77,9 +77,9 @@ func (b *batch) proto() *wire.Batch {
 	return sent
 }
 
-// size is roughly the batch's length on the wire.
+// size is roughly the room that the batch takes, with its keys and index.
 func (b *batch) size() int {
-	const framing = 64
+	const framing = 160
 	size := framing
 	for i := range b.entries {
 		size += framing + len(b.entries[i].encoded) + len(b.entries[i].placement)

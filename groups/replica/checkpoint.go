@@ -58,13 +58,14 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 			UpdatedMs: t.Updated.UnixMilli(),
 		}))
 	}
-	save.Put(groupKey(j.group), board.Encode(&record.Group{Roster: roster.Seal, Confirmed: j.base.proto()}))
+	save.Put(groupKey(j.group), board.Encode(&record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes}))
 	j.checkpoint = checkpoint{checkpointed: j.base.seq}
 }
 
 // load reads the last checkpoint, and replays the batches after it as the window.
-func (j *journal) load(confirmed position) error {
-	j.base, j.checkpointed = confirmed, confirmed.seq
+func (j *journal) load(stored *record.Group) error {
+	confirmed := positionFrom(stored.GetConfirmed())
+	j.base, j.bytes, j.checkpointed = confirmed, stored.GetBytes(), confirmed.seq
 	var damage error
 	err := j.disk.Scan(j.shelf.threads(), nil, func(_, value []byte) bool {
 		damage = j.loadThread(value)

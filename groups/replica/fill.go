@@ -15,17 +15,17 @@ const maxPageBytes = 1 << 20
 
 // Fill adds the posts to a page that a [Replica] has granted, and returns any
 // other response as it is. Confirmed posts never change, so it needs no lock
-// and may run beside the machine.
-func Fill(disk kv.Reader, network board.NetworkID, request *wire.Request, response *wire.Response) *wire.Response {
+// and may run beside the machine. When the posts cannot be read, the response
+// is a refusal, and the caller should pass the error to [Replica.Doubt].
+func Fill(disk kv.Reader, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
 	page := response.GetPage()
 	if page == nil {
-		return response
+		return response, nil
 	}
 	if err := newLedger(disk, network, board.GroupID(request.GetGroup())).fill(request.GetRead(), page); err != nil {
-		// The group may just have been released. Either way, another member can answer.
-		return wire.Refusal(board.Errorf(board.ErrMisrouted, "a member cannot read its copy: %v", err))
+		return wire.Refusal(unreadable(err)), err
 	}
-	return response
+	return response, nil
 }
 
 func (l ledger) fill(read *wire.Read, page *wire.Page) error {

@@ -33,6 +33,7 @@ type journal struct {
 	effects *groups.Effects
 
 	base    position
+	bytes   uint64 // the size of the batches up to base
 	window  []*batch
 	slots   map[board.PostID]slot // of the window's posts
 	threads map[board.ThreadID]*thread
@@ -167,6 +168,7 @@ func (j *journal) confirm(seq uint64) {
 	for seq = min(seq, j.saved()); j.base.seq < seq; {
 		b := j.window[0]
 		j.base, j.window[0], j.window = b.position, nil, j.window[1:]
+		j.bytes += uint64(b.size())
 		for i := range b.entries {
 			e := &b.entries[i]
 			t := j.threads[e.Thread]

@@ -77,7 +77,7 @@ func (l *lead) flush(now time.Time) {
 		l.confirmed = durable
 		l.confirm(durable)
 	}
-	for l.opened() && len(l.window) < batchesInFlight && len(l.writers.queued) > 0 {
+	for l.opened() && l.room() > 0 && len(l.window) < batchesInFlight && len(l.writers.queued) > 0 {
 		l.order(now)
 	}
 	l.sendRound(now)

@@ -22,8 +22,7 @@ func newLedger(disk kv.Reader, network board.NetworkID, group board.GroupID) led
 }
 
 func (l ledger) damaged(what string) error {
-	return board.Errorf(board.ErrDamaged, "the store's copy of group %d is damaged: %s", l.group, what).
-		WithHint("move the home's store directory aside, and the peer will copy the group afresh")
+	return board.Errorf(board.ErrDamaged, "the store's copy of group %d is damaged: %s", l.group, what)
 }
 
 func (l ledger) get(key []byte, what string) ([]byte, error) {

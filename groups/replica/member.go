@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -9,11 +10,7 @@ import (
 	"kairan/groups/wire"
 )
 
-// outOfTouchAfter is how long a member goes without a whole lap of the ring
-// before it calls its answers stale.
-const outOfTouchAfter = 2500 * time.Millisecond
-
-// A role is what a member does in one epoch.
+// A role is what a member does with the journal in one epoch.
 type role interface {
 	receive(now time.Time, from board.PeerID, ring *wire.Ring)
 	flush(now time.Time)
@@ -27,29 +24,42 @@ type member struct {
 	*journal
 	roster      board.Roster
 	rosterWrite groups.WriteID
-	role        role      // nil while it only keeps the data
-	confirmed   uint64    // batches known to be confirmed; base follows as they become durable
-	lapped      time.Time // when the ring was last known to be whole
-	fault       string    // why it refuses what its main sends
+	role        role           // nil while it only keeps the data
+	council     *council       // nil unless it acts in the ring
+	relayed     []board.PeerID // members that it reaches through the manager
+	confirmed   uint64         // batches known to be confirmed; base follows as they become durable
+	lapped      time.Time      // when the ring was last known to be whole
+	fault       string         // why it refuses the history that it is sent
 
+	lookout
+	scrub      scrub
 	writers    writers
 	readers    []reader
 	readersDue bool // something besides a confirmation may have freed a reader
 }
 
 func newMember(peer *local, group board.GroupID) *member {
-	return &member{local: peer, journal: newJournal(newLedger(peer.Disk, peer.Network, group), &peer.Effects)}
+	return &member{
+		local:   peer,
+		journal: newJournal(newLedger(peer.Disk, peer.Network, group), &peer.Effects),
+		scrub:   scrub{due: peer.clock.At() + min(peer.ScrubEvery, firstScrub)},
+	}
 }
 
 // place returns this member's index in the ring, or -1.
 func (m *member) place() int {
-	if !m.roster.Holds(m.self, m.Store) {
+	if m.roster.Closed || !m.roster.Holds(m.self, m.Store) {
 		return -1
 	}
 	return m.roster.Place(m.self)
 }
 
 func (m *member) isFull() bool { return m.place() >= 0 && !m.roster.Members[m.place()].Joining }
+
+// hasLostStore reports whether the roster names this peer with another store.
+func (m *member) hasLostStore() bool {
+	return m.place() < 0 && m.roster.Place(m.self) >= 0 && !m.roster.Closed
+}
 
 // neighbour returns the peer so many places further round the ring.
 func (m *member) neighbour(steps int) board.PeerID {
@@ -60,20 +70,15 @@ func (m *member) neighbour(steps int) board.PeerID {
 // adopt enters a newer epoch. From now on older ones are ignored, and nothing
 // is promised in this one until it has been saved.
 func (m *member) adopt(roster board.Roster) {
-	was := m.roster
-	m.roster, m.role, m.fault = roster, nil, ""
+	was := m.place()
+	m.roster = roster
 	m.saveCheckpoint(roster)
 	m.rosterWrite = m.LastWrite()
-	switch place := m.place(); {
-	case place == 0:
-		m.role = openEpoch(m)
-	case place > 0:
-		m.role = newSub(m)
-	}
+	m.takePlace(func() role { return openEpoch(m) })
 	if m.place() != 0 {
 		m.dismissWriters()
 	}
-	if m.place() != was.Place(m.self) {
+	if m.place() != was {
 		m.Note("%s", m.describePlace())
 	}
 }
@@ -81,12 +86,23 @@ func (m *member) adopt(roster board.Roster) {
 // resume takes up the saved epoch again after a restart.
 func (m *member) resume(roster board.Roster) {
 	m.roster, m.confirmed = roster, m.base.seq
+	m.takePlace(func() role { return restarted{} })
+}
+
+func (m *member) takePlace(asMain func() role) {
+	m.role, m.council, m.fault, m.readersDue = nil, nil, "", true
 	switch place := m.place(); {
 	case place == 0:
-		m.role = restarted{}
+		m.role = asMain()
 	case place > 0:
 		m.role = newSub(m)
+	case m.keepsArchive():
+		m.role = newCopier(m)
 	}
+	if m.place() >= 0 && m.role != (restarted{}) {
+		m.council = newCouncil(m)
+	}
+	m.watchRing()
 }
 
 // restarted is a main that may have passed on what it never synced, and so
@@ -108,22 +124,36 @@ func (m *member) describePlace() string {
 	}
 }
 
-// perform does the manager's bidding for a peer that is not in the ring.
-func (m *member) perform(task wire.Duty_Task) {
-	if m.place() >= 0 {
-		return
+// perform does the manager's bidding in the current epoch.
+func (m *member) perform(duty *wire.Duty) {
+	m.relayed = m.relayed[:0]
+	for _, peer := range duty.GetRelayed() {
+		m.relayed = append(m.relayed, board.From[board.PeerID](peer))
 	}
-	if task == wire.Duty_TASK_COPY {
+	switch task := duty.GetTask(); {
+	case m.place() >= 0:
+	case task == wire.Duty_TASK_RELEASE:
+		m.release()
+	case m.keepsArchive():
+	case task == wire.Duty_TASK_COPY && !m.leaving:
 		if m.role == nil {
-			m.role = newRecruit(m)
-			m.Note("copying group %d, so as to join it", m.group)
+			m.role = newCopier(m)
 		}
+	default:
+		if m.role = nil; m.roster.Closed && m.offerable() > 0 {
+			m.offer()
+		}
+	}
+}
+
+// release deletes the data. The roster stays, to fence off older epochs.
+func (m *member) release() {
+	if m.role = nil; m.tip().seq == 0 {
 		return
 	}
-	m.role = nil
-	if task == wire.Duty_TASK_RELEASE && m.tip().seq > 0 {
+	m.journal, m.confirmed, m.scrub = newJournal(m.ledger, m.effects), 0, scrub{due: m.scrub.due}
+	if m.damage == nil { // else the whole store is about to go
 		m.Save().DeletePrefix(m.shelf)
-		m.journal, m.confirmed = newJournal(m.ledger, m.effects), 0
 		m.saveCheckpoint(m.roster)
 		m.Note("deleted this peer's copy of group %d, which others now hold", m.group)
 	}
@@ -134,16 +164,21 @@ func (m *member) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	case board.Epoch(ring.GetEpoch()) != m.roster.Epoch:
 	case ring.GetFetch() != nil:
 		m.serveFetch(from, ring.GetFetch())
+	case m.council != nil && m.council.receive(now, from, ring):
 	case m.role != nil:
 		m.role.receive(now, from, ring)
 	}
 }
 
-// sendRing sends ring traffic in the current epoch.
+// sendRing sends ring traffic in the current epoch. Pings are never relayed,
+// since they are how a mended link is noticed.
 func (m *member) sendRing(to board.PeerID, ring *wire.Ring) {
 	ring.Group, ring.Epoch = uint32(m.group), uint64(m.roster.Epoch)
 	message := &wire.Message{Kind: &wire.Message_Ring{Ring: ring}}
-	if ring.GetRound().GetRoster() != nil {
+	if slices.Contains(m.relayed, to) && ring.GetPing() == nil && ring.GetPong() == nil {
+		addressee := to
+		to, message.Kind = m.Manager, &wire.Message_Forward{Forward: &wire.Relay{Peer: addressee[:], Ring: ring}}
+	} else if ring.GetRound().GetRoster() != nil {
 		message.Contacts = wire.ContactsOf(m.roster)
 	}
 	m.Send(to, message)
@@ -158,6 +193,8 @@ func (m *member) ask(now time.Time, question groups.Question) {
 		m.takeWriter(now, question)
 	case request.GetRead() != nil, request.GetList() != nil:
 		m.takeReader(now, question)
+	case request.GetWatch() != nil:
+		m.takeWatcher(now, question)
 	default:
 		m.refuse(question, groups.ErrUnknownRequest)
 	}
@@ -177,22 +214,6 @@ func (m *member) misrouted(job string) error {
 	return board.Errorf(board.ErrMisrouted, "peer %s is not %s of group %d", m.self.Short(), job, m.group)
 }
 
-func (m *member) inTouch(now time.Time) bool { return now.Sub(m.lapped) < outOfTouchAfter }
-
-// trouble says in plain words why a post would not be confirmed now.
-func (m *member) trouble(now time.Time) string {
-	switch {
-	case m.fault != "":
-		return fmt.Sprintf("peer %s refuses what it is sent: %s", m.self.Short(), m.fault)
-	case m.role == restarted{}:
-		return fmt.Sprintf("the main of group %d has restarted, and needs the manager's word to carry on", m.group)
-	case !m.inTouch(now):
-		return fmt.Sprintf("a member of group %d is away, so posts do not come back round its ring", m.group)
-	default:
-		return ""
-	}
-}
-
 func (m *member) flush(now time.Time) {
 	before := m.base
 	if m.role != nil && m.Durable(m.rosterWrite) {
@@ -200,6 +221,7 @@ func (m *member) flush(now time.Time) {
 	}
 	m.confirm(m.confirmed)
 	m.answerWriters()
+	m.answerWatchers(now)
 	if m.base != before || m.readersDue {
 		m.answerReaders(now)
 	}
@@ -211,4 +233,10 @@ func (m *member) flush(now time.Time) {
 func (m *member) tick(now time.Time) {
 	m.expireWriters(now)
 	m.readersDue = true
+	if m.council != nil {
+		m.ping()
+		m.council.tick(now)
+	} else if m.keepsArchive() {
+		m.scrubSome()
+	}
 }

@@ -32,16 +32,28 @@ func newMirror(m *member) mirror {
 	return mirror{member: m, matched: m.confirmed, patience: firstFetchPatience}
 }
 
-// absorb takes a stretch of the source's journal, unless there is a gap before it.
-func (m *mirror) absorb(stretch *wire.Stretch) {
+// absorb takes a stretch of the source's journal, unless there is a gap before
+// it or no room for it.
+func (m *mirror) absorb(stretch *wire.Stretch) error {
 	after := positionFrom(stretch.GetAfter())
 	m.known = max(m.known, after.seq+uint64(len(stretch.GetBatches())))
+	if m.room() <= 0 {
+		return nil
+	}
+	if err := m.splice(after, stretch.GetBatches()); err != nil {
+		return err
+	}
 	m.heard = max(m.heard, stretch.GetConfirmed())
-	if err := m.splice(after, stretch.GetBatches()); err != nil && m.fault == "" {
+	m.confirmed = max(m.confirmed, min(m.heard, m.matched))
+	return nil
+}
+
+// object stops stamping for the rest of the epoch, and has the manager told why.
+func (m *mirror) object(err error) {
+	if err != nil && m.fault == "" {
 		m.fault = err.Error()
 		m.Note("refusing the history sent for group %d: %v", m.group, err)
 	}
-	m.confirmed = max(m.confirmed, min(m.heard, m.matched))
 }
 
 // splice cuts the journal only from the first batch that differs. What comes
@@ -83,27 +95,30 @@ func (m *mirror) splice(at position, sent []*wire.Batch) error {
 	return nil
 }
 
-// fetch asks for what follows, one stretch at a time and no faster than the disk.
-func (m *mirror) fetch(now time.Time, from board.PeerID) (sent bool) {
-	if now.Before(m.fetchDue) || m.saved() < m.matched {
-		return false
-	}
+// mayFetch keeps to one stretch at a time, and no faster than the disk.
+func (m *mirror) mayFetch(now time.Time) bool {
+	return !now.Before(m.fetchDue) && m.saved() >= m.matched && m.room() > 0
+}
+
+func (m *mirror) fetch(now time.Time, from board.PeerID) {
 	if !m.fetchDue.IsZero() {
 		m.patience = min(2*m.patience, longestFetchPatience)
 	}
 	m.fetchDue = now.Add(m.patience)
 	m.sendRing(from, &wire.Ring{Kind: &wire.Ring_Fetch{Fetch: &wire.Fetch{After: m.at(m.matched).proto()}}})
-	return true
 }
 
-func (m *mirror) takeFetched(fetched *wire.Fetched) {
+func (m *mirror) takeFetched(fetched *wire.Fetched) error {
 	before := m.matched
-	m.absorb(fetched.GetStretch())
+	if err := m.absorb(fetched.GetStretch()); err != nil {
+		return err
+	}
 	// A repeated answer must not start a second chain of fetches.
 	if m.matched > before {
 		m.fetchDue = time.Time{}
 	}
-	if !fetched.GetMore() && m.fault == "" {
+	if !fetched.GetMore() {
 		m.patience = firstFetchPatience
 	}
+	return nil
 }

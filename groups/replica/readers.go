@@ -43,10 +43,14 @@ func (m *member) takeReader(now time.Time, question groups.Question) {
 	switch {
 	case m.answerReader(now, r):
 	case len(m.readers) >= maxReaders:
-		m.refuse(question, board.Errorf(board.ErrBusy, "peer %s has too many readers waiting", m.self.Short()))
+		m.refuse(question, m.errCrowded())
 	default:
 		m.readers = append(m.readers, r)
 	}
+}
+
+func (m *member) errCrowded() error {
+	return board.Errorf(board.ErrBusy, "peer %s has too many clients waiting", m.self.Short())
 }
 
 func (m *member) answerReaders(now time.Time) {
@@ -58,11 +62,11 @@ func (m *member) answerReaders(now time.Time) {
 func (m *member) answerReader(now time.Time, r reader) (answered bool) {
 	var response *wire.Response
 	switch late := !now.Before(r.until); {
-	case !m.isFull():
+	case !m.isFull() && !m.keepsArchive():
 		response = wire.Refusal(m.misrouted("a full member"))
 	case r.Request.GetRead() != nil:
 		response = m.grant(now, r, late)
-	case late || m.base.seq >= min(r.fate, m.tip().seq):
+	case late || !m.isFull() || m.base.seq >= min(r.fate, m.tip().seq):
 		listing := m.catalog.List(r.Request.GetList())
 		listing.Stale = late || !m.inTouch(now)
 		response = &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
@@ -81,12 +85,17 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 		t = &thread{}
 	}
 	// An author may hold a receipt for any post that was here when the read came.
-	settled := !t.unsettled() || m.base.seq >= r.fate
-	proven := !read.GetFresh() || (r.main != nil && m.role == r.main && r.main.opened() && r.main.lapBack >= r.lap)
+	// The archive will never hear of their fate.
+	settled := !t.unsettled() || m.base.seq >= r.fate || !m.isFull()
+	fresh := read.GetFresh() && !m.roster.Closed
+	proven := !fresh || (r.main != nil && m.role == r.main && r.main.opened() && r.main.lapBack >= r.lap)
 	hasNews := !read.GetAwait() || t.Head.Count > r.seen
 	switch {
-	case read.GetFresh() && m.place() != 0:
+	case fresh && m.place() != 0:
 		return wire.Refusal(m.misrouted("the main"))
+	case m.roster.Closed && t.Head.Count < r.seen && !read.GetAwait():
+		return wire.Refusal(board.Errorf(board.ErrClosed, "the thread was closed with %d posts, and you have seen %d: the rest are with peers that have not returned", t.Head.Count, r.seen).
+			WithHint("to read what there is, give the range 1-%d", max(t.Head.Count, 1)))
 	case !late && (!settled || !proven || !hasNews || t.Head.Count < r.seen):
 		return nil
 	case !proven:

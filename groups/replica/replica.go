@@ -2,10 +2,12 @@ package replica
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
 	"kairan/board"
+	"kairan/coord/detect"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -14,12 +16,14 @@ import (
 
 // Config is what a replica is made from.
 type Config struct {
-	Network board.NetworkID
-	Key     board.Key
-	Manager board.PeerID
-	Store   board.StoreID
-	Disk    kv.Reader
-	Willing bool // offers to serve
+	Network    board.NetworkID
+	Key        board.Key
+	Manager    board.PeerID
+	Store      board.StoreID
+	Disk       kv.Reader
+	Willing    bool  // offers to serve
+	Quota      int64 // the most bytes to store; 0 for no limit
+	ScrubEvery time.Duration
 }
 
 // local is what a peer's members of all groups share.
@@ -28,19 +32,32 @@ type local struct {
 	groups.Effects
 	self    board.PeerID
 	authors *groups.Authors
+	clock   detect.Clock
+
+	stored    int64 // bytes, in all groups
+	diskRoom  int64
+	lastSaved detect.Instant // when the disk was last idle, or finished a write
+	damage    error
+	leaving   bool
 }
 
+// keepsArchive reports whether this is the manager's own peer, which keeps a
+// copy of every group.
+func (l *local) keepsArchive() bool { return l.self == l.Manager }
+
 // A Replica is a peer's part in every group that it holds: at most one for a
-// volunteer, and any number for a manager that fills in.
+// volunteer, and all of them for the manager.
 type Replica struct {
 	local
-	members  []*member
-	reporter reporter
+	members   []*member
+	reporter  reporter
+	spare     bool // the manager's word on stores set aside
+	abandoned bool // the manager could not be dialled after Leave
 }
 
 // Load makes a replica from what its disk holds.
 func Load(config Config) (*Replica, error) {
-	r := &Replica{local: local{Config: config, self: config.Key.Peer(), authors: groups.NewAuthors(config.Network)}}
+	r := &Replica{local: local{Config: config, self: config.Key.Peer(), authors: groups.NewAuthors(config.Network), diskRoom: math.MaxInt64}}
 	var damage error
 	err := config.Disk.Scan(groupPrefix, nil, func(_, value []byte) bool {
 		damage = r.loadMember(value)
@@ -57,7 +74,7 @@ func (r *Replica) loadMember(value []byte) error {
 	if err != nil || openErr != nil {
 		return m.damaged("its record cannot be read")
 	}
-	if err := m.load(positionFrom(stored.GetConfirmed())); err != nil {
+	if err := m.load(&stored); err != nil {
 		return err
 	}
 	m.resume(roster)
@@ -99,17 +116,45 @@ func (r *Replica) learn(seal board.Seal) *member {
 
 // Receive implements [groups.Machine].
 func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Message) {
-	if assignment := message.GetAssignment(); assignment != nil && from.Peer == r.Manager {
-		r.takeAssignment(assignment)
-	}
+	r.clock.Advance(now)
 	if ring := message.GetRing(); ring != nil {
-		if seal := ring.GetRound().GetRoster(); seal != nil {
-			r.learn(seal)
-		}
-		if m := r.member(board.GroupID(ring.GetGroup())); m != nil {
-			m.receive(now, from.Peer, ring)
-		}
+		r.receiveRing(now, from.Peer, ring)
 	}
+	if from.Peer != r.Manager {
+		return
+	}
+	switch kind := message.GetKind().(type) {
+	case *wire.Message_Assignment:
+		r.takeAssignment(kind.Assignment)
+	case *wire.Message_Probe:
+		r.Send(r.Manager, &wire.Message{Kind: &wire.Message_Echo{Echo: &wire.Echo{Sent: kind.Probe.GetSent(), Store: r.Store[:]}}})
+	case *wire.Message_Forwarded:
+		r.receiveRing(now, board.From[board.PeerID](kind.Forwarded.GetPeer()), kind.Forwarded.GetRing())
+	}
+}
+
+func (r *Replica) receiveRing(now time.Time, from board.PeerID, ring *wire.Ring) {
+	if seal := ring.GetRound().GetRoster(); seal != nil {
+		r.learn(seal)
+	}
+	if m := r.member(board.GroupID(ring.GetGroup())); m != nil {
+		m.receive(now, from, ring)
+	}
+}
+
+// Unreachable implements [groups.Machine].
+func (r *Replica) Unreachable(now time.Time, peer board.PeerID) {
+	r.clock.Advance(now)
+	r.abandoned = r.abandoned || (r.leaving && peer == r.Manager)
+	for _, m := range r.members {
+		m.unreachable(now, peer)
+	}
+}
+
+// Saved implements [groups.Machine].
+func (r *Replica) Saved(write groups.WriteID) {
+	r.Effects.Saved(write)
+	r.lastSaved = r.clock.At()
 }
 
 // Ask implements [groups.Machine].
@@ -127,6 +172,10 @@ func (r *Replica) Ask(now time.Time, question groups.Question) {
 
 // Tick implements [groups.Machine].
 func (r *Replica) Tick(now time.Time) {
+	r.clock.Advance(now)
+	if r.Durable(r.LastWrite()) {
+		r.lastSaved = r.clock.At()
+	}
 	for _, m := range r.members {
 		m.tick(now)
 	}
@@ -134,9 +183,12 @@ func (r *Replica) Tick(now time.Time) {
 
 // Flush implements [groups.Machine].
 func (r *Replica) Flush(now time.Time) groups.Output {
+	stored := int64(0)
 	for _, m := range r.members {
 		m.flush(now)
+		stored += int64(m.bytes)
 	}
+	r.stored = stored
 	r.report(now)
 	return r.Take()
 }

@@ -10,61 +10,107 @@ import (
 	"kairan/groups/wire"
 )
 
-// eagerReport is the pause between reports while the peer waits on the manager.
-const eagerReport = 500 * time.Millisecond
+// unansweredReport is the pause between reports that the manager does not answer.
+const unansweredReport = time.Second
 
-type holding struct {
-	group board.GroupID
-	epoch board.Epoch
-	state wire.Holding_State
+// A standing is what the manager must hear at once when it changes.
+type standing struct {
+	epoch             board.Epoch
+	state             wire.Holding_State
+	suspects          uint64 // a bit for each place
+	nominated, atDoor bool
+	fault             string
+}
+
+func (m *member) standing() standing {
+	s := standing{epoch: m.roster.Epoch, fault: m.fault}
+	switch {
+	case m.hasLostStore():
+		s.state = wire.Holding_STATE_LOST
+	case m.role != nil:
+		s.state = m.role.state()
+	case m.tip().seq == 0:
+		return standing{} // it holds nothing
+	}
+	if m.council != nil {
+		s.nominated, s.atDoor = m.council.nominated(), m.council.atDoor()
+	}
+	for place := range m.links {
+		if m.isDown(place) {
+			s.suspects |= 1 << place
+		}
+	}
+	return s
+}
+
+func (s standing) awaitsManager() bool {
+	return s.suspects != 0 || s.atDoor || (s.state != wire.Holding_STATE_UNSPECIFIED && s.state != wire.Holding_STATE_OPENED)
 }
 
 // A reporter keeps the manager up to date. Reports and assignments both say how
 // things stand, not what changed, so losing one only costs time.
 type reporter struct {
-	last     []holding
-	sent     time.Time
-	answered bool
-}
-
-func (r *Replica) holdings() []holding {
-	var holdings []holding
-	for _, m := range r.members {
-		switch {
-		case m.role != nil:
-			holdings = append(holdings, holding{m.group, m.roster.Epoch, m.role.state()})
-		case m.tip().seq > 0:
-			holdings = append(holdings, holding{group: m.group, epoch: m.roster.Epoch})
-		}
-	}
-	return holdings
+	standings []standing
+	ailment   wire.Report_Ailment
+	sent      time.Time
+	answered  bool
 }
 
 func (r *Replica) report(now time.Time) {
-	holdings, pause := r.holdings(), groups.ReportInterval
-	if !r.reporter.answered || slices.ContainsFunc(holdings, holding.awaitsManager) {
-		pause = eagerReport
+	next := reporter{standings: make([]standing, len(r.members)), ailment: r.ailment(), sent: now}
+	for i, m := range r.members {
+		next.standings[i] = m.standing()
 	}
-	if now.Sub(r.reporter.sent) < pause && slices.Equal(holdings, r.reporter.last) {
+	pause := groups.ReportInterval
+	if slices.ContainsFunc(next.standings, standing.awaitsManager) {
+		pause = groups.EagerReportInterval
+	} else if !r.reporter.answered {
+		pause = unansweredReport
+	}
+	if now.Sub(r.reporter.sent) < pause && next.ailment == r.reporter.ailment && slices.Equal(next.standings, r.reporter.standings) {
 		return
 	}
-	r.reporter = reporter{last: holdings, sent: now}
-	report := &wire.Report{Store: r.Store[:], Willing: r.Willing}
-	for _, h := range holdings {
-		report.Holdings = append(report.Holdings, &wire.Holding{Group: uint32(h.group), Epoch: uint64(h.epoch), State: h.state})
+	r.reporter = next
+	report := &wire.Report{
+		Store:   r.Store[:],
+		Willing: r.Willing,
+		Leaving: r.leaving,
+		Ailment: next.ailment,
+		Room:    uint64(max(r.room(), 0)),
+		UptimeS: uint32(r.clock.At() / time.Second),
+	}
+	for i, m := range r.members {
+		if s := next.standings[i]; s != (standing{}) {
+			report.Holdings = append(report.Holdings, m.holding(s))
+		}
 	}
 	r.Send(r.Manager, &wire.Message{Contacts: []*boardpb.Contact{{Peer: r.self[:]}}, Kind: &wire.Message_Report{Report: report}})
 }
 
-func (h holding) awaitsManager() bool {
-	return h.state == wire.Holding_STATE_RESTARTED || h.state == wire.Holding_STATE_COPIED
+func (m *member) holding(s standing) *wire.Holding {
+	holding := &wire.Holding{
+		Group:     uint32(m.group),
+		Epoch:     uint64(s.epoch),
+		State:     s.state,
+		Nominated: s.nominated,
+		AtDoor:    s.atDoor,
+		Fault:     s.fault,
+		Batches:   m.offerable(),
+		Bytes:     m.bytes,
+	}
+	for place, link := range m.links {
+		if m.isDown(place) {
+			holding.Suspects = append(holding.Suspects, link.peer[:])
+		}
+	}
+	return holding
 }
 
 func (r *Replica) takeAssignment(assignment *wire.Assignment) {
-	r.reporter.answered = true
+	r.reporter.answered, r.spare = true, board.From[board.StoreID](assignment.GetSufficient()) == r.Store
 	for _, duty := range assignment.GetDuties() {
 		if m := r.learn(duty.GetRoster()); m != nil {
-			m.perform(duty.GetTask())
+			m.perform(duty)
 		}
 	}
 }

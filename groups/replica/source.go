@@ -8,20 +8,35 @@ import (
 // maxFetchBytes is the size at which a fetched stretch ends.
 const maxFetchBytes = 512 << 10
 
+// offerable returns how many batches this member can give the archive. A full
+// member of a closed group gives its window too: with the ring gone, nobody can
+// say which of those posts have receipts.
+func (m *member) offerable() uint64 {
+	if m.roster.Closed && m.roster.Holds(m.self, m.Store) && !m.roster.Members[m.roster.Place(m.self)].Joining {
+		return m.tip().seq
+	}
+	return m.base.seq
+}
+
+func (m *member) offer() {
+	m.sendRing(m.Manager, &wire.Ring{Kind: &wire.Ring_Offer{Offer: &wire.Offer{Batches: m.offerable()}}})
+}
+
 // serveFetch sends confirmed batches. A main sends its subs the window too.
 func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
-	if !m.isFull() {
+	if !m.isFull() && !m.roster.Closed {
 		return
 	}
-	last := m.base.seq
+	last, confirmed := m.offerable(), m.offerable()
 	if _, leading := m.role.(*lead); leading && m.Durable(m.rosterWrite) && m.roster.Place(to) > 0 {
 		last = m.tip().seq
 	}
 	stretch, err := m.stretch(min(fetch.GetAfter().GetSeq(), last), last)
 	if err != nil {
-		m.Fail(err)
+		_ = m.noteDamage(err) // the asker will turn to another member
 		return
 	}
+	stretch.Confirmed = confirmed
 	more := stretch.GetAfter().GetSeq()+uint64(len(stretch.GetBatches())) < last
 	m.sendRing(to, &wire.Ring{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch, More: more}}})
 }
@@ -29,7 +44,7 @@ func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
 // stretch returns the batches after one and up to another, or the first of them.
 func (j *journal) stretch(after, last uint64) (*wire.Stretch, error) {
 	at, err := j.locate(after)
-	stretch := &wire.Stretch{After: at.proto(), Confirmed: j.base.seq}
+	stretch := &wire.Stretch{After: at.proto()}
 	for size := 0; err == nil && at.seq < last && size < maxFetchBytes; {
 		var b *batch
 		if b, err = j.next(at); err == nil {

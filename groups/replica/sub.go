@@ -26,13 +26,13 @@ func (*sub) state() wire.Holding_State { return wire.Holding_STATE_UNSPECIFIED }
 func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	switch {
 	case ring.GetFetched() != nil && from == s.roster.Main():
-		s.takeFetched(ring.GetFetched())
+		s.object(s.takeFetched(ring.GetFetched()))
 	case from != s.neighbour(-1):
 	case ring.GetRound() != nil:
 		s.takeRound(now, ring.GetRound())
 	case ring.GetStamp() != nil:
 		at := positionFrom(ring.GetStamp().GetPosition())
-		if comparable := at.seq >= s.base.seq && at.seq <= s.matched; !comparable || s.holds(at) {
+		if checkable := at.seq >= s.base.seq && at.seq <= s.matched; !checkable || s.holds(at) {
 			s.vouched = s.vouched.max(stamp{at.seq, ring.GetStamp().GetLap()})
 		}
 	}
@@ -42,7 +42,10 @@ func (s *sub) takeRound(now time.Time, round *wire.Round) {
 	if next := s.neighbour(+1); next != s.roster.Main() {
 		s.sendRing(next, &wire.Ring{Kind: &wire.Ring_Round{Round: round}})
 	}
-	s.absorb(round.GetStretch())
+	s.object(s.absorb(round.GetStretch()))
+	if len(round.GetStretch().GetBatches()) > 0 {
+		s.stir()
+	}
 	if s.place() == 1 {
 		// The main checks its own sync when the stamp comes back.
 		s.vouched = s.vouched.max(stamp{s.known, round.GetLap()})
@@ -53,7 +56,7 @@ func (s *sub) takeRound(now time.Time, round *wire.Round) {
 }
 
 func (s *sub) flush(now time.Time) {
-	if s.matched < s.known {
+	if s.matched < s.known && s.mayFetch(now) {
 		s.fetch(now, s.roster.Main())
 	}
 	ready := stamp{min(s.vouched.seq, s.matched, s.saved()), s.vouched.lap}

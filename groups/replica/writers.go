@@ -34,15 +34,34 @@ type writers struct {
 func (m *member) takeWriter(now time.Time, question groups.Question) {
 	submitted, err := decodeEntry(m.network, question.Request.GetSubmit().GetEntry())
 	switch {
-	case m.place() != 0:
-		m.refuse(question, m.misrouted("the main"))
 	case err != nil:
 		m.refuse(question, err)
+	case m.roster.Closed && m.keepsArchive():
+		m.answerClosed(question, &submitted.Post)
+	case m.place() != 0:
+		m.refuse(question, m.misrouted("the main"))
 	case len(m.writers.queued)+len(m.writers.ordered) >= maxWriters:
 		m.refuse(question, board.Errorf(board.ErrBusy, "the main of group %d has too many posts waiting", m.group))
 	default:
 		m.writers.queued = append(m.writers.queued, &writer{Question: question, until: now.Add(holdWriter), entry: submitted})
+		m.stir()
 	}
+}
+
+// answerClosed still gives a retry its receipt, if the first try reached the archive.
+func (m *member) answerClosed(question groups.Question, post *board.Post) {
+	switch earlier, isRetry, err := m.find(post); {
+	case err != nil:
+		m.refuse(question, m.noteDamage(err))
+	case isRetry && earlier.seq == 0:
+		m.answer(question, receipt(earlier.head, 1))
+	default:
+		m.refuse(question, board.Errorf(board.ErrClosed, "the thread was closed when its group, %d, went silent", m.group))
+	}
+}
+
+func receipt(head board.Head, copies int) *wire.Response {
+	return &wire.Response{Kind: &wire.Response_Receipt{Receipt: &wire.Receipt{Head: wire.HeadOf(head), Copies: uint32(copies)}}}
 }
 
 // order turns the first queued posts into a batch.
@@ -61,7 +80,7 @@ func (m *member) order(now time.Time) {
 		}
 		earlier, isRetry, err := m.find(&w.entry.Post)
 		if err != nil {
-			m.Fail(err)
+			err = m.noteDamage(err)
 		} else if !isRetry {
 			err = m.number(now, w)
 		}
@@ -132,8 +151,7 @@ func (m *member) answerWriters() {
 		if w.slot.seq > m.base.seq || !m.isOpenMain() {
 			return false
 		}
-		receipt := &wire.Receipt{Head: wire.HeadOf(w.slot.head), Copies: uint32(len(m.roster.Members))}
-		m.answer(w.Question, &wire.Response{Kind: &wire.Response_Receipt{Receipt: receipt}})
+		m.answer(w.Question, receipt(w.slot.head, len(m.roster.Members)))
 		return true
 	})
 }

@@ -1,23 +1,27 @@
 package sim
 
 import (
+	"slices"
+
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/replica"
 	"kairan/groups/wire"
-	"kairan/storage/kv"
 )
 
 // An auditor knows all that anyone has been told, and fails the run when two
 // things disagree.
 type auditor struct {
 	*world
-	threads []*threadRecord
-	byAlias map[board.Alias]*threadRecord
-	groups  map[board.Alias]board.GroupID
-	numbers map[board.PostID]board.Number
-	rosters map[board.Epoch]board.Roster
-	latest  map[board.GroupID]board.Roster // as far as the manager has told anyone
+	threads  []*threadRecord
+	byAlias  map[board.Alias]*threadRecord
+	groups   map[board.Alias]board.GroupID
+	numbers  map[board.PostID]board.Number
+	rosters  map[board.Epoch]board.Roster
+	latest   map[board.GroupID]board.Roster // as far as the manager has told anyone
+	notes    []string
+	listener func(from *node, letter groups.Letter) // may be nil
 }
 
 type threadRecord struct {
@@ -46,6 +50,10 @@ func (a *auditor) thread(alias board.Alias) *threadRecord {
 	}
 	return t
 }
+
+func (a *auditor) roster(t *threadRecord) board.Roster { return a.latest[a.groups[t.alias]] }
+
+func (a *auditor) closed(t *threadRecord) bool { return a.roster(t).Closed }
 
 // shown holds a post's number against every other sight of it, and of that number.
 func (a *auditor) shown(to *person, alias board.Alias, number board.Number, id board.PostID) {
@@ -88,8 +96,9 @@ func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
 		Group: request.GetGroup(),
 		Kind:  &wire.Request_Read{Read: &wire.Read{Thread: thread, From: head.GetCount(), Bare: true}},
 	}
-	holds := func(d *kv.Memory) bool {
-		page := replica.Fill(d, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}}).GetPage()
+	holds := func(d *disk) bool {
+		response, _ := replica.Fill(&d.Memory, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
+		page := response.GetPage() // nil if the post is missing
 		if len(page.GetPosts()) == 0 {
 			return false
 		}
@@ -99,23 +108,23 @@ func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
 	copies := 0
 	for _, n := range a.nodes {
 		// A disk that is lost later had the post all the same.
-		for _, d := range append([]*kv.Memory{n.disk}, n.lostDisks...) {
-			if holds(d) {
-				copies++
-				break
-			}
+		if slices.ContainsFunc(n.disks(), holds) {
+			copies++
 		}
 	}
 	if promised := int(receipt.GetCopies()); copies < promised {
 		a.fail("a receipt for >>%d promises %d copies, and %d are on disk", head.GetCount(), promised, copies)
-	} else if promised < 2 && !holds(a.nodes[0].disk) {
+	} else if promised < 2 && !slices.ContainsFunc(a.nodes[0].disks(), holds) {
 		a.fail("post >>%d was confirmed by one volunteer alone", head.GetCount())
 	}
 }
 
 // overhear checks that no epoch is ever given to two member lists.
-func (a *auditor) overhear(message *wire.Message) {
-	for _, duty := range message.GetAssignment().GetDuties() {
+func (a *auditor) overhear(from *node, letter groups.Letter) {
+	if a.listener != nil {
+		a.listener(from, letter)
+	}
+	for _, duty := range letter.Message.GetAssignment().GetDuties() {
 		roster, err := board.OpenRoster(board.Stored{}, duty.GetRoster())
 		if before, used := a.rosters[roster.Epoch]; err != nil || (used && string(before.Seal) != string(roster.Seal)) {
 			a.fail("epoch %d was given twice", roster.Epoch)

@@ -15,6 +15,8 @@ type driver struct {
 	node    *node
 	life    *process
 	machine groups.Machine
+	disk    *disk
+	tend    func()
 
 	flushing   bool
 	unsynced   []groups.Output
@@ -22,8 +24,8 @@ type driver struct {
 	askers     map[groups.Ticket]func(*wire.Response)
 }
 
-func newDriver(n *node, machine groups.Machine) *driver {
-	d := &driver{node: n, life: n.process, machine: machine, askers: map[groups.Ticket]func(*wire.Response){}}
+func newDriver(n *node, machine groups.Machine, disk *disk, tend func()) *driver {
+	d := &driver{node: n, life: n.process, machine: machine, disk: disk, tend: tend, askers: map[groups.Ticket]func(*wire.Response){}}
 	d.after(n.between(0, groups.TickInterval), d.tick)
 	return d
 }
@@ -36,6 +38,7 @@ func (d *driver) tick() {
 	d.machine.Tick(d.node.now())
 	d.flush()
 	d.after(groups.TickInterval, d.tick)
+	d.tend()
 }
 
 // step feeds the machine. It flushes at once, or a little later, so that events
@@ -63,9 +66,10 @@ func (d *driver) flush() {
 	}
 	for _, note := range output.Notes {
 		n.log("%s: %s", n.name, note)
+		n.auditor.notes = append(n.auditor.notes, note)
 	}
 	for _, letter := range output.Letters {
-		n.auditor.overhear(letter.Message)
+		n.auditor.overhear(n, letter)
 		n.send(n.byPeer[letter.To], letter.Message)
 	}
 	if len(output.Save) > 0 {
@@ -95,7 +99,7 @@ func (d *driver) sync() {
 
 func (d *driver) writeOut(count int) (last groups.WriteID) {
 	for _, output := range d.unsynced[:count] {
-		d.node.disk.Write(output.Save)
+		d.disk.Write(output.Save)
 		last = output.Write
 	}
 	d.unsynced = d.unsynced[count:]

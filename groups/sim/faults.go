@@ -1,52 +1,106 @@
 package sim
 
 import (
+	"context"
+	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"kairan/board"
-	"kairan/groups/manager"
 )
 
 func (w *world) stormyWeather() weather {
 	delay := pick(w, time.Millisecond, 10*time.Millisecond, 60*time.Millisecond)
 	return weather{
-		loss:     pick(w, 0, 0.01, 0.1),
-		repeat:   pick(w, 0, 0.02, 0.2),
-		straggle: pick(w, 0, 0.002, 0.02),
-		delay:    delay,
-		jitter:   pick(w, delay/10, delay),
-		sync:     pick(w, 200*time.Microsecond, 5*time.Millisecond, 50*time.Millisecond),
-		slowSync: pick(w, 50*time.Millisecond, 400*time.Millisecond),
+		loss:       pick(w, 0, 0.01, 0.1),
+		repeat:     pick(w, 0, 0.02, 0.2),
+		straggle:   pick(w, 0, 0.002, 0.02),
+		tidyDeaths: pick(w, 0, 0.5, 1),
+		delay:      delay,
+		jitter:     pick(w, delay/10, delay),
+		sync:       pick(w, 200*time.Microsecond, 5*time.Millisecond, 50*time.Millisecond),
+		slowSync:   pick(w, 50*time.Millisecond, 400*time.Millisecond),
 	}
 }
 
 // strike brings one fault down on the world. Each ends by itself, or in the calm.
 func (w *world) strike() {
 	victim, lasting := w.victim(), w.between(0, pick(w, 20*time.Millisecond, time.Second, 5*time.Second))
-	switch w.IntN(12) {
+	switch w.IntN(20) {
 	case 0, 1, 2, 3:
-		victim.crash()
-		w.after(lasting, victim.start)
+		w.blackout([]*node{victim}, lasting, lasting)
 	case 4:
-		for _, n := range w.nodes {
-			n.crash()
-			w.after(w.between(0, lasting), n.start)
-		}
-	case 5, 6:
+		w.blackout(w.nodes, 0, lasting)
+	case 5:
+		w.blackout(w.members(1), 0, lasting)
+	case 6:
+		w.blackout(w.nodes[:1], 0, lasting)
+	case 7, 8, 9:
 		if w.mayLose(victim) {
 			victim.wipe()
 			w.after(lasting, victim.start)
 		}
-	case 7, 8:
+	case 10, 11:
 		victim.pause()
 		w.after(lasting, victim.resume)
-	case 9, 10:
+	case 12, 13, 14, 15:
 		w.partition(victim, lasting)
-	default:
+	case 16:
 		victim.skew += pick(w, -2*time.Second, 3*time.Second, time.Hour)
 		w.log("%s's clock jumps", victim.name)
+	case 17:
+		for _, n := range pick(w, []*node{victim}, w.members(1)) {
+			n.leave()
+			w.after(lasting, n.start)
+		}
+	case 18:
+		disk := victim.disk
+		disk.room = 0
+		w.log("%s's disk is full", victim.name)
+		w.after(lasting, func() { disk.room = math.MaxInt64 })
+	default:
+		if w.scrubEvery < healWithin && w.mayLose(victim) && !victim.isManager() {
+			victim.disk.rotten = true
+			w.log("%s's disk rots", victim.name)
+		}
 	}
+}
+
+func (w *world) blackout(nodes []*node, least, most time.Duration) {
+	for _, n := range nodes {
+		n.crash()
+		w.after(w.between(least, most), n.start)
+	}
+}
+
+// abandon hides a group from the manager for so long that the owner gives it
+// up, though its members may be posting among themselves all the while.
+func (w *world) abandon() {
+	const lasting = 9 * time.Second
+	if members := w.members(1); w.chance(0.5) {
+		w.blackout(members, lasting, lasting+3*time.Second)
+	} else {
+		for _, n := range members {
+			w.cut(n, w.nodes[0], lasting)
+			w.cut(w.nodes[0], n, lasting)
+		}
+	}
+	w.owner.do(func(ctx context.Context) {
+		_ = w.owner.Sleep(ctx, lasting-time.Second)
+		err := w.owner.recover(ctx, 1)
+		w.log("the owner has tried to recover group 1: %v", err)
+	})
+}
+
+// members returns the volunteers in a group's ring.
+func (w *world) members(group board.GroupID) (members []*node) {
+	for _, member := range w.auditor.latest[group].Members {
+		if n := w.byPeer[member.Peer]; !n.isManager() {
+			members = append(members, n)
+		}
+	}
+	return members
 }
 
 // victim prefers a peer that has something to lose.
@@ -59,51 +113,47 @@ func (w *world) victim() *node {
 
 // partition cuts some of a node's links, in one direction or both.
 func (w *world) partition(victim *node, lasting time.Duration) {
-	share := pick(w, 0.3, 1)
-	cut := func(from, to *node) {
-		if from != to && w.chance(share) {
-			w.log("%s cannot hear %s", to.name, from.name)
-			to.deaf[from] = true
-			w.after(lasting, func() { delete(to.deaf, from) })
-		}
-	}
-	in, out := w.chance(0.7), w.chance(0.7)
+	share, in, out := pick(w, 0.3, 1), w.chance(0.7), w.chance(0.7)
 	for _, other := range w.nodes {
-		if in {
-			cut(other, victim)
+		if in && w.chance(share) {
+			w.cut(other, victim, lasting)
 		}
-		if out {
-			cut(victim, other)
+		if out && w.chance(share) {
+			w.cut(victim, other, lasting)
 		}
 	}
 }
 
-func (n *node) wipe() {
-	n.crash()
-	n.log("%s loses its disk", n.name)
-	n.lostDisks = append(n.lostDisks, n.disk)
-	n.newDisk()
+func (w *world) cut(from, to *node, lasting time.Duration) {
+	if from != to {
+		w.log("%s cannot hear %s", to.name, from.name)
+		to.deaf[from] = true
+		w.after(lasting, func() { delete(to.deaf, from) })
+	}
 }
 
 // mayLose reports whether every group would keep a full copy without a node's
-// disk. Nothing is promised beyond that.
+// store. Nothing is promised beyond that.
 func (w *world) mayLose(victim *node) bool {
-	if victim.isManager() || w.nodes[0].process == nil {
+	if w.nodes[0].process == nil {
 		return false
 	}
 	// The manager's newest lists may not be saved yet, so the older ones count too.
-	rosters := w.managing().Rosters()
-	for _, roster := range w.auditor.latest {
-		rosters = append(rosters, roster)
-	}
+	rosters := slices.AppendSeq(w.rosters(), maps.Values(w.auditor.latest))
 	return !slices.ContainsFunc(rosters, func(roster board.Roster) bool {
-		return !slices.ContainsFunc(roster.Members, func(m board.Member) bool {
-			return !m.Joining && m.Peer != victim.peer() && w.byPeer[m.Peer].store == m.Store
-		})
+		if roster.Closed {
+			return victim.isManager() || roster.Place(victim.peer()) >= 0
+		}
+		return !slices.ContainsFunc(roster.Members, func(m board.Member) bool { return m.Peer != victim.peer() && w.holdsAll(m) })
 	})
 }
 
-func (w *world) managing() *manager.Manager { return w.nodes[0].manager.machine.(*manager.Manager) }
+func (w *world) holdsAll(member board.Member) bool {
+	disk := w.byPeer[member.Peer].disk
+	return !member.Joining && disk.id == member.Store && !disk.rotten
+}
+
+func (w *world) rosters() []board.Roster { return w.nodes[0].managing.Rosters() }
 
 // calm ends every fault.
 func (w *world) calm() {
@@ -111,7 +161,10 @@ func (w *world) calm() {
 	w.weather = fairWeather
 	for _, n := range w.nodes {
 		clear(n.deaf)
+		n.disk.room = math.MaxInt64
+		if n.resume(); n.process != nil && n.leaving {
+			n.crash()
+		}
 		n.start()
-		n.resume()
 	}
 }

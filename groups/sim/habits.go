@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -45,6 +46,9 @@ func (p *person) write(ctx context.Context, thread *threadRecord, key string) {
 		} else {
 			receipt, err = p.client.Post(ctx, thread.alias, draft)
 		}
+		if errors.Is(err, board.ErrClosed) {
+			return
+		}
 		if p.check(ctx, "post", err) != nil {
 			continue
 		}
@@ -64,6 +68,9 @@ func (p *person) read(ctx context.Context, thread *threadRecord, options client.
 		atLeast = thread.count
 	}
 	return p.check(ctx, "read", p.client.Read(ctx, thread.alias, options, func(page client.Page) error {
+		if p.auditor.closed(thread) && (options.Fresh || options.Range.To != 0) {
+			atLeast = 0 // the end of a closed thread may be away
+		}
 		p.auditor.page(p, page, atLeast)
 		return nil
 	}))
@@ -91,12 +98,22 @@ func (p *person) follow(ctx context.Context) {
 	}
 }
 
+func (p *person) recover(ctx context.Context, group board.GroupID) error {
+	return p.client.Recover(ctx, group, func(c client.Continuation) error {
+		p.log("%s goes on as %s", c.Closed, c.Next)
+		return nil
+	})
+}
+
 // check fails the run on any error that the weather cannot explain.
 func (p *person) check(ctx context.Context, act string, err error) error {
-	for _, excuse := range []error{nil, ctx.Err(), board.ErrUnreachable, board.ErrBusy, board.ErrMisrouted, board.ErrUnconfirmed} {
+	for _, excuse := range []error{nil, ctx.Err(), board.ErrUnreachable, board.ErrBusy, board.ErrMisrouted, board.ErrUnconfirmed, board.ErrClosed} {
 		if errors.Is(err, excuse) {
 			return err
 		}
+	}
+	if errors.Is(err, board.ErrNotFound) && slices.ContainsFunc(p.auditor.threads, p.auditor.closed) {
+		return err // the archive may lack the whole thread
 	}
 	p.fail("%s could not %s: %w", p.name, act, err)
 	p.yield(struct{}{}) // the run is over

@@ -13,10 +13,11 @@ type weather struct {
 	loss, repeat   float64 // the chance of each, for a message
 	delay, jitter  time.Duration
 	straggle       float64       // the chance that a message is seconds late
+	tidyDeaths     float64       // the chance that others are told of a crash
 	sync, slowSync time.Duration // the usual and the longest time for a write
 }
 
-var fairWeather = weather{delay: 2 * time.Millisecond, jitter: time.Millisecond, sync: time.Millisecond, slowSync: 3 * time.Millisecond}
+var fairWeather = weather{tidyDeaths: 1, delay: 2 * time.Millisecond, jitter: time.Millisecond, sync: time.Millisecond, slowSync: 3 * time.Millisecond}
 
 // carry calls arrive once for each copy of a message that gets through.
 func (w *world) carry(arrive func()) {

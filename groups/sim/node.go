@@ -1,7 +1,7 @@
 package sim
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"net/netip"
 	"time"
@@ -11,7 +11,6 @@ import (
 	"kairan/groups/manager"
 	"kairan/groups/replica"
 	"kairan/groups/wire"
-	"kairan/storage/kv"
 )
 
 // A node is a peer's computer.
@@ -20,10 +19,10 @@ type node struct {
 	name      string
 	key       board.Key
 	sender    groups.Sender
-	store     board.StoreID
-	disk      *kv.Memory // what has been synced
-	lostDisks []*kv.Memory
+	disk      *disk
+	lostDisks []*disk
 	skew      time.Duration
+	closes    bool           // while it is down, it refuses connections rather than ignoring them
 	deaf      map[*node]bool // whose messages do not reach it
 
 	*process // nil while it is down
@@ -32,6 +31,9 @@ type node struct {
 // A process is one life of a node.
 type process struct {
 	replica, manager *driver
+	member           *replica.Replica
+	managing         *manager.Manager
+	leaving          bool
 	paused           bool
 	backlog          []func() // what came while it was paused
 }
@@ -42,7 +44,7 @@ func (w *world) addNode(key board.Key) *node {
 		Caller: board.Caller{Peer: key.Peer(), Certificate: w.authority.Certify(board.Certificate{Peer: key.Peer()})},
 		IP:     netip.AddrFrom4([4]byte{192, 0, 2, byte(len(w.nodes))}),
 	}
-	n.newDisk()
+	n.disk = w.newDisk()
 	w.nodes, w.byPeer[key.Peer()] = append(w.nodes, n), n
 	w.log("%s is %s", n.name, key.Peer().Short())
 	return n
@@ -54,37 +56,79 @@ func (n *node) isManager() bool { return n == n.nodes[0] }
 
 func (n *node) now() time.Time { return dawn.Add(n.elapsed + n.skew) }
 
-func (n *node) newDisk() {
-	n.disk = &kv.Memory{}
-	binary.BigEndian.PutUint64(n.store[:], n.Uint64())
-}
-
 func (n *node) start() {
 	if n.process != nil {
 		return
 	}
 	n.log("%s starts", n.name)
-	p := &process{}
-	n.process = p
-	member, err := replica.Load(replica.Config{
-		Network: n.authority.Network,
-		Key:     n.key,
-		Manager: n.nodes[0].peer(),
-		Store:   n.store,
-		Disk:    n.disk,
-		Willing: true,
-	})
+	member, err := n.loadReplica()
+	if errors.Is(err, board.ErrDamaged) {
+		n.wipe()
+		member, err = n.loadReplica()
+	}
+	p := &process{member: member}
 	if err == nil && n.isManager() {
-		var managing *manager.Manager
-		if managing, err = manager.Load(manager.Config{Authority: n.authority, Name: "sim", Store: n.store, Disk: n.disk}); err == nil {
-			p.manager = newDriver(n, managing)
-		}
+		p.managing, err = manager.Load(manager.Config{Authority: n.authority, Name: "sim", Store: n.disk.id, Disk: n.managerDisk})
 	}
 	if err != nil {
 		n.fail("%s cannot start: %w", n.name, err)
 		return
 	}
-	p.replica = newDriver(n, member)
+	n.process = p
+	if p.replica = newDriver(n, member, n.disk, n.tend); n.isManager() {
+		p.manager = newDriver(n, p.managing, n.managerDisk, func() {})
+	}
+}
+
+func (n *node) loadReplica() (*replica.Replica, error) {
+	return replica.Load(replica.Config{
+		Network:    n.authority.Network,
+		Key:        n.key,
+		Manager:    n.nodes[0].peer(),
+		Store:      n.disk.id,
+		Disk:       n.disk,
+		Willing:    true,
+		ScrubEvery: n.scrubEvery,
+	})
+}
+
+// tend does for the replica what a real peer does after each tick.
+func (n *node) tend() {
+	n.member.SetDiskRoom(n.disk.room)
+	if left, _ := n.member.HasLeft(); left {
+		n.log("%s has left", n.name)
+		n.crash()
+	} else if n.member.WantsNewStore() {
+		n.wipe()
+		n.start()
+	}
+}
+
+// leave hands over and stops, within the time that a real peer allows.
+func (n *node) leave() {
+	const patience = 8 * time.Second
+	life := n.process
+	n.within(life, func() {
+		n.log("%s is leaving", n.name)
+		n.leaving = true
+		n.member.Leave()
+		n.after(patience, func() { n.within(life, n.crash) })
+	})
+}
+
+func (n *node) disks() []*disk { return append([]*disk{n.disk}, n.lostDisks...) }
+
+func (n *node) wipe() {
+	n.crash()
+	n.log("%s loses its store", n.name)
+	n.lostDisks, n.disk = append(n.lostDisks, n.disk), n.newDisk()
+}
+
+func (p *process) drivers() []*driver {
+	if p.manager == nil {
+		return []*driver{p.replica}
+	}
+	return []*driver{p.replica, p.manager}
 }
 
 // crash loses the node's memory and, of its unsynced writes, any last few.
@@ -93,12 +137,28 @@ func (n *node) crash() {
 		return
 	}
 	n.log("%s crashes", n.name)
-	for _, d := range []*driver{n.replica, n.manager} {
-		if d != nil {
-			d.crash()
-		}
+	for _, d := range n.drivers() {
+		d.crash()
 	}
 	n.process = nil
+	// A killed process closes its connections. A machine that loses power does not.
+	if n.closes = n.chance(n.weather.tidyDeaths); n.closes {
+		for _, other := range n.nodes {
+			n.refuse(other)
+		}
+	}
+}
+
+// refuse lets another node find that this one cannot be dialled.
+func (n *node) refuse(dialler *node) {
+	life := dialler.process
+	n.carry(func() {
+		dialler.within(life, func() {
+			for _, d := range life.drivers() {
+				d.step(func() { d.machine.Unreachable(dialler.now(), n.peer()) })
+			}
+		})
+	})
 }
 
 func (n *node) pause() {
@@ -113,10 +173,10 @@ func (n *node) resume() {
 		return
 	}
 	n.log("%s resumes", n.name)
-	backlog := n.backlog
+	life, backlog := n.process, n.backlog
 	n.paused, n.backlog = false, nil
 	for _, do := range backlog {
-		do()
+		n.within(life, do)
 	}
 }
 
@@ -136,6 +196,9 @@ func (n *node) send(to *node, message *wire.Message) {
 	arrive := func() {
 		if to.deaf[n] {
 			return
+		}
+		if to.process == nil && to.closes {
+			to.refuse(n)
 		}
 		to.within(to.process, func() {
 			message, d := decode[wire.Message](encoded), to.replica
@@ -161,7 +224,11 @@ func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wir
 		}
 		d.ask(from, request, func(response *wire.Response) {
 			n.auditor.responded(request, response)
-			respond(replica.Fill(n.disk, n.authority.Network, request, response))
+			response, err := replica.Fill(n.disk, n.authority.Network, request, response)
+			if err != nil {
+				n.member.Doubt(board.GroupID(request.GetGroup()), err)
+			}
+			respond(response)
 		})
 	})
 }

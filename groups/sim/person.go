@@ -75,33 +75,57 @@ func (p *person) await(patience time.Duration, begin func(finish func(*wire.Resp
 }
 
 // Call implements [client.Network].
-func (p *person) Call(_ context.Context, to board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	n, encoded := p.byPeer[to], board.Encode(request)
-	response, err := p.await(patience, func(finish func(*wire.Response)) {
-		respond := func(response *wire.Response) {
-			if response != nil {
-				response = decode[wire.Response](board.Encode(response))
-			}
-			p.carry(func() { finish(response) })
+func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, error) {
+	over := false
+	response, err := p.await(call.Patience, func(finish func(*wire.Response)) {
+		p.send(call.To, call.Request, finish)
+		if call.Hedge == nil {
+			return
 		}
-		p.carry(func() {
-			if n.process == nil {
-				respond(nil)
+		ifNews := func(response *wire.Response) {
+			if len(response.GetRosters()) > 0 {
+				finish(response)
 			}
-			n.serve(board.Caller{Certificate: p.identity.Certificate}, decode[wire.Request](encoded), respond)
+		}
+		p.after(call.Hedge.After, func() {
+			if !over {
+				p.send(call.Hedge.To, call.Hedge.Request, ifNews)
+			}
 		})
 	})
-	if response == nil && err == nil {
-		err = board.Errorf(board.ErrUnreachable, "%s did not answer", n.name)
+	if over = true; response == nil && err == nil {
+		err = board.Errorf(board.ErrUnreachable, "%s did not answer", p.byPeer[call.To].name)
 	}
 	return response, err
+}
+
+// send carries a request there and its response back. A refused or broken
+// connection comes back as nil.
+func (p *person) send(to board.PeerID, request *wire.Request, finish func(*wire.Response)) {
+	n, encoded := p.byPeer[to], board.Encode(request)
+	respond := func(response *wire.Response) {
+		if response != nil {
+			response = decode[wire.Response](board.Encode(response))
+		}
+		p.carry(func() {
+			if response != nil || n.closes {
+				finish(response)
+			}
+		})
+	}
+	p.carry(func() {
+		if n.process == nil {
+			respond(nil)
+		}
+		n.serve(board.Caller{Certificate: p.identity.Certificate}, decode[wire.Request](encoded), respond)
+	})
 }
 
 // Subscribe implements [client.Network], with a call for each page.
 func (p *person) Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error {
 	const patience = 16 * time.Second
 	for {
-		response, err := p.Call(ctx, to, request, patience)
+		response, err := p.Call(ctx, client.Call{To: to, Request: request, Patience: patience})
 		if err == nil {
 			err = each(response)
 		}

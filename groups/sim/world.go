@@ -23,20 +23,26 @@ type world struct {
 	trace   io.Writer
 	failure error
 
-	authority board.Authority
-	weather   weather
-	nodes     []*node // the manager first
-	byPeer    map[board.PeerID]*node
-	people    []*person
-	auditor   *auditor
+	authority   board.Authority
+	weather     weather
+	scrubEvery  time.Duration
+	owner       *person
+	managerDisk *disk
+	nextRescue  time.Duration
+	nodes       []*node // the manager first
+	byPeer      map[board.PeerID]*node
+	people      []*person
+	auditor     *auditor
 }
 
 func newWorld(seed uint64, trace io.Writer) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), trace: trace, byPeer: map[board.PeerID]*node{}}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), trace: trace, scrubEvery: time.Hour, byPeer: map[board.PeerID]*node{}}
 	owner, manager := w.newKey(), w.newKey()
 	w.authority = board.Authority{Network: owner.Network(), Key: manager, Warrant: board.Appoint(owner, manager.Peer())}
 	w.auditor = newAuditor(w)
+	w.managerDisk = w.newDisk()
 	w.addNode(manager)
+	w.owner = w.addPerson(true)
 	return w
 }
 

@@ -33,6 +33,7 @@ type Request struct {
 	//	*Request_Submit
 	//	*Request_Read
 	//	*Request_Probe
+	//	*Request_Watch
 	//	*Request_List
 	//	*Request_Join
 	//	*Request_Survey
@@ -41,6 +42,7 @@ type Request struct {
 	//	*Request_AddInvite
 	//	*Request_AddBoard
 	//	*Request_Set
+	//	*Request_Recover
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -124,6 +126,15 @@ func (x *Request) GetProbe() *Probe {
 	return nil
 }
 
+func (x *Request) GetWatch() *Watch {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Watch); ok {
+			return x.Watch
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetList() *List {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_List); ok {
@@ -196,6 +207,15 @@ func (x *Request) GetSet() *Set {
 	return nil
 }
 
+func (x *Request) GetRecover() *Recover {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Recover); ok {
+			return x.Recover
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -211,6 +231,10 @@ type Request_Read struct {
 
 type Request_Probe struct {
 	Probe *Probe `protobuf:"bytes,5,opt,name=probe,proto3,oneof"`
+}
+
+type Request_Watch struct {
+	Watch *Watch `protobuf:"bytes,14,opt,name=watch,proto3,oneof"`
 }
 
 type Request_List struct {
@@ -248,11 +272,17 @@ type Request_Set struct {
 	Set *Set `protobuf:"bytes,13,opt,name=set,proto3,oneof"`
 }
 
+type Request_Recover struct {
+	Recover *Recover `protobuf:"bytes,15,opt,name=recover,proto3,oneof"`
+}
+
 func (*Request_Submit) isRequest_Kind() {}
 
 func (*Request_Read) isRequest_Kind() {}
 
 func (*Request_Probe) isRequest_Kind() {}
+
+func (*Request_Watch) isRequest_Kind() {}
 
 func (*Request_List) isRequest_Kind() {}
 
@@ -270,6 +300,8 @@ func (*Request_AddBoard) isRequest_Kind() {}
 
 func (*Request_Set) isRequest_Kind() {}
 
+func (*Request_Recover) isRequest_Kind() {}
+
 type Response struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
 	Problem  *boardpb.Problem       `protobuf:"bytes,1,opt,name=problem,proto3" json:"problem,omitempty"`
@@ -285,6 +317,7 @@ type Response struct {
 	//	*Response_Overview
 	//	*Response_Placement
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
+	Successor     int64           `protobuf:"varint,11,opt,name=successor,proto3" json:"successor,omitempty"` // with a placement: the key of the thread that carries it on
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -408,6 +441,13 @@ func (x *Response) GetPlacement() []byte {
 		}
 	}
 	return nil
+}
+
+func (x *Response) GetSuccessor() int64 {
+	if x != nil {
+		return x.Successor
+	}
+	return 0
 }
 
 type isResponse_Kind interface {
@@ -826,6 +866,44 @@ func (*Probe) Descriptor() ([]byte, []int) {
 	return file_groups_wire_request_proto_rawDescGZIP(), []int{7}
 }
 
+// Says that another member is keeping the client waiting. It is answered as
+// soon as the roster changes.
+type Watch struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Watch) Reset() {
+	*x = Watch{}
+	mi := &file_groups_wire_request_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Watch) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Watch) ProtoMessage() {}
+
+func (x *Watch) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Watch.ProtoReflect.Descriptor instead.
+func (*Watch) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{8}
+}
+
 type Health struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Threads       uint32                 `protobuf:"varint,1,opt,name=threads,proto3" json:"threads,omitempty"`
@@ -836,7 +914,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_groups_wire_request_proto_msgTypes[8]
+	mi := &file_groups_wire_request_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -848,7 +926,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[8]
+	mi := &file_groups_wire_request_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -861,7 +939,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{8}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Health) GetThreads() uint32 {
@@ -890,7 +968,7 @@ type List struct {
 
 func (x *List) Reset() {
 	*x = List{}
-	mi := &file_groups_wire_request_proto_msgTypes[9]
+	mi := &file_groups_wire_request_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -902,7 +980,7 @@ func (x *List) String() string {
 func (*List) ProtoMessage() {}
 
 func (x *List) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[9]
+	mi := &file_groups_wire_request_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -915,7 +993,7 @@ func (x *List) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use List.ProtoReflect.Descriptor instead.
 func (*List) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{9}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *List) GetBoard() string {
@@ -957,7 +1035,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_groups_wire_request_proto_msgTypes[10]
+	mi := &file_groups_wire_request_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -969,7 +1047,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[10]
+	mi := &file_groups_wire_request_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -982,7 +1060,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{10}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Listing) GetRows() []*Row {
@@ -1020,7 +1098,7 @@ type Row struct {
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_groups_wire_request_proto_msgTypes[11]
+	mi := &file_groups_wire_request_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1032,7 +1110,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[11]
+	mi := &file_groups_wire_request_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1045,7 +1123,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{11}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Row) GetBoard() string {
@@ -1101,7 +1179,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_groups_wire_request_proto_msgTypes[12]
+	mi := &file_groups_wire_request_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1113,7 +1191,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[12]
+	mi := &file_groups_wire_request_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1126,7 +1204,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{12}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Join) GetSecret() []byte {
@@ -1160,7 +1238,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1172,7 +1250,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1185,7 +1263,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Welcome) GetName() string {
@@ -1210,7 +1288,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1222,7 +1300,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1235,14 +1313,14 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
 }
 
 type Overview struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Boards        []*boardpb.Board       `protobuf:"bytes,1,rep,name=boards,proto3" json:"boards,omitempty"`
 	Settings      *boardpb.Settings      `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
-	Groups        []*GroupSize           `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
+	Groups        []*GroupSummary        `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
 	Idle          [][]byte               `protobuf:"bytes,4,rep,name=idle,proto3" json:"idle,omitempty"` // volunteers that are in no group
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1250,7 +1328,7 @@ type Overview struct {
 
 func (x *Overview) Reset() {
 	*x = Overview{}
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1262,7 +1340,7 @@ func (x *Overview) String() string {
 func (*Overview) ProtoMessage() {}
 
 func (x *Overview) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1275,7 +1353,7 @@ func (x *Overview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overview.ProtoReflect.Descriptor instead.
 func (*Overview) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Overview) GetBoards() []*boardpb.Board {
@@ -1292,7 +1370,7 @@ func (x *Overview) GetSettings() *boardpb.Settings {
 	return nil
 }
 
-func (x *Overview) GetGroups() []*GroupSize {
+func (x *Overview) GetGroups() []*GroupSummary {
 	if x != nil {
 		return x.Groups
 	}
@@ -1306,29 +1384,31 @@ func (x *Overview) GetIdle() [][]byte {
 	return nil
 }
 
-type GroupSize struct {
+type GroupSummary struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
 	Threads       uint32                 `protobuf:"varint,2,opt,name=threads,proto3" json:"threads,omitempty"`
+	Remarks       []string               `protobuf:"bytes,3,rep,name=remarks,proto3" json:"remarks,omitempty"`        // what the manager is doing about it, in plain words
+	Recovering    bool                   `protobuf:"varint,4,opt,name=recovering,proto3" json:"recovering,omitempty"` // closed, and some threads may lack their continuation
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *GroupSize) Reset() {
-	*x = GroupSize{}
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+func (x *GroupSummary) Reset() {
+	*x = GroupSummary{}
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *GroupSize) String() string {
+func (x *GroupSummary) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*GroupSize) ProtoMessage() {}
+func (*GroupSummary) ProtoMessage() {}
 
-func (x *GroupSize) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+func (x *GroupSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1339,23 +1419,37 @@ func (x *GroupSize) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use GroupSize.ProtoReflect.Descriptor instead.
-func (*GroupSize) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+// Deprecated: Use GroupSummary.ProtoReflect.Descriptor instead.
+func (*GroupSummary) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
 }
 
-func (x *GroupSize) GetGroup() uint32 {
+func (x *GroupSummary) GetGroup() uint32 {
 	if x != nil {
 		return x.Group
 	}
 	return 0
 }
 
-func (x *GroupSize) GetThreads() uint32 {
+func (x *GroupSummary) GetThreads() uint32 {
 	if x != nil {
 		return x.Threads
 	}
 	return 0
+}
+
+func (x *GroupSummary) GetRemarks() []string {
+	if x != nil {
+		return x.Remarks
+	}
+	return nil
+}
+
+func (x *GroupSummary) GetRecovering() bool {
+	if x != nil {
+		return x.Recovering
+	}
+	return false
 }
 
 type Locate struct {
@@ -1368,7 +1462,7 @@ type Locate struct {
 
 func (x *Locate) Reset() {
 	*x = Locate{}
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1380,7 +1474,7 @@ func (x *Locate) String() string {
 func (*Locate) ProtoMessage() {}
 
 func (x *Locate) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1393,7 +1487,7 @@ func (x *Locate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Locate.ProtoReflect.Descriptor instead.
 func (*Locate) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Locate) GetBoard() string {
@@ -1415,13 +1509,14 @@ type Place struct {
 	Board         string                 `protobuf:"bytes,1,opt,name=board,proto3" json:"board,omitempty"`
 	Thread        *boardpb.Thread        `protobuf:"bytes,2,opt,name=thread,proto3" json:"thread,omitempty"`
 	Certificate   []byte                 `protobuf:"bytes,3,opt,name=certificate,proto3" json:"certificate,omitempty"` // sealed; the author's
+	Continues     int64                  `protobuf:"varint,4,opt,name=continues,proto3" json:"continues,omitempty"`    // the key of a closed thread; for the owner only
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Place) Reset() {
 	*x = Place{}
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1528,7 @@ func (x *Place) String() string {
 func (*Place) ProtoMessage() {}
 
 func (x *Place) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1541,7 @@ func (x *Place) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Place.ProtoReflect.Descriptor instead.
 func (*Place) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Place) GetBoard() string {
@@ -1470,6 +1565,66 @@ func (x *Place) GetCertificate() []byte {
 	return nil
 }
 
+func (x *Place) GetContinues() int64 {
+	if x != nil {
+		return x.Continues
+	}
+	return 0
+}
+
+// Closes a silent group.
+type Recover struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Finished      bool                   `protobuf:"varint,2,opt,name=finished,proto3" json:"finished,omitempty"` // each of its threads now has a continuation
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Recover) Reset() {
+	*x = Recover{}
+	mi := &file_groups_wire_request_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Recover) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Recover) ProtoMessage() {}
+
+func (x *Recover) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Recover.ProtoReflect.Descriptor instead.
+func (*Recover) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Recover) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Recover) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
+}
+
 type AddInvite struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -1481,7 +1636,7 @@ type AddInvite struct {
 
 func (x *AddInvite) Reset() {
 	*x = AddInvite{}
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1493,7 +1648,7 @@ func (x *AddInvite) String() string {
 func (*AddInvite) ProtoMessage() {}
 
 func (x *AddInvite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1506,7 +1661,7 @@ func (x *AddInvite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddInvite.ProtoReflect.Descriptor instead.
 func (*AddInvite) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *AddInvite) GetId() []byte {
@@ -1540,7 +1695,7 @@ type Set struct {
 
 func (x *Set) Reset() {
 	*x = Set{}
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1552,7 +1707,7 @@ func (x *Set) String() string {
 func (*Set) ProtoMessage() {}
 
 func (x *Set) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1565,7 +1720,7 @@ func (x *Set) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Set.ProtoReflect.Descriptor instead.
 func (*Set) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Set) GetKey() string {
@@ -1586,13 +1741,14 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\"\xd1\x04\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\"\xb5\x05\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x120\n" +
 	"\x06submit\x18\x03 \x01(\v2\x16.kairan.wire.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x04read\x18\x04 \x01(\v2\x14.kairan.wire.v1.ReadH\x00R\x04read\x12-\n" +
-	"\x05probe\x18\x05 \x01(\v2\x15.kairan.wire.v1.ProbeH\x00R\x05probe\x12*\n" +
+	"\x05probe\x18\x05 \x01(\v2\x15.kairan.wire.v1.ProbeH\x00R\x05probe\x12-\n" +
+	"\x05watch\x18\x0e \x01(\v2\x15.kairan.wire.v1.WatchH\x00R\x05watch\x12*\n" +
 	"\x04list\x18\x06 \x01(\v2\x14.kairan.wire.v1.ListH\x00R\x04list\x12*\n" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
 	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x120\n" +
@@ -1602,8 +1758,9 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
 	"add_invite\x18\v \x01(\v2\x19.kairan.wire.v1.AddInviteH\x00R\taddInvite\x125\n" +
 	"\tadd_board\x18\f \x01(\v2\x16.kairan.board.v1.BoardH\x00R\baddBoard\x12'\n" +
-	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03setB\x06\n" +
-	"\x04kind\"\xeb\x03\n" +
+	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03set\x123\n" +
+	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecoverB\x06\n" +
+	"\x04kind\"\x89\x04\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
 	"\arosters\x18\x02 \x03(\fR\arosters\x124\n" +
@@ -1615,7 +1772,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\awelcome\x18\b \x01(\v2\x17.kairan.wire.v1.WelcomeH\x00R\awelcome\x126\n" +
 	"\boverview\x18\t \x01(\v2\x18.kairan.wire.v1.OverviewH\x00R\boverview\x12\x1e\n" +
 	"\tplacement\x18\n" +
-	" \x01(\fH\x00R\tplacementB\x06\n" +
+	" \x01(\fH\x00R\tplacement\x12\x1c\n" +
+	"\tsuccessor\x18\v \x01(\x03R\tsuccessorB\x06\n" +
 	"\x04kind\"[\n" +
 	"\x06Submit\x12/\n" +
 	"\x05entry\x18\x01 \x01(\v2\x19.kairan.wire.v1.PostEntryR\x05entry\x12 \n" +
@@ -1641,7 +1799,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06before\x18\x03 \x01(\fR\x06before\x12\x14\n" +
 	"\x05posts\x18\x04 \x03(\fR\x05posts\x12\x14\n" +
 	"\x05stale\x18\x05 \x01(\bR\x05stale\"\a\n" +
-	"\x05Probe\"<\n" +
+	"\x05Probe\"\a\n" +
+	"\x05Watch\"<\n" +
 	"\x06Health\x12\x18\n" +
 	"\athreads\x18\x01 \x01(\rR\athreads\x12\x18\n" +
 	"\atrouble\x18\x02 \x01(\tR\atrouble\"^\n" +
@@ -1669,22 +1828,30 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\b\n" +
-	"\x06Survey\"\xb8\x01\n" +
+	"\x06Survey\"\xbb\x01\n" +
 	"\bOverview\x12.\n" +
 	"\x06boards\x18\x01 \x03(\v2\x16.kairan.board.v1.BoardR\x06boards\x125\n" +
-	"\bsettings\x18\x02 \x01(\v2\x19.kairan.board.v1.SettingsR\bsettings\x121\n" +
-	"\x06groups\x18\x03 \x03(\v2\x19.kairan.wire.v1.GroupSizeR\x06groups\x12\x12\n" +
-	"\x04idle\x18\x04 \x03(\fR\x04idle\";\n" +
-	"\tGroupSize\x12\x14\n" +
+	"\bsettings\x18\x02 \x01(\v2\x19.kairan.board.v1.SettingsR\bsettings\x124\n" +
+	"\x06groups\x18\x03 \x03(\v2\x1c.kairan.wire.v1.GroupSummaryR\x06groups\x12\x12\n" +
+	"\x04idle\x18\x04 \x03(\fR\x04idle\"x\n" +
+	"\fGroupSummary\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x18\n" +
-	"\athreads\x18\x02 \x01(\rR\athreads\"0\n" +
+	"\athreads\x18\x02 \x01(\rR\athreads\x12\x18\n" +
+	"\aremarks\x18\x03 \x03(\tR\aremarks\x12\x1e\n" +
+	"\n" +
+	"recovering\x18\x04 \x01(\bR\n" +
+	"recovering\"0\n" +
 	"\x06Locate\x12\x14\n" +
 	"\x05board\x18\x01 \x01(\tR\x05board\x12\x10\n" +
-	"\x03key\x18\x02 \x01(\x03R\x03key\"p\n" +
+	"\x03key\x18\x02 \x01(\x03R\x03key\"\x8e\x01\n" +
 	"\x05Place\x12\x14\n" +
 	"\x05board\x18\x01 \x01(\tR\x05board\x12/\n" +
 	"\x06thread\x18\x02 \x01(\v2\x17.kairan.board.v1.ThreadR\x06thread\x12 \n" +
-	"\vcertificate\x18\x03 \x01(\fR\vcertificate\"P\n" +
+	"\vcertificate\x18\x03 \x01(\fR\vcertificate\x12\x1c\n" +
+	"\tcontinues\x18\x04 \x01(\x03R\tcontinues\";\n" +
+	"\aRecover\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1a\n" +
+	"\bfinished\x18\x02 \x01(\bR\bfinished\"P\n" +
 	"\tAddInvite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04uses\x18\x02 \x01(\rR\x04uses\x12\x1f\n" +
@@ -1706,7 +1873,7 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 	return file_groups_wire_request_proto_rawDescData
 }
 
-var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_groups_wire_request_proto_goTypes = []any{
 	(*Request)(nil),          // 0: kairan.wire.v1.Request
 	(*Response)(nil),         // 1: kairan.wire.v1.Response
@@ -1716,60 +1883,64 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Read)(nil),             // 5: kairan.wire.v1.Read
 	(*Page)(nil),             // 6: kairan.wire.v1.Page
 	(*Probe)(nil),            // 7: kairan.wire.v1.Probe
-	(*Health)(nil),           // 8: kairan.wire.v1.Health
-	(*List)(nil),             // 9: kairan.wire.v1.List
-	(*Listing)(nil),          // 10: kairan.wire.v1.Listing
-	(*Row)(nil),              // 11: kairan.wire.v1.Row
-	(*Join)(nil),             // 12: kairan.wire.v1.Join
-	(*Welcome)(nil),          // 13: kairan.wire.v1.Welcome
-	(*Survey)(nil),           // 14: kairan.wire.v1.Survey
-	(*Overview)(nil),         // 15: kairan.wire.v1.Overview
-	(*GroupSize)(nil),        // 16: kairan.wire.v1.GroupSize
-	(*Locate)(nil),           // 17: kairan.wire.v1.Locate
-	(*Place)(nil),            // 18: kairan.wire.v1.Place
-	(*AddInvite)(nil),        // 19: kairan.wire.v1.AddInvite
-	(*Set)(nil),              // 20: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),    // 21: kairan.board.v1.Board
-	(*boardpb.Problem)(nil),  // 22: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil),  // 23: kairan.board.v1.Contact
-	(*PostEntry)(nil),        // 24: kairan.wire.v1.PostEntry
-	(*boardpb.Settings)(nil), // 25: kairan.board.v1.Settings
-	(*boardpb.Thread)(nil),   // 26: kairan.board.v1.Thread
+	(*Watch)(nil),            // 8: kairan.wire.v1.Watch
+	(*Health)(nil),           // 9: kairan.wire.v1.Health
+	(*List)(nil),             // 10: kairan.wire.v1.List
+	(*Listing)(nil),          // 11: kairan.wire.v1.Listing
+	(*Row)(nil),              // 12: kairan.wire.v1.Row
+	(*Join)(nil),             // 13: kairan.wire.v1.Join
+	(*Welcome)(nil),          // 14: kairan.wire.v1.Welcome
+	(*Survey)(nil),           // 15: kairan.wire.v1.Survey
+	(*Overview)(nil),         // 16: kairan.wire.v1.Overview
+	(*GroupSummary)(nil),     // 17: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),           // 18: kairan.wire.v1.Locate
+	(*Place)(nil),            // 19: kairan.wire.v1.Place
+	(*Recover)(nil),          // 20: kairan.wire.v1.Recover
+	(*AddInvite)(nil),        // 21: kairan.wire.v1.AddInvite
+	(*Set)(nil),              // 22: kairan.wire.v1.Set
+	(*boardpb.Board)(nil),    // 23: kairan.board.v1.Board
+	(*boardpb.Problem)(nil),  // 24: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil),  // 25: kairan.board.v1.Contact
+	(*PostEntry)(nil),        // 26: kairan.wire.v1.PostEntry
+	(*boardpb.Settings)(nil), // 27: kairan.board.v1.Settings
+	(*boardpb.Thread)(nil),   // 28: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	2,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
 	5,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
 	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
-	9,  // 3: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	12, // 4: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	14, // 5: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	17, // 6: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	18, // 7: kairan.wire.v1.Request.place:type_name -> kairan.wire.v1.Place
-	19, // 8: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	21, // 9: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	20, // 10: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	22, // 11: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	23, // 12: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 13: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 14: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	8,  // 15: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	10, // 16: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	13, // 17: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	15, // 18: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	24, // 19: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	3,  // 20: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	3,  // 21: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	3,  // 22: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	11, // 23: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	21, // 24: kairan.wire.v1.Overview.boards:type_name -> kairan.board.v1.Board
-	25, // 25: kairan.wire.v1.Overview.settings:type_name -> kairan.board.v1.Settings
-	16, // 26: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSize
-	26, // 27: kairan.wire.v1.Place.thread:type_name -> kairan.board.v1.Thread
-	28, // [28:28] is the sub-list for method output_type
-	28, // [28:28] is the sub-list for method input_type
-	28, // [28:28] is the sub-list for extension type_name
-	28, // [28:28] is the sub-list for extension extendee
-	0,  // [0:28] is the sub-list for field type_name
+	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
+	10, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
+	13, // 5: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
+	15, // 6: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	18, // 7: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	19, // 8: kairan.wire.v1.Request.place:type_name -> kairan.wire.v1.Place
+	21, // 9: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	23, // 10: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	22, // 11: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	20, // 12: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	24, // 13: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	25, // 14: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	4,  // 15: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	6,  // 16: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	9,  // 17: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	11, // 18: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	14, // 19: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	16, // 20: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	26, // 21: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	3,  // 22: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	3,  // 23: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	3,  // 24: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	12, // 25: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	23, // 26: kairan.wire.v1.Overview.boards:type_name -> kairan.board.v1.Board
+	27, // 27: kairan.wire.v1.Overview.settings:type_name -> kairan.board.v1.Settings
+	17, // 28: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	28, // 29: kairan.wire.v1.Place.thread:type_name -> kairan.board.v1.Thread
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -1782,6 +1953,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Submit)(nil),
 		(*Request_Read)(nil),
 		(*Request_Probe)(nil),
+		(*Request_Watch)(nil),
 		(*Request_List)(nil),
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
@@ -1790,6 +1962,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
 		(*Request_Set)(nil),
+		(*Request_Recover)(nil),
 	}
 	file_groups_wire_request_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Receipt)(nil),
@@ -1806,7 +1979,7 @@ func file_groups_wire_request_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -24,6 +24,58 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Report_Ailment int32
+
+const (
+	Report_AILMENT_UNSPECIFIED Report_Ailment = 0
+	Report_AILMENT_DAMAGED     Report_Ailment = 1
+	Report_AILMENT_STUCK       Report_Ailment = 2 // its disk does not finish a write
+	Report_AILMENT_FULL        Report_Ailment = 3
+)
+
+// Enum value maps for Report_Ailment.
+var (
+	Report_Ailment_name = map[int32]string{
+		0: "AILMENT_UNSPECIFIED",
+		1: "AILMENT_DAMAGED",
+		2: "AILMENT_STUCK",
+		3: "AILMENT_FULL",
+	}
+	Report_Ailment_value = map[string]int32{
+		"AILMENT_UNSPECIFIED": 0,
+		"AILMENT_DAMAGED":     1,
+		"AILMENT_STUCK":       2,
+		"AILMENT_FULL":        3,
+	}
+)
+
+func (x Report_Ailment) Enum() *Report_Ailment {
+	p := new(Report_Ailment)
+	*p = x
+	return p
+}
+
+func (x Report_Ailment) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Report_Ailment) Descriptor() protoreflect.EnumDescriptor {
+	return file_groups_wire_ring_proto_enumTypes[0].Descriptor()
+}
+
+func (Report_Ailment) Type() protoreflect.EnumType {
+	return &file_groups_wire_ring_proto_enumTypes[0]
+}
+
+func (x Report_Ailment) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Report_Ailment.Descriptor instead.
+func (Report_Ailment) EnumDescriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16, 0}
+}
+
 type Holding_State int32
 
 const (
@@ -31,6 +83,7 @@ const (
 	Holding_STATE_OPENED      Holding_State = 1 // a main: every member has stamped this epoch's opening
 	Holding_STATE_RESTARTED   Holding_State = 2 // a main: it may not act again in this epoch
 	Holding_STATE_COPIED      Holding_State = 3 // a recruit: it has caught up and can enter the ring
+	Holding_STATE_LOST        Holding_State = 4 // the roster names a store that the peer no longer has
 )
 
 // Enum value maps for Holding_State.
@@ -40,12 +93,14 @@ var (
 		1: "STATE_OPENED",
 		2: "STATE_RESTARTED",
 		3: "STATE_COPIED",
+		4: "STATE_LOST",
 	}
 	Holding_State_value = map[string]int32{
 		"STATE_UNSPECIFIED": 0,
 		"STATE_OPENED":      1,
 		"STATE_RESTARTED":   2,
 		"STATE_COPIED":      3,
+		"STATE_LOST":        4,
 	}
 )
 
@@ -60,11 +115,11 @@ func (x Holding_State) String() string {
 }
 
 func (Holding_State) Descriptor() protoreflect.EnumDescriptor {
-	return file_groups_wire_ring_proto_enumTypes[0].Descriptor()
+	return file_groups_wire_ring_proto_enumTypes[1].Descriptor()
 }
 
 func (Holding_State) Type() protoreflect.EnumType {
-	return &file_groups_wire_ring_proto_enumTypes[0]
+	return &file_groups_wire_ring_proto_enumTypes[1]
 }
 
 func (x Holding_State) Number() protoreflect.EnumNumber {
@@ -73,7 +128,7 @@ func (x Holding_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Holding_State.Descriptor instead.
 func (Holding_State) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17, 0}
 }
 
 type Duty_Task int32
@@ -109,11 +164,11 @@ func (x Duty_Task) String() string {
 }
 
 func (Duty_Task) Descriptor() protoreflect.EnumDescriptor {
-	return file_groups_wire_ring_proto_enumTypes[1].Descriptor()
+	return file_groups_wire_ring_proto_enumTypes[2].Descriptor()
 }
 
 func (Duty_Task) Type() protoreflect.EnumType {
-	return &file_groups_wire_ring_proto_enumTypes[1]
+	return &file_groups_wire_ring_proto_enumTypes[2]
 }
 
 func (x Duty_Task) Number() protoreflect.EnumNumber {
@@ -122,7 +177,7 @@ func (x Duty_Task) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Duty_Task.Descriptor instead.
 func (Duty_Task) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19, 0}
 }
 
 type Message struct {
@@ -134,6 +189,10 @@ type Message struct {
 	//	*Message_Ring
 	//	*Message_Report
 	//	*Message_Assignment
+	//	*Message_Probe
+	//	*Message_Echo
+	//	*Message_Forward
+	//	*Message_Forwarded
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -210,6 +269,42 @@ func (x *Message) GetAssignment() *Assignment {
 	return nil
 }
 
+func (x *Message) GetProbe() *Ping {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Probe); ok {
+			return x.Probe
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetEcho() *Echo {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Echo); ok {
+			return x.Echo
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetForward() *Relay {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Forward); ok {
+			return x.Forward
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetForwarded() *Relay {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Forwarded); ok {
+			return x.Forwarded
+		}
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -226,11 +321,184 @@ type Message_Assignment struct {
 	Assignment *Assignment `protobuf:"bytes,4,opt,name=assignment,proto3,oneof"`
 }
 
+type Message_Probe struct {
+	Probe *Ping `protobuf:"bytes,5,opt,name=probe,proto3,oneof"` // from the manager
+}
+
+type Message_Echo struct {
+	Echo *Echo `protobuf:"bytes,6,opt,name=echo,proto3,oneof"`
+}
+
+type Message_Forward struct {
+	Forward *Relay `protobuf:"bytes,7,opt,name=forward,proto3,oneof"` // to the manager; peer is the addressee
+}
+
+type Message_Forwarded struct {
+	Forwarded *Relay `protobuf:"bytes,8,opt,name=forwarded,proto3,oneof"` // from the manager; peer is the sender
+}
+
 func (*Message_Ring) isMessage_Kind() {}
 
 func (*Message_Report) isMessage_Kind() {}
 
 func (*Message_Assignment) isMessage_Kind() {}
+
+func (*Message_Probe) isMessage_Kind() {}
+
+func (*Message_Echo) isMessage_Kind() {}
+
+func (*Message_Forward) isMessage_Kind() {}
+
+func (*Message_Forwarded) isMessage_Kind() {}
+
+type Ping struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sent          int64                  `protobuf:"varint,1,opt,name=sent,proto3" json:"sent,omitempty"` // on the pinger's own clock
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ping) Reset() {
+	*x = Ping{}
+	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ping) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ping) ProtoMessage() {}
+
+func (x *Ping) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ping.ProtoReflect.Descriptor instead.
+func (*Ping) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Ping) GetSent() int64 {
+	if x != nil {
+		return x.Sent
+	}
+	return 0
+}
+
+type Echo struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Sent          int64                  `protobuf:"varint,1,opt,name=sent,proto3" json:"sent,omitempty"`
+	Store         []byte                 `protobuf:"bytes,2,opt,name=store,proto3" json:"store,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Echo) Reset() {
+	*x = Echo{}
+	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Echo) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Echo) ProtoMessage() {}
+
+func (x *Echo) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Echo.ProtoReflect.Descriptor instead.
+func (*Echo) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Echo) GetSent() int64 {
+	if x != nil {
+		return x.Sent
+	}
+	return 0
+}
+
+func (x *Echo) GetStore() []byte {
+	if x != nil {
+		return x.Store
+	}
+	return nil
+}
+
+// Ring traffic between two members that cannot reach each other.
+type Relay struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          []byte                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Ring          *Ring                  `protobuf:"bytes,2,opt,name=ring,proto3" json:"ring,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Relay) Reset() {
+	*x = Relay{}
+	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Relay) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Relay) ProtoMessage() {}
+
+func (x *Relay) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Relay.ProtoReflect.Descriptor instead.
+func (*Relay) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Relay) GetPeer() []byte {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *Relay) GetRing() *Ring {
+	if x != nil {
+		return x.Ring
+	}
+	return nil
+}
 
 // Traffic within a group. It counts only in the epoch that it names.
 type Ring struct {
@@ -243,6 +511,12 @@ type Ring struct {
 	//	*Ring_Stamp
 	//	*Ring_Fetch
 	//	*Ring_Fetched
+	//	*Ring_Offer
+	//	*Ring_Ping
+	//	*Ring_Pong
+	//	*Ring_Election
+	//	*Ring_Door
+	//	*Ring_Chores
 	Kind          isRing_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -250,7 +524,7 @@ type Ring struct {
 
 func (x *Ring) Reset() {
 	*x = Ring{}
-	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	mi := &file_groups_wire_ring_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -262,7 +536,7 @@ func (x *Ring) String() string {
 func (*Ring) ProtoMessage() {}
 
 func (x *Ring) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	mi := &file_groups_wire_ring_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -275,7 +549,7 @@ func (x *Ring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ring.ProtoReflect.Descriptor instead.
 func (*Ring) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{1}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Ring) GetGroup() uint32 {
@@ -335,6 +609,60 @@ func (x *Ring) GetFetched() *Fetched {
 	return nil
 }
 
+func (x *Ring) GetOffer() *Offer {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Offer); ok {
+			return x.Offer
+		}
+	}
+	return nil
+}
+
+func (x *Ring) GetPing() *Ping {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Ping); ok {
+			return x.Ping
+		}
+	}
+	return nil
+}
+
+func (x *Ring) GetPong() *Ping {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Pong); ok {
+			return x.Pong
+		}
+	}
+	return nil
+}
+
+func (x *Ring) GetElection() *Coordination {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Election); ok {
+			return x.Election
+		}
+	}
+	return nil
+}
+
+func (x *Ring) GetDoor() *Coordination {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Door); ok {
+			return x.Door
+		}
+	}
+	return nil
+}
+
+func (x *Ring) GetChores() *Coordination {
+	if x != nil {
+		if x, ok := x.Kind.(*Ring_Chores); ok {
+			return x.Chores
+		}
+	}
+	return nil
+}
+
 type isRing_Kind interface {
 	isRing_Kind()
 }
@@ -355,6 +683,30 @@ type Ring_Fetched struct {
 	Fetched *Fetched `protobuf:"bytes,6,opt,name=fetched,proto3,oneof"`
 }
 
+type Ring_Offer struct {
+	Offer *Offer `protobuf:"bytes,7,opt,name=offer,proto3,oneof"`
+}
+
+type Ring_Ping struct {
+	Ping *Ping `protobuf:"bytes,8,opt,name=ping,proto3,oneof"`
+}
+
+type Ring_Pong struct {
+	Pong *Ping `protobuf:"bytes,9,opt,name=pong,proto3,oneof"`
+}
+
+type Ring_Election struct {
+	Election *Coordination `protobuf:"bytes,10,opt,name=election,proto3,oneof"`
+}
+
+type Ring_Door struct {
+	Door *Coordination `protobuf:"bytes,11,opt,name=door,proto3,oneof"` // the mutex on leaving
+}
+
+type Ring_Chores struct {
+	Chores *Coordination `protobuf:"bytes,12,opt,name=chores,proto3,oneof"` // the mutex on heavy chores
+}
+
 func (*Ring_Round) isRing_Kind() {}
 
 func (*Ring_Stamp) isRing_Kind() {}
@@ -362,6 +714,132 @@ func (*Ring_Stamp) isRing_Kind() {}
 func (*Ring_Fetch) isRing_Kind() {}
 
 func (*Ring_Fetched) isRing_Kind() {}
+
+func (*Ring_Offer) isRing_Kind() {}
+
+func (*Ring_Ping) isRing_Kind() {}
+
+func (*Ring_Pong) isRing_Kind() {}
+
+func (*Ring_Election) isRing_Kind() {}
+
+func (*Ring_Door) isRing_Kind() {}
+
+func (*Ring_Chores) isRing_Kind() {}
+
+// A message of package coord.
+type Coordination struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Kind          uint32                 `protobuf:"varint,1,opt,name=kind,proto3" json:"kind,omitempty"`
+	Stamp         uint64                 `protobuf:"varint,2,opt,name=stamp,proto3" json:"stamp,omitempty"`
+	Serial        uint64                 `protobuf:"varint,3,opt,name=serial,proto3" json:"serial,omitempty"`
+	Nodes         []int32                `protobuf:"varint,4,rep,packed,name=nodes,proto3" json:"nodes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Coordination) Reset() {
+	*x = Coordination{}
+	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Coordination) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Coordination) ProtoMessage() {}
+
+func (x *Coordination) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Coordination.ProtoReflect.Descriptor instead.
+func (*Coordination) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Coordination) GetKind() uint32 {
+	if x != nil {
+		return x.Kind
+	}
+	return 0
+}
+
+func (x *Coordination) GetStamp() uint64 {
+	if x != nil {
+		return x.Stamp
+	}
+	return 0
+}
+
+func (x *Coordination) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Coordination) GetNodes() []int32 {
+	if x != nil {
+		return x.Nodes
+	}
+	return nil
+}
+
+// Invites the archive to fetch from the sender.
+type Offer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Batches       uint64                 `protobuf:"varint,1,opt,name=batches,proto3" json:"batches,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Offer) Reset() {
+	*x = Offer{}
+	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Offer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Offer) ProtoMessage() {}
+
+func (x *Offer) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Offer.ProtoReflect.Descriptor instead.
+func (*Offer) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Offer) GetBatches() uint64 {
+	if x != nil {
+		return x.Batches
+	}
+	return 0
+}
 
 // A place in a journal: how many batches, and the hash of them all.
 type Position struct {
@@ -374,7 +852,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	mi := &file_groups_wire_ring_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -386,7 +864,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	mi := &file_groups_wire_ring_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -399,7 +877,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{2}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Position) GetSeq() uint64 {
@@ -426,7 +904,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	mi := &file_groups_wire_ring_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -438,7 +916,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	mi := &file_groups_wire_ring_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -451,7 +929,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{3}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -480,7 +958,7 @@ type Entry struct {
 
 func (x *Entry) Reset() {
 	*x = Entry{}
-	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -492,7 +970,7 @@ func (x *Entry) String() string {
 func (*Entry) ProtoMessage() {}
 
 func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -505,7 +983,7 @@ func (x *Entry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Entry.ProtoReflect.Descriptor instead.
 func (*Entry) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{4}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Entry) GetKind() isEntry_Kind {
@@ -545,7 +1023,7 @@ type PostEntry struct {
 
 func (x *PostEntry) Reset() {
 	*x = PostEntry{}
-	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -557,7 +1035,7 @@ func (x *PostEntry) String() string {
 func (*PostEntry) ProtoMessage() {}
 
 func (x *PostEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -570,7 +1048,7 @@ func (x *PostEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostEntry.ProtoReflect.Descriptor instead.
 func (*PostEntry) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{5}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *PostEntry) GetThread() []byte {
@@ -606,7 +1084,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -618,7 +1096,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -631,7 +1109,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{6}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Stretch) GetAfter() *Position {
@@ -668,7 +1146,7 @@ type Round struct {
 
 func (x *Round) Reset() {
 	*x = Round{}
-	mi := &file_groups_wire_ring_proto_msgTypes[7]
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -680,7 +1158,7 @@ func (x *Round) String() string {
 func (*Round) ProtoMessage() {}
 
 func (x *Round) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[7]
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -693,7 +1171,7 @@ func (x *Round) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Round.ProtoReflect.Descriptor instead.
 func (*Round) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{7}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Round) GetStretch() *Stretch {
@@ -736,7 +1214,7 @@ type Stamp struct {
 
 func (x *Stamp) Reset() {
 	*x = Stamp{}
-	mi := &file_groups_wire_ring_proto_msgTypes[8]
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -748,7 +1226,7 @@ func (x *Stamp) String() string {
 func (*Stamp) ProtoMessage() {}
 
 func (x *Stamp) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[8]
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -761,7 +1239,7 @@ func (x *Stamp) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stamp.ProtoReflect.Descriptor instead.
 func (*Stamp) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{8}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Stamp) GetPosition() *Position {
@@ -787,7 +1265,7 @@ type Fetch struct {
 
 func (x *Fetch) Reset() {
 	*x = Fetch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -799,7 +1277,7 @@ func (x *Fetch) String() string {
 func (*Fetch) ProtoMessage() {}
 
 func (x *Fetch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -812,7 +1290,7 @@ func (x *Fetch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
 func (*Fetch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Fetch) GetAfter() *Position {
@@ -832,7 +1310,7 @@ type Fetched struct {
 
 func (x *Fetched) Reset() {
 	*x = Fetched{}
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -844,7 +1322,7 @@ func (x *Fetched) String() string {
 func (*Fetched) ProtoMessage() {}
 
 func (x *Fetched) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -857,7 +1335,7 @@ func (x *Fetched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetched.ProtoReflect.Descriptor instead.
 func (*Fetched) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Fetched) GetStretch() *Stretch {
@@ -874,19 +1352,23 @@ func (x *Fetched) GetMore() bool {
 	return false
 }
 
-// A peer tells the manager what it holds.
+// A peer tells the manager how it is and what it holds.
 type Report struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Store         []byte                 `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
 	Willing       bool                   `protobuf:"varint,2,opt,name=willing,proto3" json:"willing,omitempty"`
 	Holdings      []*Holding             `protobuf:"bytes,3,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Leaving       bool                   `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Ailment       Report_Ailment         `protobuf:"varint,5,opt,name=ailment,proto3,enum=kairan.wire.v1.Report_Ailment" json:"ailment,omitempty"`
+	Room          uint64                 `protobuf:"varint,6,opt,name=room,proto3" json:"room,omitempty"` // bytes that it can still store
+	UptimeS       uint32                 `protobuf:"varint,7,opt,name=uptime_s,json=uptimeS,proto3" json:"uptime_s,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1380,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1393,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Report) GetStore() []byte {
@@ -935,18 +1417,53 @@ func (x *Report) GetHoldings() []*Holding {
 	return nil
 }
 
+func (x *Report) GetLeaving() bool {
+	if x != nil {
+		return x.Leaving
+	}
+	return false
+}
+
+func (x *Report) GetAilment() Report_Ailment {
+	if x != nil {
+		return x.Ailment
+	}
+	return Report_AILMENT_UNSPECIFIED
+}
+
+func (x *Report) GetRoom() uint64 {
+	if x != nil {
+		return x.Room
+	}
+	return 0
+}
+
+func (x *Report) GetUptimeS() uint32 {
+	if x != nil {
+		return x.UptimeS
+	}
+	return 0
+}
+
+// All of it is as of the epoch named, and counts in no other.
 type Holding struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
 	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	State         Holding_State          `protobuf:"varint,3,opt,name=state,proto3,enum=kairan.wire.v1.Holding_State" json:"state,omitempty"`
+	Suspects      [][]byte               `protobuf:"bytes,4,rep,name=suspects,proto3" json:"suspects,omitempty"`            // members that do not answer it
+	Nominated     bool                   `protobuf:"varint,5,opt,name=nominated,proto3" json:"nominated,omitempty"`         // it has won the election to replace the main
+	AtDoor        bool                   `protobuf:"varint,6,opt,name=at_door,json=atDoor,proto3" json:"at_door,omitempty"` // it is leaving, and it is its turn
+	Fault         string                 `protobuf:"bytes,7,opt,name=fault,proto3" json:"fault,omitempty"`                  // why it refuses the history that it is sent
+	Batches       uint64                 `protobuf:"varint,8,opt,name=batches,proto3" json:"batches,omitempty"`             // that it could give the archive
+	Bytes         uint64                 `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -958,7 +1475,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -971,7 +1488,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Holding) GetGroup() uint32 {
@@ -995,17 +1512,60 @@ func (x *Holding) GetState() Holding_State {
 	return Holding_STATE_UNSPECIFIED
 }
 
-// The manager's answer to a report, also sent whenever a roster changes.
+func (x *Holding) GetSuspects() [][]byte {
+	if x != nil {
+		return x.Suspects
+	}
+	return nil
+}
+
+func (x *Holding) GetNominated() bool {
+	if x != nil {
+		return x.Nominated
+	}
+	return false
+}
+
+func (x *Holding) GetAtDoor() bool {
+	if x != nil {
+		return x.AtDoor
+	}
+	return false
+}
+
+func (x *Holding) GetFault() string {
+	if x != nil {
+		return x.Fault
+	}
+	return ""
+}
+
+func (x *Holding) GetBatches() uint64 {
+	if x != nil {
+		return x.Batches
+	}
+	return 0
+}
+
+func (x *Holding) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+// The manager's answer to a report, also sent whenever a duty changes.
 type Assignment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Duties        []*Duty                `protobuf:"bytes,1,rep,name=duties,proto3" json:"duties,omitempty"`
+	Sufficient    []byte                 `protobuf:"bytes,2,opt,name=sufficient,proto3" json:"sufficient,omitempty"` // a store of the peer's; no group needs any other that it has set aside
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1017,7 +1577,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1030,7 +1590,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Assignment) GetDuties() []*Duty {
@@ -1040,17 +1600,25 @@ func (x *Assignment) GetDuties() []*Duty {
 	return nil
 }
 
+func (x *Assignment) GetSufficient() []byte {
+	if x != nil {
+		return x.Sufficient
+	}
+	return nil
+}
+
 type Duty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
 	Task          Duty_Task              `protobuf:"varint,2,opt,name=task,proto3,enum=kairan.wire.v1.Duty_Task" json:"task,omitempty"`
+	Relayed       [][]byte               `protobuf:"bytes,3,rep,name=relayed,proto3" json:"relayed,omitempty"` // members to reach through the manager
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Duty) Reset() {
 	*x = Duty{}
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1062,7 +1630,7 @@ func (x *Duty) String() string {
 func (*Duty) ProtoMessage() {}
 
 func (x *Duty) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1075,7 +1643,7 @@ func (x *Duty) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Duty.ProtoReflect.Descriptor instead.
 func (*Duty) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Duty) GetRoster() []byte {
@@ -1092,27 +1660,60 @@ func (x *Duty) GetTask() Duty_Task {
 	return Duty_TASK_UNSPECIFIED
 }
 
+func (x *Duty) GetRelayed() [][]byte {
+	if x != nil {
+		return x.Relayed
+	}
+	return nil
+}
+
 var File_groups_wire_ring_proto protoreflect.FileDescriptor
 
 const file_groups_wire_ring_proto_rawDesc = "" +
 	"\n" +
-	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\"\xe3\x01\n" +
+	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\"\xa7\x03\n" +
 	"\aMessage\x124\n" +
 	"\bcontacts\x18\x01 \x03(\v2\x18.kairan.board.v1.ContactR\bcontacts\x12*\n" +
 	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingH\x00R\x04ring\x120\n" +
 	"\x06report\x18\x03 \x01(\v2\x16.kairan.wire.v1.ReportH\x00R\x06report\x12<\n" +
 	"\n" +
 	"assignment\x18\x04 \x01(\v2\x1a.kairan.wire.v1.AssignmentH\x00R\n" +
-	"assignmentB\x06\n" +
-	"\x04kind\"\xfc\x01\n" +
+	"assignment\x12,\n" +
+	"\x05probe\x18\x05 \x01(\v2\x14.kairan.wire.v1.PingH\x00R\x05probe\x12*\n" +
+	"\x04echo\x18\x06 \x01(\v2\x14.kairan.wire.v1.EchoH\x00R\x04echo\x121\n" +
+	"\aforward\x18\a \x01(\v2\x15.kairan.wire.v1.RelayH\x00R\aforward\x125\n" +
+	"\tforwarded\x18\b \x01(\v2\x15.kairan.wire.v1.RelayH\x00R\tforwardedB\x06\n" +
+	"\x04kind\"\x1a\n" +
+	"\x04Ping\x12\x12\n" +
+	"\x04sent\x18\x01 \x01(\x03R\x04sent\"0\n" +
+	"\x04Echo\x12\x12\n" +
+	"\x04sent\x18\x01 \x01(\x03R\x04sent\x12\x14\n" +
+	"\x05store\x18\x02 \x01(\fR\x05store\"E\n" +
+	"\x05Relay\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\fR\x04peer\x12(\n" +
+	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingR\x04ring\"\xab\x04\n" +
 	"\x04Ring\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12-\n" +
 	"\x05round\x18\x03 \x01(\v2\x15.kairan.wire.v1.RoundH\x00R\x05round\x12-\n" +
 	"\x05stamp\x18\x04 \x01(\v2\x15.kairan.wire.v1.StampH\x00R\x05stamp\x12-\n" +
 	"\x05fetch\x18\x05 \x01(\v2\x15.kairan.wire.v1.FetchH\x00R\x05fetch\x123\n" +
-	"\afetched\x18\x06 \x01(\v2\x17.kairan.wire.v1.FetchedH\x00R\afetchedB\x06\n" +
-	"\x04kind\"0\n" +
+	"\afetched\x18\x06 \x01(\v2\x17.kairan.wire.v1.FetchedH\x00R\afetched\x12-\n" +
+	"\x05offer\x18\a \x01(\v2\x15.kairan.wire.v1.OfferH\x00R\x05offer\x12*\n" +
+	"\x04ping\x18\b \x01(\v2\x14.kairan.wire.v1.PingH\x00R\x04ping\x12*\n" +
+	"\x04pong\x18\t \x01(\v2\x14.kairan.wire.v1.PingH\x00R\x04pong\x12:\n" +
+	"\belection\x18\n" +
+	" \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\belection\x122\n" +
+	"\x04door\x18\v \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\x04door\x126\n" +
+	"\x06chores\x18\f \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\x06choresB\x06\n" +
+	"\x04kind\"f\n" +
+	"\fCoordination\x12\x12\n" +
+	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x14\n" +
+	"\x05stamp\x18\x02 \x01(\x04R\x05stamp\x12\x16\n" +
+	"\x06serial\x18\x03 \x01(\x04R\x06serial\x12\x14\n" +
+	"\x05nodes\x18\x04 \x03(\x05R\x05nodes\"!\n" +
+	"\x05Offer\x12\x18\n" +
+	"\abatches\x18\x01 \x01(\x04R\abatches\"0\n" +
 	"\bPosition\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\"N\n" +
@@ -1142,26 +1743,47 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\"P\n" +
 	"\aFetched\x121\n" +
 	"\astretch\x18\x01 \x01(\v2\x17.kairan.wire.v1.StretchR\astretch\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more\"m\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\"\xce\x02\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05store\x18\x01 \x01(\fR\x05store\x12\x18\n" +
 	"\awilling\x18\x02 \x01(\bR\awilling\x123\n" +
-	"\bholdings\x18\x03 \x03(\v2\x17.kairan.wire.v1.HoldingR\bholdings\"\xc3\x01\n" +
+	"\bholdings\x18\x03 \x03(\v2\x17.kairan.wire.v1.HoldingR\bholdings\x12\x18\n" +
+	"\aleaving\x18\x04 \x01(\bR\aleaving\x128\n" +
+	"\aailment\x18\x05 \x01(\x0e2\x1e.kairan.wire.v1.Report.AilmentR\aailment\x12\x12\n" +
+	"\x04room\x18\x06 \x01(\x04R\x04room\x12\x19\n" +
+	"\buptime_s\x18\a \x01(\rR\auptimeS\"\\\n" +
+	"\aAilment\x12\x17\n" +
+	"\x13AILMENT_UNSPECIFIED\x10\x00\x12\x13\n" +
+	"\x0fAILMENT_DAMAGED\x10\x01\x12\x11\n" +
+	"\rAILMENT_STUCK\x10\x02\x12\x10\n" +
+	"\fAILMENT_FULL\x10\x03\"\xec\x02\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x123\n" +
-	"\x05state\x18\x03 \x01(\x0e2\x1d.kairan.wire.v1.Holding.StateR\x05state\"W\n" +
+	"\x05state\x18\x03 \x01(\x0e2\x1d.kairan.wire.v1.Holding.StateR\x05state\x12\x1a\n" +
+	"\bsuspects\x18\x04 \x03(\fR\bsuspects\x12\x1c\n" +
+	"\tnominated\x18\x05 \x01(\bR\tnominated\x12\x17\n" +
+	"\aat_door\x18\x06 \x01(\bR\x06atDoor\x12\x14\n" +
+	"\x05fault\x18\a \x01(\tR\x05fault\x12\x18\n" +
+	"\abatches\x18\b \x01(\x04R\abatches\x12\x14\n" +
+	"\x05bytes\x18\t \x01(\x04R\x05bytes\"g\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTATE_OPENED\x10\x01\x12\x13\n" +
 	"\x0fSTATE_RESTARTED\x10\x02\x12\x10\n" +
-	"\fSTATE_COPIED\x10\x03\":\n" +
+	"\fSTATE_COPIED\x10\x03\x12\x0e\n" +
+	"\n" +
+	"STATE_LOST\x10\x04\"Z\n" +
 	"\n" +
 	"Assignment\x12,\n" +
-	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\"\x8c\x01\n" +
+	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\x12\x1e\n" +
+	"\n" +
+	"sufficient\x18\x02 \x01(\fR\n" +
+	"sufficient\"\xa6\x01\n" +
 	"\x04Duty\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12-\n" +
-	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\"=\n" +
+	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\x12\x18\n" +
+	"\arelayed\x18\x03 \x03(\fR\arelayed\"=\n" +
 	"\x04Task\x12\x14\n" +
 	"\x10TASK_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tTASK_COPY\x10\x01\x12\x10\n" +
@@ -1179,54 +1801,72 @@ func file_groups_wire_ring_proto_rawDescGZIP() []byte {
 	return file_groups_wire_ring_proto_rawDescData
 }
 
-var file_groups_wire_ring_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_groups_wire_ring_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
+var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_groups_wire_ring_proto_goTypes = []any{
-	(Holding_State)(0),      // 0: kairan.wire.v1.Holding.State
-	(Duty_Task)(0),          // 1: kairan.wire.v1.Duty.Task
-	(*Message)(nil),         // 2: kairan.wire.v1.Message
-	(*Ring)(nil),            // 3: kairan.wire.v1.Ring
-	(*Position)(nil),        // 4: kairan.wire.v1.Position
-	(*Batch)(nil),           // 5: kairan.wire.v1.Batch
-	(*Entry)(nil),           // 6: kairan.wire.v1.Entry
-	(*PostEntry)(nil),       // 7: kairan.wire.v1.PostEntry
-	(*Stretch)(nil),         // 8: kairan.wire.v1.Stretch
-	(*Round)(nil),           // 9: kairan.wire.v1.Round
-	(*Stamp)(nil),           // 10: kairan.wire.v1.Stamp
-	(*Fetch)(nil),           // 11: kairan.wire.v1.Fetch
-	(*Fetched)(nil),         // 12: kairan.wire.v1.Fetched
-	(*Report)(nil),          // 13: kairan.wire.v1.Report
-	(*Holding)(nil),         // 14: kairan.wire.v1.Holding
-	(*Assignment)(nil),      // 15: kairan.wire.v1.Assignment
-	(*Duty)(nil),            // 16: kairan.wire.v1.Duty
-	(*boardpb.Contact)(nil), // 17: kairan.board.v1.Contact
+	(Report_Ailment)(0),     // 0: kairan.wire.v1.Report.Ailment
+	(Holding_State)(0),      // 1: kairan.wire.v1.Holding.State
+	(Duty_Task)(0),          // 2: kairan.wire.v1.Duty.Task
+	(*Message)(nil),         // 3: kairan.wire.v1.Message
+	(*Ping)(nil),            // 4: kairan.wire.v1.Ping
+	(*Echo)(nil),            // 5: kairan.wire.v1.Echo
+	(*Relay)(nil),           // 6: kairan.wire.v1.Relay
+	(*Ring)(nil),            // 7: kairan.wire.v1.Ring
+	(*Coordination)(nil),    // 8: kairan.wire.v1.Coordination
+	(*Offer)(nil),           // 9: kairan.wire.v1.Offer
+	(*Position)(nil),        // 10: kairan.wire.v1.Position
+	(*Batch)(nil),           // 11: kairan.wire.v1.Batch
+	(*Entry)(nil),           // 12: kairan.wire.v1.Entry
+	(*PostEntry)(nil),       // 13: kairan.wire.v1.PostEntry
+	(*Stretch)(nil),         // 14: kairan.wire.v1.Stretch
+	(*Round)(nil),           // 15: kairan.wire.v1.Round
+	(*Stamp)(nil),           // 16: kairan.wire.v1.Stamp
+	(*Fetch)(nil),           // 17: kairan.wire.v1.Fetch
+	(*Fetched)(nil),         // 18: kairan.wire.v1.Fetched
+	(*Report)(nil),          // 19: kairan.wire.v1.Report
+	(*Holding)(nil),         // 20: kairan.wire.v1.Holding
+	(*Assignment)(nil),      // 21: kairan.wire.v1.Assignment
+	(*Duty)(nil),            // 22: kairan.wire.v1.Duty
+	(*boardpb.Contact)(nil), // 23: kairan.board.v1.Contact
 }
 var file_groups_wire_ring_proto_depIdxs = []int32{
-	17, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
-	3,  // 1: kairan.wire.v1.Message.ring:type_name -> kairan.wire.v1.Ring
-	13, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
-	15, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
-	9,  // 4: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
-	10, // 5: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
-	11, // 6: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
-	12, // 7: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
-	6,  // 8: kairan.wire.v1.Batch.entries:type_name -> kairan.wire.v1.Entry
-	7,  // 9: kairan.wire.v1.Entry.post:type_name -> kairan.wire.v1.PostEntry
-	4,  // 10: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
-	5,  // 11: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
-	8,  // 12: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
-	4,  // 13: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
-	4,  // 14: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
-	8,  // 15: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
-	14, // 16: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
-	0,  // 17: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
-	16, // 18: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
-	1,  // 19: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	23, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
+	7,  // 1: kairan.wire.v1.Message.ring:type_name -> kairan.wire.v1.Ring
+	19, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
+	21, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
+	4,  // 4: kairan.wire.v1.Message.probe:type_name -> kairan.wire.v1.Ping
+	5,  // 5: kairan.wire.v1.Message.echo:type_name -> kairan.wire.v1.Echo
+	6,  // 6: kairan.wire.v1.Message.forward:type_name -> kairan.wire.v1.Relay
+	6,  // 7: kairan.wire.v1.Message.forwarded:type_name -> kairan.wire.v1.Relay
+	7,  // 8: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
+	15, // 9: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
+	16, // 10: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
+	17, // 11: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
+	18, // 12: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
+	9,  // 13: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
+	4,  // 14: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
+	4,  // 15: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
+	8,  // 16: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
+	8,  // 17: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
+	8,  // 18: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
+	12, // 19: kairan.wire.v1.Batch.entries:type_name -> kairan.wire.v1.Entry
+	13, // 20: kairan.wire.v1.Entry.post:type_name -> kairan.wire.v1.PostEntry
+	10, // 21: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
+	11, // 22: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
+	14, // 23: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
+	10, // 24: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
+	10, // 25: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
+	14, // 26: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
+	20, // 27: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
+	0,  // 28: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
+	1,  // 29: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
+	22, // 30: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
+	2,  // 31: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
+	32, // [32:32] is the sub-list for method output_type
+	32, // [32:32] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_ring_proto_init() }
@@ -1238,14 +1878,24 @@ func file_groups_wire_ring_proto_init() {
 		(*Message_Ring)(nil),
 		(*Message_Report)(nil),
 		(*Message_Assignment)(nil),
+		(*Message_Probe)(nil),
+		(*Message_Echo)(nil),
+		(*Message_Forward)(nil),
+		(*Message_Forwarded)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[1].OneofWrappers = []any{
+	file_groups_wire_ring_proto_msgTypes[4].OneofWrappers = []any{
 		(*Ring_Round)(nil),
 		(*Ring_Stamp)(nil),
 		(*Ring_Fetch)(nil),
 		(*Ring_Fetched)(nil),
+		(*Ring_Offer)(nil),
+		(*Ring_Ping)(nil),
+		(*Ring_Pong)(nil),
+		(*Ring_Election)(nil),
+		(*Ring_Door)(nil),
+		(*Ring_Chores)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[4].OneofWrappers = []any{
+	file_groups_wire_ring_proto_msgTypes[9].OneofWrappers = []any{
 		(*Entry_Post)(nil),
 	}
 	type x struct{}
@@ -1253,8 +1903,8 @@ func file_groups_wire_ring_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_ring_proto_rawDesc), len(file_groups_wire_ring_proto_rawDesc)),
-			NumEnums:      2,
-			NumMessages:   15,
+			NumEnums:      3,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

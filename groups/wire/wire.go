@@ -5,6 +5,7 @@ package wire
 import (
 	"kairan/board"
 	"kairan/board/boardpb"
+	"kairan/coord"
 )
 
 // Refusal is the response that carries an error.
@@ -33,6 +34,38 @@ func ContactsOf(roster board.Roster) []*boardpb.Contact {
 		contacts[i] = board.Contact{Peer: member.Peer}.Proto()
 	}
 	return contacts
+}
+
+// Words says what ails a peer, to follow its name in a sentence.
+func (a Report_Ailment) Words() string {
+	switch a {
+	case Report_AILMENT_DAMAGED:
+		return "has a damaged store"
+	case Report_AILMENT_STUCK:
+		return "has a disk that does not finish its writes"
+	case Report_AILMENT_FULL:
+		return "has filled its disk or its quota"
+	default:
+		return "is unwell"
+	}
+}
+
+// CoordinationOf returns the protobuf form of an election's or a mutex's message.
+func CoordinationOf(message coord.Message) *Coordination {
+	sent := &Coordination{Kind: uint32(message.Kind), Stamp: message.Stamp, Serial: message.Serial}
+	for _, node := range message.Nodes {
+		sent.Nodes = append(sent.Nodes, int32(node))
+	}
+	return sent
+}
+
+// Value is the inverse of [CoordinationOf].
+func (c *Coordination) Value() coord.Message {
+	message := coord.Message{Kind: coord.Kind(c.GetKind()), Stamp: c.GetStamp(), Serial: c.GetSerial()}
+	for _, node := range c.GetNodes() {
+		message.Nodes = append(message.Nodes, coord.Node(node))
+	}
+	return message
 }
 
 // HeadOf returns a head's protobuf form.

@@ -1,0 +1,127 @@
+// Package detect tells a peer that has failed from one that is only slow. It
+// learns each link's round trip from pings, and is quick while something waits
+// on the answer and quiet otherwise.
+//
+// Its opinion may be wrong, so it must only ever decide how soon to act.
+package detect
+
+import "time"
+
+const (
+	leastPatience = 175 * time.Millisecond
+	firstPatience = 1500 * time.Millisecond // until a round trip has been measured
+	mostPatience  = 3 * time.Second         // and always, when nothing is waiting
+
+	urgentPings  = 50 * time.Millisecond
+	anxiousPings = 250 * time.Millisecond // after one has gone unanswered
+	idlePings    = 2 * time.Second
+
+	// startGrace is how long a process waits for peers that may be starting with it.
+	startGrace = 3 * time.Second
+	// freshRefusal is how long a failed dial counts as having just happened.
+	freshRefusal = 250 * time.Millisecond
+	// longestStep is the most that a Clock advances at once.
+	longestStep = 75 * time.Millisecond
+)
+
+// An Instant is how long a process has been running and awake.
+type Instant = time.Duration
+
+// A Clock counts only the time that its owner was there to see. A process that
+// was asleep or starved of CPU, or whose clock jumped, blames nobody for that.
+// It must be read many times a second.
+type Clock struct {
+	last time.Time
+	at   Instant
+}
+
+// Advance moves the clock on to now.
+func (c *Clock) Advance(now time.Time) {
+	if !c.last.IsZero() {
+		c.at += min(max(now.Sub(c.last), 0), longestStep)
+	}
+	c.last = now
+}
+
+// At returns the time as of the last Advance.
+func (c *Clock) At() Instant { return c.at }
+
+// A Link watches one peer. The zero Link has not yet heard from it.
+type Link struct {
+	answered              bool
+	mean, deviation, peak time.Duration // of the round trip
+
+	pinged    bool
+	lastPing  Instant
+	waiting   bool
+	since     Instant // the first ping after the last pong
+	refused   bool
+	refusedAt Instant
+	down      bool
+}
+
+// Due reports whether it is time for a ping.
+func (l *Link) Due(at Instant, urgent bool) bool {
+	pause := idlePings
+	if urgent {
+		pause = urgentPings
+	} else if l.waiting {
+		pause = anxiousPings
+	}
+	return !l.pinged || at-l.lastPing >= pause
+}
+
+// Ping notes that a ping was sent. The peer is to echo its instant.
+func (l *Link) Ping(at Instant) {
+	l.pinged, l.lastPing = true, at
+	if !l.waiting {
+		l.waiting, l.since = true, at
+	}
+}
+
+// Pong notes the echo of a ping.
+func (l *Link) Pong(at, sent Instant) {
+	if sent < 0 || sent > at {
+		return // it answers an earlier process
+	}
+	trip := min(at-sent, mostPatience)
+	if !l.answered {
+		l.answered, l.mean, l.deviation = true, trip, trip/2
+	}
+	// The weights are TCP's. The peak covers links that stall now and then.
+	l.deviation += ((trip - l.mean).Abs() - l.deviation) / 4
+	l.mean += (trip - l.mean) / 8
+	l.peak = max(trip, l.peak-l.peak/16)
+	l.waiting, l.refused, l.down = false, false, false
+}
+
+// Refuse notes that the peer could not even be dialled.
+func (l *Link) Refuse(at Instant) { l.refused, l.refusedAt = true, at }
+
+// Reopen drops old evidence against the peer, so that it is judged afresh.
+func (l *Link) Reopen(at Instant) {
+	l.refused = l.refused && at-l.refusedAt < freshRefusal
+	l.pinged, l.waiting, l.down = false, false, false
+}
+
+// Patience is how long an answer may take.
+func (l *Link) Patience() time.Duration {
+	if !l.answered {
+		return firstPatience
+	}
+	return min(max(l.mean+4*l.deviation, 2*l.peak, leastPatience), mostPatience)
+}
+
+// Judge brings Down up to date.
+func (l *Link) Judge(at Instant, urgent bool) {
+	patience := mostPatience
+	if urgent {
+		patience = l.Patience()
+	}
+	if l.answered || at >= startGrace {
+		l.down = l.down || l.refused || (l.waiting && at-l.since > patience)
+	}
+}
+
+// Down reports whether the peer seems to have failed. Only a pong clears it.
+func (l *Link) Down() bool { return l.down }

@@ -1,0 +1,46 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// watchPatience outlasts the time for which a member holds a watch.
+const watchPatience = 2500 * time.Millisecond
+
+// watch tells the next in line that a member keeps us waiting. That makes the
+// group look sharp, and brings us the next roster as soon as there is one.
+func (c *Client) watch(roster board.Roster, slow board.PeerID) *Hedge {
+	for _, member := range roster.Members {
+		if member.Peer != slow && !c.isStopped(member.Peer) && !roster.Closed {
+			return &Hedge{After: c.turns.slow(), To: member.Peer, Request: toGroup(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
+		}
+	}
+	return nil
+}
+
+// callMember makes one request of a member, and gives up on it as soon as the
+// roster changes.
+func (c *Client) callMember(ctx context.Context, roster board.Roster, member board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
+	began := c.network.Now()
+	response, err := c.call(ctx, Call{To: member, Request: toGroup(roster, request), Patience: patience, Hedge: c.watch(roster, member)})
+	switch {
+	case err != nil:
+		return nil, err
+	case response.GetKind() == nil:
+		return nil, board.Errorf(board.ErrMisrouted, "the members of group %d are changing", roster.Group)
+	}
+	c.turns.answered(c.network.Now().Sub(began))
+	return response, nil
+}
+
+// awaitTakeover reports whether a member that cannot be reached is replaced soon.
+func (c *Client) awaitTakeover(ctx context.Context, deadline time.Time, roster board.Roster, gone board.PeerID) bool {
+	if watch := c.watch(roster, gone); watch != nil && !c.superseded(roster) {
+		_, _ = c.call(ctx, Call{To: watch.To, Request: watch.Request, Patience: c.within(deadline, watchPatience)}) // only the roster matters
+	}
+	return c.superseded(roster)
+}

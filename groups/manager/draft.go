@@ -1,0 +1,64 @@
+package manager
+
+import (
+	"fmt"
+	"slices"
+
+	"kairan/board"
+)
+
+// A draft is a group's next member list, and why it differs from the last.
+// Joining members always stand last, so whoever comes first is full.
+type draft struct {
+	members []board.Member
+	reasons []string
+}
+
+func (d *draft) because(format string, args ...any) {
+	d.reasons = append(d.reasons, fmt.Sprintf(format, args...))
+}
+
+func (d *draft) has(peer board.PeerID) bool { return hasPeer(d.members, peer) }
+
+func (d *draft) add(member board.Member, why string) {
+	member.Joining = true
+	d.members = append(d.members, member)
+	d.because("%s %s", member.Peer.Short(), why)
+}
+
+func (d *draft) drop(member board.Member, why string) {
+	d.members = without(d.members, isPeer(member.Peer))
+	d.because("%s %s", member.Peer.Short(), why)
+}
+
+// promote counts the joining members as full.
+func (d *draft) promote() {
+	for i := range d.members {
+		if member := &d.members[i]; member.Joining {
+			member.Joining = false
+			d.because("%s holds everything", member.Peer.Short())
+		}
+	}
+}
+
+// lead puts a full member first.
+func (d *draft) lead(peer board.PeerID) {
+	if at := slices.IndexFunc(d.members, isPeer(peer)); at >= 0 && !d.members[at].Joining {
+		d.members = append([]board.Member{d.members[at]}, without(d.members, isPeer(peer))...)
+		d.because("%s was elected", peer.Short())
+	}
+}
+
+func isPeer(peer board.PeerID) func(board.Member) bool {
+	return func(member board.Member) bool { return member.Peer == peer }
+}
+
+func hasPeer(members []board.Member, peer board.PeerID) bool {
+	return slices.ContainsFunc(members, isPeer(peer))
+}
+
+func isJoining(member board.Member) bool { return member.Joining }
+
+func without(members []board.Member, drop func(board.Member) bool) []board.Member {
+	return slices.DeleteFunc(slices.Clone(members), drop)
+}

@@ -1,0 +1,154 @@
+package peer
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/home"
+	"kairan/groups/replica"
+	"kairan/groups/wire"
+	"kairan/storage"
+)
+
+const measureRoomEvery = time.Second
+
+var errStoreSpent = errors.New("the store is damaged, and others hold all that it had")
+
+// A keeper runs the peer's replica, and gives it a new store when the old one
+// is damaged. To the network that makes the peer a newcomer.
+type keeper struct {
+	peer   *Peer
+	dir    string
+	config replica.Config
+	tenure atomic.Pointer[tenure]
+
+	leaving atomic.Bool
+	left    chan error
+}
+
+// A tenure is a replica on one store.
+type tenure struct {
+	*driver
+	replica *replica.Replica
+}
+
+func openKeeper(p *Peer, dir string, key board.Key, options home.Options) (*keeper, error) {
+	k := &keeper{peer: p, dir: dir, left: make(chan error, 1), config: replica.Config{
+		Network:    p.identity.Network,
+		Key:        key,
+		Manager:    p.manager(),
+		Willing:    !options.NoServe,
+		Quota:      options.Quota,
+		ScrubEvery: replica.DefaultScrubEvery,
+	}}
+	err := k.open()
+	if errors.Is(err, board.ErrDamaged) {
+		err = k.renew(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k, nil
+}
+
+func (k *keeper) current() *tenure { return k.tenure.Load() }
+
+func (k *keeper) open() error {
+	store, err := storage.Open(k.dir, k.peer.log)
+	if err != nil {
+		return err
+	}
+	config := k.config
+	config.Store, config.Disk = store.ID(), store
+	loaded, err := replica.Load(config)
+	if err != nil {
+		return errors.Join(err, store.Close())
+	}
+	k.tenure.Store(&tenure{driver: newDriver(loaded, store, k.peer), replica: loaded})
+	return nil
+}
+
+// renew starts on an empty store. The old one may be a group's only copy, so it
+// is kept until the manager says otherwise.
+func (k *keeper) renew(cause error) error {
+	kept, err := storage.SetAside(k.dir)
+	if err != nil {
+		return err
+	}
+	k.peer.log.Warn("starting on an empty store; the old one is kept until other peers are known to hold its threads", "cause", cause, "kept", kept)
+	return k.open()
+}
+
+func (k *keeper) run(ctx context.Context) error {
+	for {
+		t := k.current()
+		if err := t.run(ctx, k.tend(t)); !errors.Is(err, errStoreSpent) {
+			return err
+		}
+		_ = t.store.Close() // it may well fail, and nothing in it is needed
+		if err := k.renew(errStoreSpent); err != nil {
+			return err
+		}
+	}
+}
+
+// tend returns what is to be done for a replica after each tick.
+func (k *keeper) tend(t *tenure) func() error {
+	var measured time.Time
+	discard := sync.OnceFunc(func() { k.peer.running.Go(k.discardOldStores) })
+	leave := sync.OnceFunc(t.replica.Leave)
+	return func() error {
+		if time.Since(measured) >= measureRoomEvery {
+			room, err := t.store.Room()
+			if err != nil {
+				return err
+			}
+			t.replica.SetDiskRoom(room)
+			measured = time.Now()
+		}
+		if t.replica.MayDiscardOldStores() {
+			discard()
+		}
+		if left, err := t.replica.HasLeft(); left && k.leaving.Swap(false) {
+			k.left <- err
+		} else if k.leaving.Load() {
+			leave()
+		}
+		if t.replica.WantsNewStore() {
+			return errStoreSpent
+		}
+		return nil
+	}
+}
+
+func (k *keeper) discardOldStores() {
+	removed, err := storage.DiscardSetAside(k.dir)
+	for _, dir := range removed {
+		k.peer.log.Info("deleted a damaged store, now that other peers hold its threads", "dir", dir)
+	}
+	if err != nil {
+		k.peer.log.Warn("cannot delete a damaged store", "cause", err)
+	}
+}
+
+func (k *keeper) leave(ctx context.Context) error {
+	k.leaving.Store(true)
+	select {
+	case err := <-k.left:
+		return err
+	case <-ctx.Done():
+		return board.Errorf(board.ErrBusy, "nobody took over in time, so this peer's group may wait for it to return")
+	}
+}
+
+func (t *tenure) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
+	response, err := replica.Fill(t.store, t.peer.identity.Network, request, t.ask(ctx, from, request))
+	if err != nil {
+		t.post(func(time.Time) { t.replica.Doubt(board.GroupID(request.GetGroup()), err) })
+	}
+	return response
+}

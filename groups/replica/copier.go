@@ -1,0 +1,82 @@
+package replica
+
+import (
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// How long a copier that has caught up rests before it asks again. A recruit
+// wants to enter the ring with little to do. The archive is told of news, and
+// asks only in case that word was lost.
+const (
+	recruitRest = 250 * time.Millisecond
+	archiveRest = 2500 * time.Millisecond
+)
+
+// copier is the role of a peer that copies a group's confirmed history from
+// outside the ring, so that posting does not wait for it: a recruit, or the
+// manager's archive.
+type copier struct {
+	mirror
+	source   board.PeerID
+	turn     int
+	resting  bool
+	caughtUp bool
+	strays   []board.PeerID // whose last batches of a closed group lost to another's
+}
+
+func newCopier(m *member) *copier { return &copier{mirror: newMirror(m)} }
+
+func (c *copier) state() wire.Holding_State {
+	if c.caughtUp && c.fault == "" && !c.keepsArchive() {
+		return wire.Holding_STATE_COPIED
+	}
+	return wire.Holding_STATE_UNSPECIFIED
+}
+
+func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
+	// Any old member may hold the end of a closed group.
+	if slices.Contains(c.strays, from) || (!c.roster.Closed && !slices.Contains(c.roster.Full(), from)) {
+		return
+	}
+	if ring.GetOffer().GetBatches() > c.matched && c.resting {
+		c.source, c.resting, c.fetchDue = from, false, time.Time{}
+	}
+	fetched := ring.GetFetched()
+	if fetched == nil {
+		return
+	}
+	switch err := c.takeFetched(fetched); {
+	case err != nil && c.roster.Closed:
+		c.strays = append(c.strays, from)
+	case err != nil:
+		c.object(err)
+	case !fetched.GetMore() && c.room() > 0:
+		rest := recruitRest
+		if c.keepsArchive() {
+			rest = archiveRest
+		}
+		c.caughtUp, c.resting, c.fetchDue = true, true, now.Add(rest)
+	}
+}
+
+// flush keeps to one source for as long as that one has more. Then it asks the
+// members in turn, last first, which spares a busy main.
+func (c *copier) flush(now time.Time) {
+	if !c.mayFetch(now) {
+		return
+	}
+	if c.source == (board.PeerID{}) || !c.fetchDue.IsZero() {
+		if c.roster.Closed {
+			c.resting = true
+			return
+		}
+		sources := c.roster.Full()
+		c.source, c.turn = sources[len(sources)-1-c.turn%len(sources)], c.turn+1
+	}
+	c.resting = false
+	c.fetch(now, c.source)
+}

@@ -1,0 +1,41 @@
+package sim
+
+import (
+	"encoding/binary"
+	"math"
+
+	"kairan/board"
+	"kairan/storage/kv"
+)
+
+var errRotten = board.Errorf(board.ErrDamaged, "a checksum does not match")
+
+// A disk holds what has been synced to one store.
+type disk struct {
+	kv.Memory
+	id     board.StoreID
+	room   int64
+	rotten bool // every record fails its checksum
+}
+
+func (w *world) newDisk() *disk {
+	d := &disk{room: math.MaxInt64}
+	binary.BigEndian.PutUint64(d.id[:], w.Uint64())
+	return d
+}
+
+// Get implements [kv.Reader].
+func (d *disk) Get(key []byte) (value []byte, found bool, err error) {
+	if d.rotten {
+		return nil, false, errRotten
+	}
+	return d.Memory.Get(key)
+}
+
+// Scan implements [kv.Reader].
+func (d *disk) Scan(prefix, from []byte, visit func(key, value []byte) bool) error {
+	if d.rotten {
+		return errRotten
+	}
+	return d.Memory.Scan(prefix, from, visit)
+}

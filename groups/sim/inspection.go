@@ -1,0 +1,101 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/client"
+)
+
+// archiveLag is how far the archive may trail.
+const archiveLag = 5 * time.Second
+
+// healed reports whether each group has all the full members that it can get,
+// and no manager that it does not need.
+func (w *world) healed(settings board.Settings) bool {
+	idle, short := 0, false
+	for _, n := range w.nodes[1:] {
+		if n.process != nil && n.disk.room > 0 {
+			idle++
+		}
+	}
+	for _, roster := range w.rosters() {
+		if roster.Closed {
+			continue
+		}
+		volunteers := 0
+		for _, member := range roster.Members {
+			n := w.byPeer[member.Peer]
+			if !w.holdsAll(member) || n.process == nil || n.paused || roster.Epoch != w.auditor.latest[roster.Group].Epoch {
+				return false
+			}
+			if !n.isManager() {
+				volunteers++
+			}
+		}
+		if fillsIn := volunteers < len(roster.Members); fillsIn != (volunteers < 2) {
+			return false
+		}
+		idle, short = idle-volunteers, short || volunteers < int(settings.Replicas)
+	}
+	return !short || idle == 0
+}
+
+// inspect has a newcomer post to each thread, and read all of it from every
+// member and from the archive.
+func (w *world) inspect() {
+	w.perform(w.addPerson(false), "every copy to have every post", func(ctx context.Context, p *person) error {
+		for i, thread := range w.auditor.threads {
+			p.write(ctx, thread, fmt.Sprintf("last-%d", i))
+		}
+		deadline := w.elapsed + archiveLag
+		for _, thread := range w.auditor.threads {
+			if err := p.readMembers(ctx, thread); err != nil {
+				return err
+			}
+		}
+		for _, thread := range w.auditor.threads {
+			if roster := w.auditor.roster(thread); roster.Closed && !slices.ContainsFunc(roster.Members, w.holdsAll) {
+				continue // every member's disk is gone for good
+			}
+			for err := p.readAll(ctx, thread, w.nodes[0]); err != nil; err = p.readAll(ctx, thread, w.nodes[0]) {
+				if w.elapsed > deadline || p.Sleep(ctx, 250*time.Millisecond) != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func (p *person) readMembers(ctx context.Context, thread *threadRecord) error {
+	roster := p.auditor.roster(thread)
+	for _, member := range roster.Full() {
+		if roster.Closed {
+			break
+		}
+		if err := p.readAll(ctx, thread, p.byPeer[member]); err != nil {
+			if p.auditor.roster(thread).Epoch != roster.Epoch {
+				return p.readMembers(ctx, thread) // the last echo of the storm
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *person) readAll(ctx context.Context, thread *threadRecord, from *node) error {
+	var posts board.Number
+	err := p.client.Read(ctx, thread.alias, client.ReadOptions{From: from.peer().String()}, func(page client.Page) error {
+		p.auditor.page(p, page, 0)
+		posts += board.Number(len(page.Posts))
+		return nil
+	})
+	if err == nil && posts != thread.count {
+		err = fmt.Errorf("%s returned %d of the %d posts of %s", from.name, posts, thread.count, thread.alias)
+	}
+	return err
+}
