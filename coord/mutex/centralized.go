@@ -12,8 +12,9 @@ import (
 // restarts it waits for the holder to leave, and the waiters queue anew.
 //
 // Fences are in the order of the grants, even with a wrong Down: an ousted holder
-// has a lower fence than all who follow. Across a restart of the coordinator,
-// that takes one node that stayed up and that neither life thought Down.
+// has a lower fence than all who follow, though its grant may arrive after
+// theirs. Across a restart of the coordinator, that order takes one node that
+// stayed up and that neither life thought Down.
 func NewCentralized(g coord.Group, coordinator coord.Node) Mutex {
 	c := &centralized{member: newMember(g), coordinator: coordinator}
 	if g.Self == coordinator {

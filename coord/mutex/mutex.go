@@ -11,8 +11,8 @@
 //     has wholly restarted may count from the beginning again.
 //
 // A wrong Down can make two holders at once, and the ousted one is not told.
-// Each constructor says what its fences are worth then. When Down is right
-// again and those holders have released, there is one at a time again.
+// Each constructor says what its fences are worth then. Once Down is right
+// again and the nodes have heard from one another, new holders come one at a time.
 //
 // Besides pacing retries, the time of day gives each question a serial that the
 // node's earlier lives did not use. For that, two lives of one node must not be

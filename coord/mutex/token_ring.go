@@ -59,7 +59,7 @@ func (t *tokenRing) Receive(now time.Time, from coord.Node, m coord.Message) {
 	switch {
 	case m.Kind == offer && t.caughtUp():
 		t.answer(from, ready, t.life)
-	case m.Kind == ready && t.hasToken() && from == t.offeredTo && current && !t.holding():
+	case m.Kind == ready && t.hasToken() && from == t.offeredTo && current:
 		t.Send(from, coord.Message{Kind: token, Stamp: t.token + 1, Serial: m.Serial})
 		t.token = 0
 		t.sighted.Reset(now)
@@ -113,7 +113,7 @@ func (t *tokenRing) circulate(now time.Time) {
 	}
 	switch {
 	case t.wanted && !t.used:
-		t.fence, t.used = Fence(t.token), true
+		t.fence, t.used, t.offeredTo = Fence(t.token), true, t.Self
 		t.repeat.Reset(now)
 	case len(others) > 0 && (others[0] != t.offeredTo || t.repeat.Due(now, t.Patience())):
 		t.offeredTo = others[0]
