@@ -1,0 +1,99 @@
+package home
+
+import (
+	"os"
+	"reflect"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/storage/durable"
+)
+
+const (
+	outboxFile = "outbox.json"
+	outboxLock = "outbox.lock" // held while the outbox is read or replaced
+)
+
+// A Fate is what has become of a post in the outbox.
+type Fate string
+
+// The fates.
+const (
+	Waiting Fate = "waiting"
+	Refused Fate = "refused"
+	Sent    Fate = "sent"
+)
+
+// A Message is a post and where it is to go.
+type Message struct {
+	Board  board.Name      `json:"board"`
+	Thread board.ThreadKey `json:"thread,omitzero"` // 0 starts a thread
+	Title  string          `json:"title,omitzero"`  // of the thread that it starts
+	Text   string          `json:"text"`
+	Name   string          `json:"name,omitzero"`
+	Sage   bool            `json:"sage,omitzero"`
+}
+
+// An OutboxEntry is a post that was not confirmed while its author waited.
+type OutboxEntry struct {
+	ID string `json:"id"`
+	Message
+	// Keys are those of the requests that stand for this post. It is sent under
+	// the first. They are bytes, since a key need not be UTF-8.
+	Keys  [][]byte  `json:"keys"`
+	Typed bool      `json:"typed,omitzero"` // a person may type it again
+	Saved time.Time `json:"saved"`
+
+	Fate    Fate       `json:"fate"`
+	Reason  string     `json:"reason,omitzero"` // why it waits, or was refused
+	Kind    board.Kind `json:"kind,omitzero"`   // of the refusal
+	Hint    string     `json:"hint,omitzero"`
+	Receipt Receipt    `json:"receipt,omitzero"`
+	Settled time.Time  `json:"settled,omitzero"` // when it was sent or refused
+	Told    time.Time  `json:"told,omitzero"`    // when its author learned of that
+}
+
+// A Receipt is the stored proof that an entry was sent.
+type Receipt struct {
+	Thread board.Alias  `json:"thread"`
+	Number board.Number `json:"number"`
+	ID     []byte       `json:"id"`
+	Copies int          `json:"copies"`
+}
+
+type outboxDocument struct {
+	header
+	Entries []OutboxEntry `json:"entries"`
+}
+
+func (outboxDocument) file() string { return outboxFile }
+
+// HasOutbox is false if the outbox is empty. It takes no lock and writes nothing.
+func (h Home) HasOutbox() bool {
+	_, err := os.Stat(h.path(outboxFile))
+	return !missing(err)
+}
+
+// UpdateOutbox replaces the outbox, oldest entry first, with what change makes
+// of it. No other update runs meanwhile. A change is on disk when it returns,
+// and without one nothing is written.
+func (h Home) UpdateOutbox(change func([]OutboxEntry) ([]OutboxEntry, error)) error {
+	return withLock(h.path(outboxLock), func() error {
+		var saved outboxDocument
+		if err := h.load(&saved); err != nil && !missing(err) {
+			return err
+		}
+		entries, err := change(slices.Clone(saved.Entries))
+		switch {
+		case err != nil || reflect.DeepEqual(entries, saved.Entries):
+			return err
+		case len(entries) > 0:
+			return h.save(outboxDocument{header{documentVersion}, entries})
+		}
+		if err := os.Remove(h.path(outboxFile)); err != nil && !missing(err) {
+			return err
+		}
+		return durable.SyncDir(h.dir)
+	})
+}
