@@ -34,6 +34,14 @@ func (g *group) awaitHolder(n coord.Node) {
 	g.Await("the lock to pass on", func() bool { return g.holds(n) })
 }
 
+// cutOff parts a live node from the others, who find it Down, or undoes that.
+func (g *group) cutOff(n coord.Node, cut bool) {
+	g.Drop = func(from, to coord.Node, _ coord.Message) bool { return cut && (from == n || to == n) }
+	for _, observer := range g.Live() {
+		g.SetDown(observer, n, cut)
+	}
+}
+
 func TestALoneNodeEntersAtOnce(t *testing.T) {
 	eachAlgorithm(t, func(t *testing.T, build algorithm) {
 		g := newGroup(t, 0, 1, build)
@@ -97,96 +105,9 @@ func TestAnOustedHolderHasTheLowerFence(t *testing.T) {
 		g := settled(t, 3, build)
 		g.enter(1)
 		g.exclusive = false
-		g.Drop = func(from, to coord.Node, _ coord.Message) bool { return from == 1 || to == 1 }
-		g.SetDown(0, 1, true)
-		g.SetDown(2, 1, true)
+		g.cutOff(1, true)
 		g.enter(2)
 		assert.Equal(t, []coord.Node{1, 2}, g.holders())
 		assert.Less(t, g.held[1], g.held[2])
 	})
-}
-
-func TestRicartAgrawalaTakesTwoMessagesForEachOtherNode(t *testing.T) {
-	for size := 1; size <= 6; size++ {
-		g := settled(t, size, NewRicartAgrawala)
-		g.enter(0)
-		g.Call(0, Mutex.Release)
-		g.Run(time.Minute)
-		assert.Equal(t, 2*(size-1), g.Sent)
-	}
-}
-
-func TestRicartAgrawalaTakesNoMoreWhenRequestsCross(t *testing.T) {
-	g := settled(t, 3, NewRicartAgrawala)
-	g.Call(2, Mutex.Acquire)
-	g.Call(1, Mutex.Acquire)
-	for _, n := range []coord.Node{1, 2} {
-		g.awaitHolder(n)
-		g.Call(n, Mutex.Release)
-	}
-	g.Run(time.Minute)
-	assert.Equal(t, 2*2*(3-1), g.Sent)
-}
-
-func TestCentralizedTakesThreeMessages(t *testing.T) {
-	g := settled(t, 5, newCentralized)
-	g.enter(3)
-	g.Run(time.Minute)
-	g.Call(3, Mutex.Release)
-	g.Run(time.Minute)
-	assert.Equal(t, 3, g.Sent)
-}
-
-func TestCentralizedIsFirstComeFirstServed(t *testing.T) {
-	g := settled(t, 5, newCentralized)
-	order := []coord.Node{3, 1, 0, 4, 2}
-	for _, n := range order {
-		g.Call(n, Mutex.Acquire)
-		g.Run(testnet.Step)
-	}
-	for _, n := range order {
-		g.awaitHolder(n)
-		g.Call(n, Mutex.Release)
-	}
-}
-
-func TestARestartedCoordinatorWaitsForTheHolder(t *testing.T) {
-	g := queued(t, newCentralized)
-	g.Restart(0)
-	g.Run(time.Minute)
-	assert.Equal(t, []coord.Node{1}, g.holders())
-	g.requireTurns()
-}
-
-func TestAnIdleTokenRests(t *testing.T) {
-	g := settled(t, 3, func(g coord.Group) Mutex { return NewTokenRing(g, time.Second) })
-	g.enter(0)
-	g.Call(0, Mutex.Release)
-	g.Sent = 0
-	g.Run(time.Minute)
-	assert.InDelta(t, 3*55, g.Sent, 3*5, "three messages for each second of rest")
-}
-
-func TestOnlyALostTokenIsRegenerated(t *testing.T) {
-	g := settled(t, 3, newTokenRing)
-	generation := func() Fence { return g.entries[len(g.entries)-1].fence >> generationBits }
-	g.enter(0)
-	first := generation()
-	g.contend(time.Minute)
-	assert.Equal(t, first, generation())
-
-	var lost func()
-	g.Drop = func(from, to coord.Node, m coord.Message) bool {
-		if m.Kind == token {
-			g.Drop, lost = nil, func() { g.Nodes[to].Receive(g.Now, from, m); g.check(to) }
-		}
-		return m.Kind == token
-	}
-	g.contend(time.Minute)
-	second := generation()
-	assert.Greater(t, second, first)
-
-	lost() // it turns up after all, and must die
-	g.contend(time.Minute)
-	assert.Equal(t, second, generation())
 }

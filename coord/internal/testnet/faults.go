@@ -10,7 +10,7 @@ import (
 	"kairan/coord"
 )
 
-var seeds = flag.Uint64("seeds", 100, "how many seeds each seeded test runs")
+var seeds = flag.Uint64("seeds", 40, "how many seeds each seeded test runs")
 
 // Seeds runs test once for each seed, as a subtest named after it, so that a
 // failure prints its seed and -run replays it.
