@@ -47,6 +47,9 @@ type cluster interface {
 	post(ctx context.Context, author, thread int, text string) (number int, err error)
 	// settle returns once any member would serve every acknowledged post.
 	settle(ctx context.Context) error
+	// heal waits until the cluster is at full strength, and returns the server
+	// that leads it. Nothing may be posted meanwhile.
+	heal(ctx context.Context) (leader *server, err error)
 	// read fetches a whole thread from any member, for a reader who has posted
 	// nothing.
 	read(ctx context.Context, thread int) (posts int, err error)

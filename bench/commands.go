@@ -59,7 +59,7 @@ func timeCommands(ctx context.Context, t *trial) error {
 func timeFace(ctx context.Context, t *trial, aliases []board.Alias, name string, f face) error {
 	post := func(ctx context.Context, _, thread int, text string) (int, error) {
 		receipt, err := f.post(ctx, aliases[thread], text)
-		return confirmed(receipt.Number, receipt.Copies, err)
+		return everyMember.confirmed(receipt.Number, receipt.Copies, err)
 	}
 	read := func(ctx context.Context, _, _ int) error {
 		shown, err := f.read(ctx, aliases[threads-1])

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
@@ -19,12 +20,20 @@ type etcdRoute string
 const (
 	viaLeader etcdRoute = "leader-only"
 	viaAll    etcdRoute = "all-members"
+	// viaFollower recovers soonest from the loss of the leader. It talks to a
+	// member that will survive, and repeats a request until one gets through.
+	viaFollower etcdRoute = "insistent"
 )
+
+// repeatEvery is short, since a follower drops what it sent to a lost leader.
+const repeatEvery = 10 * time.Millisecond
 
 // etcdCluster keeps a post under the key THREAD/NUMBER. The driver hands out the
 // numbers, which spares etcd the transaction that a real board would need.
 type etcdCluster struct {
+	route   etcdRoute
 	client  *clientv3.Client
+	servers [members]*server
 	members [members]*clientv3.Client
 	numbers [threads]atomic.Int64
 }
@@ -36,29 +45,27 @@ func etcdContender(route etcdRoute) contender {
 }
 
 func startEtcd(ctx context.Context, f *fleet, route etcdRoute) (*etcdCluster, error) {
-	endpoints, err := serveEtcd(ctx, f)
+	c := &etcdCluster{route: route}
+	endpoints, err := c.serve(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	c := &etcdCluster{}
 	for i, endpoint := range endpoints {
 		if c.members[i], err = dialEtcd(f, endpoint); err != nil {
 			return nil, err
 		}
 	}
-	if err := await(ctx, c.settle); err != nil {
-		return nil, err
+	if route == viaAll {
+		if c.client, err = dialEtcd(f, endpoints...); err != nil {
+			return nil, err
+		}
 	}
-	if route == viaLeader {
-		c.client, err = c.leader(ctx)
-	} else {
-		c.client, err = dialEtcd(f, endpoints...)
-	}
+	_, err = c.heal(ctx)
 	return c, err
 }
 
-// serveEtcd starts the members, with nothing set but names and addresses.
-func serveEtcd(ctx context.Context, f *fleet) (endpoints []string, err error) {
+// serve starts the members, with nothing set but names and addresses.
+func (c *etcdCluster) serve(ctx context.Context, f *fleet) (endpoints []string, err error) {
 	urls, err := freeURLs(2 * members)
 	if err != nil {
 		return nil, err
@@ -70,10 +77,10 @@ func serveEtcd(ctx context.Context, f *fleet) (endpoints []string, err error) {
 		roster = append(roster, names[i]+"="+peer)
 	}
 	for i, name := range names {
-		err := f.serve(name, f.command(ctx, etcd, "--name", name, "--data-dir", f.path(name),
+		c.servers[i], err = f.serve(ctx, name, etcd, "--name", name, "--data-dir", f.path(name),
 			"--listen-client-urls", endpoints[i], "--advertise-client-urls", endpoints[i],
 			"--listen-peer-urls", peers[i], "--initial-advertise-peer-urls", peers[i],
-			"--initial-cluster", strings.Join(roster, ",")))
+			"--initial-cluster", strings.Join(roster, ","))
 		if err != nil {
 			return nil, err
 		}
@@ -102,17 +109,35 @@ func dialEtcd(f *fleet, endpoints ...string) (*clientv3.Client, error) {
 	return client, err
 }
 
-func (c *etcdCluster) leader(ctx context.Context) (*clientv3.Client, error) {
-	for _, member := range c.members {
+// heal also points the client at the member that its route now calls for.
+func (c *etcdCluster) heal(ctx context.Context) (*server, error) {
+	var leader int
+	err := await(ctx, func(ctx context.Context) (err error) {
+		if err = c.settle(ctx); err == nil {
+			leader, err = c.leader(ctx)
+		}
+		return err
+	})
+	switch c.route {
+	case viaLeader:
+		c.client = c.members[leader]
+	case viaFollower:
+		c.client = c.members[(leader+1)%members]
+	}
+	return c.servers[leader], err
+}
+
+func (c *etcdCluster) leader(ctx context.Context) (int, error) {
+	for i, member := range c.members {
 		status, err := member.Status(ctx, member.Endpoints()[0])
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		if status.Leader == status.Header.MemberId {
-			return member, nil
+			return i, nil
 		}
 	}
-	return nil, errors.New("no member is the leader")
+	return 0, errors.New("no member is the leader")
 }
 
 func etcdPrefix(thread int) string { return fmt.Sprintf("%03d/", thread) }
@@ -123,8 +148,38 @@ func (c *etcdCluster) newThread(ctx context.Context, thread int, text string) (i
 
 func (c *etcdCluster) post(ctx context.Context, _, thread int, text string) (int, error) {
 	number := int(c.numbers[thread].Add(1))
-	_, err := c.client.Put(ctx, fmt.Sprintf("%s%05d", etcdPrefix(thread), number), text)
-	return number, err
+	client := c.client
+	put := func(ctx context.Context) error {
+		_, err := client.Put(ctx, fmt.Sprintf("%s%05d", etcdPrefix(thread), number), text)
+		return err
+	}
+	if c.route == viaFollower {
+		return number, insist(ctx, put)
+	}
+	return number, put(ctx)
+}
+
+// insist starts one try after another, and abandons none, until any succeeds.
+func insist(ctx context.Context, try func(context.Context) error) error {
+	const mostTries = 3000
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	succeeded := make(chan struct{}, mostTries)
+	for range mostTries {
+		go func() {
+			if try(ctx) == nil {
+				succeeded <- struct{}{}
+			}
+		}()
+		select {
+		case <-succeeded:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(repeatEvery):
+		}
+	}
+	return fmt.Errorf("none of %d tries succeeded", mostTries)
 }
 
 // settle makes a linearizable read of each member, which it answers only when

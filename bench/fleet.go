@@ -15,7 +15,6 @@ import (
 const (
 	startLimit = time.Minute
 	pollEvery  = 20 * time.Millisecond
-	logTail    = 2000 // bytes shown of the log of a server that died
 )
 
 // A fleet owns one trial's directory, servers and clients.
@@ -42,25 +41,6 @@ func (f *fleet) path(name string) string { return filepath.Join(f.dir, name) }
 
 func (f *fleet) command(ctx context.Context, program system, args ...string) *exec.Cmd {
 	return exec.CommandContext(ctx, filepath.Join(f.programs, string(program)), args...)
-}
-
-// serve starts a server, with its output in a log of the given name.
-func (f *fleet) serve(name string, server *exec.Cmd) error {
-	log, err := os.Create(f.path(name + ".log"))
-	if err != nil {
-		return err
-	}
-	defer log.Close()
-	server.Stdout, server.Stderr = log, log
-	if err := server.Start(); err != nil {
-		return err
-	}
-	f.servers.Go(func() {
-		_ = server.Wait()                  // its state says how it ended
-		said, _ := os.ReadFile(log.Name()) // the death matters more than its log
-		f.abort(fmt.Errorf("%s ended (%s):\n%s", name, server.ProcessState, said[max(0, len(said)-logTail):]))
-	})
-	return nil
 }
 
 // adopt has a client closed with the fleet.

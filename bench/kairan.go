@@ -19,16 +19,29 @@ type kairanCluster struct {
 	authors []*client.Client
 	reader  *client.Client
 	aliases [threads]board.Alias
+	copies  quorum
 }
 
-func kairanContender() contender { return contender{entrant{system: kairan}, startKairan} }
+// A quorum is the fewest copies that a receipt may speak for.
+type quorum int
 
-func startKairan(ctx context.Context, f *fleet, authors int) (cluster, error) {
+const (
+	everyMember quorum = members
+	survivors   quorum = members - 1
+)
+
+func kairanContender(copies quorum) contender {
+	return contender{entrant{system: kairan}, func(ctx context.Context, f *fleet, authors int) (cluster, error) {
+		return startKairan(ctx, f, authors, copies)
+	}}
+}
+
+func startKairan(ctx context.Context, f *fleet, authors int, copies quorum) (*kairanCluster, error) {
 	n, err := startNetwork(ctx, f)
 	if err != nil {
 		return nil, err
 	}
-	c := &kairanCluster{network: n, authors: make([]*client.Client, authors)}
+	c := &kairanCluster{network: n, authors: make([]*client.Client, authors), copies: copies}
 	if c.reader, err = n.newClient(ctx, "reader"); err != nil {
 		return nil, err
 	}
@@ -46,20 +59,20 @@ func startKairan(ctx context.Context, f *fleet, authors int) (cluster, error) {
 
 func draftOf(text string) client.Draft { return client.Draft{Content: board.Content{Text: text}} }
 
-// confirmed accepts only a receipt that speaks for every member's disk.
-func confirmed(number board.Number, copies int, err error) (int, error) {
-	return int(number), cmp.Or(err, expect(copies, members, "copies"))
+// confirmed accepts only a receipt that speaks for enough disks.
+func (q quorum) confirmed(number board.Number, copies int, err error) (int, error) {
+	return int(number), cmp.Or(err, expect(min(copies, int(q)), int(q), "copies"))
 }
 
 func (c *kairanCluster) newThread(ctx context.Context, thread int, text string) (int, error) {
 	receipt, err := c.authors[0].NewThread(ctx, board.General, fmt.Sprint(titleMark, thread), draftOf(text))
 	c.aliases[thread] = receipt.Thread
-	return confirmed(receipt.Number, receipt.Copies, err)
+	return c.copies.confirmed(receipt.Number, receipt.Copies, err)
 }
 
 func (c *kairanCluster) post(ctx context.Context, author, thread int, text string) (int, error) {
 	receipt, err := c.authors[author].Post(ctx, c.aliases[thread], draftOf(text))
-	return confirmed(receipt.Number, receipt.Copies, err)
+	return c.copies.confirmed(receipt.Number, receipt.Copies, err)
 }
 
 // settle has nothing to wait for, since every member comes before a receipt.

@@ -58,14 +58,14 @@ func TestANumberIsAcknowledgedOnce(t *testing.T) {
 }
 
 func TestAReceiptNeedsEveryCopy(t *testing.T) {
-	number, err := confirmed(7, members, nil)
+	number, err := everyMember.confirmed(7, members, nil)
 	require.NoError(t, err)
 	require.Equal(t, 7, number)
 
-	_, err = confirmed(7, members-1, nil)
+	_, err = everyMember.confirmed(7, members-1, nil)
 	require.ErrorContains(t, err, "got 2 copies instead of 3")
 
 	refusal := errors.New("refused")
-	_, err = confirmed(0, 0, refusal)
+	_, err = everyMember.confirmed(0, 0, refusal)
 	require.ErrorIs(t, err, refusal)
 }

@@ -53,9 +53,9 @@ func (l load) run(ctx context.Context) (timing, error) {
 
 func (t timing) perSecond() float64 { return float64(len(t.steps)) / t.total.Seconds() }
 
-func (t timing) medianMilliseconds() float64 {
-	return float64(median(t.steps)) / float64(time.Millisecond)
-}
+func (t timing) medianMilliseconds() float64 { return inMilliseconds(median(t.steps)) }
+
+func inMilliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func median[T time.Duration | float64](values []T) T {
 	sorted := slices.Sorted(slices.Values(values))

@@ -63,7 +63,7 @@ func parse(args []string) (o options, chosen []scenario, err error) {
 	flags.Usage = func() {
 		fmt.Println("Usage: scripts/bench.sh [FLAGS] [SCENARIO...]\n\nScenarios (default: all):")
 		for _, s := range scenarios() {
-			fmt.Printf("  %-12s %s\n", s.name, s.about)
+			fmt.Printf("  %-14s %s\n", s.name, s.about)
 		}
 		fmt.Print("\nFlags:\n", flags.FlagUsages())
 	}
@@ -99,6 +99,9 @@ func run(o options, chosen []scenario) (err error) {
 // runRounds lets the contenders take turns, a different one first each round,
 // so that a change in the machine's load falls on them all.
 func runRounds(ctx context.Context, o options, s scenario) (samples []sample, err error) {
+	if s.lasts > 0 {
+		o.rounds = 1
+	}
 	for round := range o.rounds {
 		first := round % len(s.contenders)
 		for _, c := range slices.Concat(s.contenders[first:], s.contenders[:first]) {

@@ -15,22 +15,27 @@ import (
 	"kairan/web/api"
 )
 
-const loopback board.Address = "/ip4/127.0.0.1/tcp/0"
+const (
+	loopback    board.Address = "/ip4/127.0.0.1/tcp/0"
+	managerName               = "manager"
+)
 
 // A network is Kairan's processes: a manager, and one group of volunteers.
 type network struct {
 	fleet   *fleet
 	manager home.Home
 	invite  board.Invite
-	members []board.PeerID
+	servers map[board.PeerID]*server
+	members []board.PeerID // main first
+	epoch   board.Epoch    // in which they were found
 }
 
 func startNetwork(ctx context.Context, f *fleet) (n *network, err error) {
-	n = &network{fleet: f}
-	if n.manager, err = n.servePeer(ctx, "manager", "--new", "Benchmark"); err != nil {
+	n = &network{fleet: f, servers: map[board.PeerID]*server{}}
+	if n.manager, err = n.servePeer(ctx, managerName, "--new", "Benchmark"); err != nil {
 		return nil, err
 	}
-	for key, value := range map[string]int{"rate": 0, "max-posts": board.MaxPosts} {
+	for key, value := range map[string]int{"rate": 0, "max-posts": board.MaxPosts, "group-threads": mostLaps * threads} {
 		if _, err := n.run(ctx, n.manager, "admin", "set", key, strconv.Itoa(value)); err != nil {
 			return nil, err
 		}
@@ -54,11 +59,19 @@ func startNetwork(ctx context.Context, f *fleet) (n *network, err error) {
 func (n *network) servePeer(ctx context.Context, name string, flags ...string) (home.Home, error) {
 	h := home.At(n.fleet.path(name))
 	args := append([]string{"--home", h.Dir(), "peer", "--listen", string(loopback)}, flags...)
-	if err := n.fleet.serve(name, n.fleet.command(ctx, kairan, args...)); err != nil {
+	served, err := n.fleet.serve(ctx, name, kairan, args...)
+	if err != nil {
 		return h, err
 	}
-	return h, await(ctx, func(context.Context) error {
-		_, err := localAPI(h)
+	return h, await(ctx, func(ctx context.Context) error {
+		local, err := localAPI(h)
+		if err != nil {
+			return err
+		}
+		status, err := local.Status(ctx)
+		if err == nil {
+			n.servers[status.Peer] = served
+		}
 		return err
 	})
 }
@@ -86,12 +99,19 @@ func (n *network) findMembers(ctx context.Context) error {
 	}
 	if len(status.Groups) == 1 {
 		group := status.Groups[0]
-		if len(group.Members) == members && !slices.Contains(group.Members, status.Peer) && group.Trouble == "" {
-			n.members = group.Members
+		if len(group.Members) == members && len(group.Joining) == 0 && !slices.Contains(group.Members, status.Peer) && group.Trouble == "" {
+			n.members, n.epoch = group.Members, group.Epoch
 			return nil
 		}
 	}
 	return fmt.Errorf("there is no group of %d volunteers: %s", members, printed)
+}
+
+func (n *network) heal(ctx context.Context) (*server, error) {
+	if err := await(ctx, n.findMembers); err != nil {
+		return nil, err
+	}
+	return n.servers[n.members[0]], nil
 }
 
 // run runs a command to its end, and returns what it printed.

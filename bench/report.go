@@ -16,6 +16,8 @@ const (
 	milliseconds   unit = "ms"
 	postsPerSecond unit = "posts/s"
 	readsPerSecond unit = "reads/s"
+	seconds        unit = "s"
+	changes        unit = "changes"
 )
 
 // better reports whether a beats b.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 const (
@@ -24,6 +25,7 @@ type scenario struct {
 	authors    int
 	contenders []contender // Kairan first
 	run        func(context.Context, *trial) error
+	lasts      time.Duration // if set, it runs only when named, and for one round
 }
 
 func scenarios() []scenario {
@@ -35,24 +37,34 @@ func scenarios() []scenario {
 			name:       "read-thread",
 			about:      "reads a second of 300-post threads, 16 readers; median latency of a first read",
 			authors:    fillers,
-			contenders: []contender{kairanContender(), etcdContender(viaAll)},
+			contenders: []contender{kairanContender(everyMember), etcdContender(viaAll)},
 			run:        readThreads,
 		},
 		{
 			name:       "commands",
 			about:      "median latency of post, read and list: as commands, and through the local API",
 			authors:    fillers,
-			contenders: []contender{kairanContender()},
+			contenders: []contender{kairanContender(everyMember)},
 			run:        timeCommands,
+		},
+		failoverScenario("failover-kill", "kill -9", fault{(*server).kill, (*server).start}),
+		failoverScenario("failover-stop", "SIGSTOP", fault{(*server).freeze, (*server).thaw}),
+		{
+			name:       "endurance",
+			about:      "changes of members, which must be none, in 5 minutes of 512 writers; only when named",
+			authors:    enduranceWriters,
+			contenders: []contender{kairanContender(survivors)},
+			run:        endure,
+			lasts:      enduranceTime,
 		},
 	}
 }
 
-// choose returns the named scenarios, or all if none is named.
+// choose returns the named scenarios, or all the short ones if none is named.
 func choose(names []string) (chosen []scenario, err error) {
 	all := scenarios()
 	if len(names) == 0 {
-		return all, nil
+		return slices.DeleteFunc(all, func(s scenario) bool { return s.lasts > 0 }), nil
 	}
 	for _, name := range names {
 		at := slices.IndexFunc(all, func(s scenario) bool { return s.name == name })
@@ -70,7 +82,7 @@ func postScenario(writers, posts int, unit unit, about string) scenario {
 		name:       name,
 		about:      about,
 		authors:    writers,
-		contenders: []contender{kairanContender(), etcdContender(viaLeader), etcdContender(viaAll)},
+		contenders: []contender{kairanContender(everyMember), etcdContender(viaLeader), etcdContender(viaAll)},
 		run: func(ctx context.Context, t *trial) error {
 			if err := prepare(ctx, t.posting(writers, posts/warmUpShare)); err != nil {
 				return err

@@ -26,7 +26,8 @@ type trial struct {
 }
 
 func runTrial(ctx context.Context, o options, s scenario, c contender, round int) (_ []figure, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, trialLimit, fmt.Errorf("the trial took over %s", trialLimit))
+	limit := trialLimit + s.lasts
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the trial took over %s", limit))
 	defer cancel()
 	f, ctx, err := newFleet(ctx, o.programs, o.data)
 	if err != nil {
