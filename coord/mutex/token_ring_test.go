@@ -61,6 +61,7 @@ func TestAStaleTokenDiesWhereItRests(t *testing.T) {
 	g.cutOff(1, true)
 	g.enter(2)
 	g.cutOff(1, false)
+	g.Drop = func(_, _ coord.Node, m coord.Message) bool { return m.Kind == offer }
 	g.Run(2 * testnet.Patience)
 	g.Call(1, Mutex.Acquire)
 	assert.Equal(t, []coord.Node{2}, g.holders())
