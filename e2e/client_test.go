@@ -47,7 +47,7 @@ func TestNewcomerRunsSeveralCommandsAtOnceWithoutAPeer(t *testing.T) {
 
 func TestCachedRouteNeedsNoManager(t *testing.T) {
 	t.Parallel()
-	for name, absence := range map[string]struct{ begin, end func(*home) }{
+	for name, absence := range map[string]absence{
 		"stopped": {(*home).stop, func(h *home) { h.start() }},
 		"paused":  {(*home).pause, (*home).resume},
 	} {

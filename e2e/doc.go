@@ -5,6 +5,8 @@
 // peers. The network keeps every receipt, and its verify method holds every
 // member to them. Under `go test -race` the peers have the race detector too.
 //
+// The chaos test has the tag chaos, and scripts/cluster.sh --chaos runs it.
+//
 // The tests that slow the disks down need Linux, strace and a quiet machine:
 //
 //	go test -tags strace -run SlowDisks -v ./e2e

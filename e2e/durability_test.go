@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,22 +37,21 @@ func TestConcurrentPostsOutliveKillingEveryPeer(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				if confirmed.Copies != replicas {
-					return fmt.Errorf("%s has %d copies", text, confirmed.Copies)
+				if err := n.checkCopies(confirmed); err != nil {
+					return err
 				}
 			}
 			return nil
 		})
 	}
 	require.NoError(t, writing.Wait())
+	n.awaitFullGroups()
 	before := n.verify()
 	for _, thread := range threads {
 		require.Len(t, before[thread], 1+posts/threadCount)
 	}
 
-	for _, h := range n.homes {
-		h.kill()
-	}
+	killTogether(n.homes...)
 	for _, h := range n.homes {
 		h.start()
 	}
@@ -82,9 +79,7 @@ func TestMemberWithoutItsStoreReturnsAsANewcomer(t *testing.T) {
 
 			member := n.members(thread)[place]
 			member.kill()
-			store := filepath.Join(member.dir, "store")
-			require.DirExists(t, store)
-			require.NoError(t, os.RemoveAll(store))
+			member.wipe()
 			member.start()
 
 			n.awaitStatus("the member back in a later epoch", func(s status) bool {

@@ -3,13 +3,8 @@
 package e2e
 
 import (
-	"context"
-	"fmt"
-	"sync"
 	"testing"
-	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -38,38 +33,4 @@ func TestOnePeerGrowsIntoAGroupWhilePostingGoesOn(t *testing.T) {
 	require.ElementsMatch(t, n.homes[1:], n.members(thread))
 	require.Equal(t, replicas, n.manager.post(thread, "the manager has left").Copies)
 	n.verify()
-}
-
-// keepPosting posts steadily until it is stopped. A post that fails fails the test.
-func (h *home) keepPosting(thread alias) (stop func()) {
-	ctx, cancel := context.WithCancel(h.t.Context())
-	var posting sync.WaitGroup
-	posting.Go(func() {
-		pace := time.NewTicker(10 * time.Millisecond)
-		defer pace.Stop()
-		for i := 0; ctx.Err() == nil; i++ {
-			_, err := h.postByAPI(thread, draft{Text: fmt.Sprintf("post %d of %s", i, h.name)})
-			if !assert.NoError(h.t, err) {
-				return
-			}
-			<-pace.C
-		}
-	})
-	h.t.Cleanup(posting.Wait)
-	return func() {
-		cancel()
-		posting.Wait()
-	}
-}
-
-// awaitMorePosts waits for proof that posting goes on.
-func (n *network) awaitMorePosts(thread alias) {
-	n.t.Helper()
-	want := len(n.ledger.of(thread)) + 20
-	await(n.t, func() error {
-		if got := len(n.ledger.of(thread)); got < want {
-			return fmt.Errorf("%s has %d receipts of %d", thread, got, want)
-		}
-		return nil
-	})
 }

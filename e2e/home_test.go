@@ -6,6 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -47,6 +50,14 @@ func (h *home) run(args ...string) (stdout string) {
 	stdout, err := h.try(args...)
 	require.NoError(h.t, err)
 	return stdout
+}
+
+// requireExit checks how a command that was tried has failed.
+func requireExit(t *testing.T, status int, err error) {
+	t.Helper()
+	var exit *exec.ExitError
+	require.ErrorAs(t, err, &exit)
+	require.Equal(t, status, exit.ExitCode(), err)
 }
 
 func one[T any](h *home, args ...string) T {
@@ -120,8 +131,49 @@ func (h *home) stop() {
 // kill ends the peer with kill -9.
 func (h *home) kill() {
 	h.t.Helper()
-	h.peer.kill(h.t)
+	killTogether(h)
 }
+
+// killTogether leaves no peer the time to report another's death.
+func killTogether(homes ...*home) {
+	for _, h := range homes {
+		h.peer.doom(h.t, syscall.SIGKILL)
+	}
+	for _, h := range homes {
+		<-h.peer.done
+	}
+}
+
+// dismiss asks the peer to leave with SIGTERM, and does not wait.
+func (h *home) dismiss() {
+	h.t.Helper()
+	h.peer.doom(h.t, syscall.SIGTERM)
+}
+
+func (h *home) store() string { return filepath.Join(h.dir, "store") }
+
+// wipe deletes the store of a peer that has ended.
+func (h *home) wipe() {
+	h.t.Helper()
+	require.DirExists(h.t, h.store())
+	require.NoError(h.t, os.RemoveAll(h.store()))
+}
+
+// logged reports whether the latest peer has written something to its log.
+func (h *home) logged(words string) bool { return strings.Contains(h.peer.stderr.String(), words) }
+
+func (h *home) awaitLog(words string) {
+	h.t.Helper()
+	await(h.t, func() error {
+		if !h.logged(words) {
+			return fmt.Errorf("%s has not logged %q", h.name, words)
+		}
+		return nil
+	})
+}
+
+// short is the peer's name in logs.
+func (h *home) short() string { return string(h.Peer[len(h.Peer)-8:]) }
 
 // pause freezes the peer with its connections open, like a laptop asleep.
 func (h *home) pause() {

@@ -24,16 +24,22 @@ type entry struct {
 	ID, Text string
 }
 
+func (p post) entry() entry { return entry{p.Number, p.ID, p.Text} }
+
 // enter records the receipt that was printed for a text.
 func (l *ledger) enter(text, output string) (receipt, error) {
 	confirmed, err := decodeOne[receipt](output)
 	if err != nil {
 		return confirmed, err
 	}
+	l.add(confirmed.Thread, entry{confirmed.Number, confirmed.ID, text})
+	return confirmed, nil
+}
+
+func (l *ledger) add(thread alias, confirmed entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries[confirmed.Thread] = append(l.entries[confirmed.Thread], entry{confirmed.Number, confirmed.ID, text})
-	return confirmed, nil
+	l.entries[thread] = append(l.entries[thread], confirmed)
 }
 
 func (l *ledger) threads() []alias {
@@ -54,7 +60,7 @@ func (l *ledger) of(thread alias) []entry {
 func (l *ledger) check(thread alias, posts []post) error {
 	entries := l.of(thread)
 	for i := range min(len(entries), len(posts)) {
-		if got := (entry{posts[i].Number, posts[i].ID, posts[i].Text}); got != entries[i] || got.Number != i+1 {
+		if got := posts[i].entry(); got != entries[i] || got.Number != i+1 {
 			return fmt.Errorf("%s has %+v in place %d, and the receipts have %+v", thread, got, i+1, entries[i])
 		}
 	}

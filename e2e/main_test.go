@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"log"
@@ -28,6 +29,10 @@ func TestMain(m *testing.M) {
 	}
 	defer os.RemoveAll(dir)
 	binary = filepath.Join(dir, "kairan")
+	// The tests mostly wait, so the number of cores says little. -parallel overrides this.
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		log.Panic(err)
+	}
 	m.Run()
 }
 

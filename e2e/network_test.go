@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -47,11 +48,25 @@ func found(t *testing.T, listen string) *network {
 func foundWithGroup(t *testing.T, listen string) *network {
 	t.Helper()
 	n := found(t, listen)
+	n.addGroup()
+	return n
+}
+
+// addGroup joins enough volunteers for a group, and waits until they run it.
+func (n *network) addGroup() {
+	n.t.Helper()
 	for range replicas {
 		n.addPeer()
 	}
 	n.awaitFullGroups()
-	return n
+}
+
+// addIdlePeer joins a volunteer that no group needs yet.
+func (n *network) addIdlePeer() *home {
+	n.t.Helper()
+	h := n.addPeer()
+	n.awaitStatus(h.name+" idle", func(s status) bool { return slices.Contains(s.Idle, h.Peer) })
+	return h
 }
 
 func (n *network) newHome(role string) *home {
@@ -113,10 +128,37 @@ func (n *network) members(thread alias) (members []*home) {
 	row := find(n.t, n.manager.list(), func(row listed) bool { return row.Thread == thread })
 	holder := find(n.t, n.manager.status().Groups, func(g group) bool { return g.ID == row.Group })
 	for _, member := range holder.Members {
-		members = append(members, find(n.t, n.homes, func(h *home) bool { return h.Peer == member }))
+		members = append(members, n.homeOf(member))
 	}
 	require.NotEmpty(n.t, members, "the members of group %d", holder.ID)
 	return members
+}
+
+func (n *network) homeOf(peer peerID) *home {
+	n.t.Helper()
+	return find(n.t, n.homes, func(h *home) bool { return h.Peer == peer })
+}
+
+// awaitRing waits until the first group is these members in this order, without trouble.
+func (n *network) awaitRing(members ...*home) {
+	n.t.Helper()
+	var want []peerID
+	for _, member := range members {
+		want = append(want, member.Peer)
+	}
+	n.awaitStatus(fmt.Sprint("the ring ", want), func(s status) bool {
+		g := s.Groups[0]
+		return slices.Equal(g.Members, want) && len(g.Joining) == 0 && g.Trouble == ""
+	})
+}
+
+// checkCopies wants a copy on every member of a full group. It allows for a
+// member that a crowded machine has starved, but only if one was evicted.
+func (n *network) checkCopies(confirmed receipt) error {
+	if confirmed.Copies == replicas || (confirmed.Copies >= 2 && n.manager.logged("does not answer")) {
+		return nil
+	}
+	return fmt.Errorf("post %d of %s has %d copies", confirmed.Number, confirmed.Thread, confirmed.Copies)
 }
 
 func find[T any](t *testing.T, items []T, wanted func(T) bool) T {
@@ -143,6 +185,21 @@ func (n *network) verify() map[alias][]post {
 	}
 	require.NotEmpty(n.t, threads, "nothing was posted")
 	return threads
+}
+
+// awaitArchive waits until the manager's copy holds just what was confirmed.
+func (n *network) awaitArchive() {
+	n.t.Helper()
+	for _, thread := range n.ledger.threads() {
+		await(n.t, func() error {
+			output, err := n.manager.try("read", string(thread), "--from", string(n.manager.Peer))
+			if err != nil {
+				return err
+			}
+			posts, err := decode[post](output)
+			return cmp.Or(err, n.ledger.check(thread, posts))
+		})
+	}
 }
 
 // finish ends every process, and shows their logs if the test has failed.

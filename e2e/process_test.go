@@ -84,24 +84,27 @@ func (p *process) signal(t *testing.T, signal syscall.Signal) {
 	require.NoError(t, p.cmd.Process.Signal(signal), p.label)
 }
 
-// kill is kill -9.
-func (p *process) kill(t *testing.T) {
+// doom sends a signal that is meant to end the process.
+func (p *process) doom(t *testing.T, signal syscall.Signal) {
 	t.Helper()
-	p.signal(t, syscall.SIGKILL)
+	p.signal(t, signal)
 	p.doomed = true
-	<-p.done
 }
 
 // interrupt is Ctrl-C, which must end the process without an error.
 func (p *process) interrupt(t *testing.T) {
 	t.Helper()
-	p.signal(t, syscall.SIGINT)
-	p.doomed = true
+	p.doom(t, syscall.SIGINT)
+	p.awaitCleanExit(t)
+}
+
+func (p *process) awaitCleanExit(t *testing.T) {
+	t.Helper()
 	select {
 	case <-p.done:
 		require.NoError(t, p.exit, p.label)
 	case <-time.After(patience):
-		t.Fatalf("%s ignores Ctrl-C", p.label)
+		t.Fatalf("%s does not end", p.label)
 	}
 }
 

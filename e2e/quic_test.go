@@ -26,8 +26,9 @@ func TestNetworkOnQUICAlone(t *testing.T) {
 	for _, member := range n.members(thread) {
 		member.kill()
 		member.start()
-		require.Equal(t, replicas, n.manager.post(thread, "after killing "+member.name).Copies)
+		require.GreaterOrEqual(t, n.manager.post(thread, "after killing "+member.name).Copies, 2)
+		n.awaitFullGroups()
+		require.Equal(t, replicas, n.manager.post(thread, "with "+member.name+" back").Copies)
 	}
-	n.awaitFullGroups()
 	n.verify()
 }

@@ -33,12 +33,17 @@ func TestSlowDisksAreAwaitedSideBySide(t *testing.T) {
 	_, median := n.timePosts(thread, "no slow disk")
 	require.Less(t, median, syncDelay, "this machine is too slow to show the delay")
 
-	for _, member := range members {
-		n.restart(slowDisk, member)
-		priority := 1 + slices.Index(n.members(thread), member)
+	// A member that restarts stands last, so the slow one moves up as the main does.
+	slow := members[0]
+	for priority := replicas; priority > 0; priority-- {
+		if main := n.members(thread)[0]; main == slow {
+			n.restart(slowDisk, main)
+		} else {
+			n.restart(nil, main)
+		}
+		require.Equal(t, slow.Peer, n.members(thread)[priority-1].Peer)
 		fastest, _ := n.timePosts(thread, fmt.Sprint("a slow disk at priority ", priority))
-		require.GreaterOrEqual(t, fastest, syncDelay, "a post did not wait for the disk of %s", member.name)
-		n.restart(nil, member)
+		require.GreaterOrEqual(t, fastest, syncDelay, "a post did not wait for the disk at priority %d", priority)
 	}
 
 	n.restart(slowDisk, members...)
@@ -54,8 +59,8 @@ func (n *network) restart(wrapper []string, members ...*home) {
 	for _, member := range members {
 		member.stop()
 		member.startUnder(wrapper)
+		n.awaitFullGroups()
 	}
-	n.awaitFullGroups()
 }
 
 // timePosts posts one after another from outside the group, and logs the times.

@@ -4,6 +4,7 @@
 set -euo pipefail
 
 readonly max_peers=99
+readonly max_chaos=3600
 readonly replicas=3      # volunteers in a group of a new network
 readonly group_threads=2 # low, so that every possible group is formed
 readonly rounds=10       # posts from each peer
@@ -12,11 +13,18 @@ readonly patience=60     # seconds to wait for anything
 usage() {
 	cat <<END
 usage: $0 [N] [--keep]
+       $0 --chaos SECONDS [--seed SEED]
 
 Starts N peers on loopback (1 to $max_peers, default 7), creates threads, posts from
 all peers at once, checks every member's copy, prints the groups and cleans up.
 
   --keep   leave the peers running, to play with
+
+With --chaos it kills, stops, ends and wipes volunteers under load for SECONDS
+(1 to $max_chaos), then checks that posts and fresh reads were linearizable and
+that no client saw an error.
+
+  --seed   make the choices of an earlier run; their timing will differ
 END
 }
 
@@ -29,6 +37,11 @@ main() {
 	trap 'exit 143' TERM
 	dir=$(CDPATH='' cd "$dir" && pwd)
 	kairan=$dir/kairan
+	if [[ -n $chaos ]]; then
+		TMPDIR=$dir go test -C "$(dirname "$0")/../e2e" -tags chaos -run '^TestChaos$' \
+			-timeout "$((2 * chaos + 600))s" -chaos "${chaos}s" ${seed:+-seed "$seed"}
+		return
+	fi
 
 	echo "Building kairan"
 	go build -C "$(dirname "$0")/.." -buildvcs=false -o "$kairan" ./cmd/kairan
@@ -47,23 +60,41 @@ main() {
 }
 
 parse_arguments() {
-	peers='' keep=false
-	for argument; do
-		case $argument in
+	peers='' keep=false chaos='' seed=''
+	while (($# > 0)); do
+		case $1 in
 		--keep) keep=true ;;
+		--chaos)
+			is_count "${2-}" "$max_chaos" || misuse "--chaos takes seconds, from 1 to $max_chaos"
+			chaos=$2 && shift
+			;;
+		--seed)
+			[[ ${2-} =~ ^[1-9][0-9]{0,18}$ ]] || misuse "--seed takes the number that an earlier run printed"
+			seed=$2 && shift
+			;;
 		-h | --help) usage && exit ;;
 		*)
-			if [[ -n $peers || ! $argument =~ ^[1-9][0-9]{0,3}$ ]] || ((argument > max_peers)); then
-				printf 'error: cannot use the argument %q\n' "$argument" >&2
-				usage >&2
-				exit 2
+			if [[ -n $peers ]] || ! is_count "$1" "$max_peers"; then
+				misuse "$(printf 'cannot use the argument %q' "$1")"
 			fi
-			peers=$argument
+			peers=$1
 			;;
 		esac
+		shift
 	done
+	[[ -z $chaos || $peers$keep == false ]] || misuse "--chaos takes neither N nor --keep"
+	[[ -n $chaos || -z $seed ]] || misuse "--seed needs --chaos"
 	peers=${peers:-7}
 	volunteers=$((peers - 1))
+}
+
+# is_count TEXT MOST
+is_count() { [[ $1 =~ ^[1-9][0-9]{0,3}$ ]] && (($1 <= $2)); }
+
+misuse() {
+	echo "error: $1" >&2
+	usage >&2
+	exit 2
 }
 
 start_peers() {

@@ -1,0 +1,63 @@
+//go:build unix && chaos
+
+package e2e
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+var (
+	chaosTime = flag.Duration("chaos", 20*time.Second, "how long TestChaos does harm")
+	chaosSeed = flag.Uint64("seed", 1+rand.Uint64N(1e9), "the seed of its choices; their timing is the machine's")
+)
+
+const (
+	chaosGroups    = 2
+	chaosThreads   = 2 * chaosGroups // posted to at any time
+	chaosSpares    = 2               // idle volunteers
+	faultsAtLeast  = 6 * time.Second // apart, on average
+	neverANewGroup = "1000000"
+)
+
+func TestChaos(t *testing.T) {
+	fmt.Printf("Chaos for %s, with seed %d\n", *chaosTime, *chaosSeed)
+	n := foundWithGroup(t, tcp)
+	for range (chaosGroups-1)*replicas + chaosSpares {
+		n.addIdlePeer()
+	}
+	volunteers := n.homes[1:]
+	n.set("rate", "0")
+	n.set("max-posts", "10000")
+	n.set("group-threads", fmt.Sprint(chaosThreads/chaosGroups))
+	crowd := newCrowd(n)
+	require.Len(t, n.awaitFullGroups(), chaosGroups)
+	n.set("group-threads", neverANewGroup)
+
+	ctx, stop := context.WithCancel(t.Context())
+	t.Cleanup(crowd.working.Wait)
+	crowd.start(ctx, stop)
+	harming, cancel := context.WithTimeout(ctx, *chaosTime)
+	defer cancel()
+	nemesis := newNemesis(n, volunteers)
+	nemesis.run(harming)
+	stop()
+	crowd.working.Wait()
+	fmt.Printf("%s\n%s\n", nemesis, crowd)
+
+	require.NoError(t, crowd.history.check())
+	n.awaitFullGroups()
+	n.verify()
+	n.awaitArchive()
+	n.manager.run("verify")
+	require.GreaterOrEqual(t, nemesis.faults(), int(*chaosTime/faultsAtLeast), "too few faults")
+	if !t.Failed() {
+		fmt.Println("OK: the history is linearizable, and every copy holds each post once, at its receipt's number.")
+	}
+}
