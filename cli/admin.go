@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strconv"
+
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
@@ -32,6 +34,17 @@ Examples:
   kairan admin add-board games
   kairan admin add-board tea "お茶"`,
 			Action: connected(addBoard),
+		}, {
+			Name:      "recover",
+			ArgsUsage: "GROUP",
+			Usage:     "give up a silent group, and continue its threads elsewhere",
+			Description: `Each thread is closed where the archive's copy ends, and a new thread carries it
+on. This cannot be undone, so use it only when no member will be back soon. If it
+is cut short, run it again.
+
+Examples:
+  kairan admin recover 2`,
+			Action: action(recoverGroup),
 		}},
 	}
 }
@@ -70,4 +83,24 @@ func addBoard(c *call, client *api.Client) error {
 		return err
 	}
 	return c.out.result(added, "Added the board %s", added.Name)
+}
+
+func recoverGroup(c *call) error {
+	group, err := strconv.ParseUint(c.arg(0), 10, 32)
+	if err != nil {
+		return misuse("%.40q is not a group's number", c.arg(0)).withHint("`kairan status` shows the groups")
+	}
+	continued := map[board.Alias]bool{}
+	show := func(next api.Continuation) error {
+		if continued[next.Closed] {
+			return nil // a recovery that is taken up again starts from its beginning
+		}
+		continued[next.Closed] = true
+		return c.out.result(next, "%s goes on as %s  %s", next.Closed, next.Thread, next.Title)
+	}
+	if err := c.connect(func(client *api.Client) error { return client.Recover(c.ctx, board.GroupID(group), show) }); err != nil {
+		return err
+	}
+	c.advise("Group %d is closed, with %s continued.", group, count(len(continued), "thread", "threads"))
+	return nil
 }

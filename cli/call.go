@@ -13,8 +13,6 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kairan/groups/home"
-	"kairan/groups/peer"
-	"kairan/web"
 	"kairan/web/api"
 )
 
@@ -23,53 +21,28 @@ const homeVariable = "KAIRAN_HOME"
 // A call is one run of a command.
 type call struct {
 	*cli.Context
-	ctx context.Context
-	out *output
+	ctx   context.Context
+	out   *output
+	began time.Time
+	link  *link // nil until the command needs the API
+	// errand is what the command does about the outbox, besides its own work.
+	errand errand
 }
 
 // action adapts a command to urfave/cli.
 func action(run func(*call) error) cli.ActionFunc {
 	return func(ctx *cli.Context) error {
-		out := newOutput(ctx.Bool(jsonFlag))
-		return cmp.Or(run(&call{Context: ctx, ctx: ctx.Context, out: out}), out.flush())
+		c := &call{Context: ctx, ctx: ctx.Context, out: newOutput(ctx.Bool(jsonFlag)), began: time.Now()}
+		defer c.disconnect()
+		return cmp.Or(run(c), c.out.flush())
 	}
 }
 
-// connected is action for a command that calls the local API.
+// connected is action for a command that calls the local API once.
 func connected(run func(*call, *api.Client) error) cli.ActionFunc {
 	return action(func(c *call) error {
 		return c.connect(func(client *api.Client) error { return run(c, client) })
 	})
-}
-
-// connect reaches the API of the home's running peer. If none runs, it visits
-// the network and serves the same API inside this process.
-func (c *call) connect(use func(*api.Client) error) error {
-	h := c.home()
-	url, running, err := h.RunningAPI()
-	if err != nil {
-		return err
-	}
-	if running {
-		token, err := h.Token()
-		if err != nil {
-			return err
-		}
-		return use(api.NewClient(url, token, nil))
-	}
-	visitor, err := peer.Visit(h)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		// The command's own work is done, and must not look as if it had failed.
-		if err := visitor.Close(); err != nil {
-			remark("warning: %v", err)
-		}
-	}()
-	server, client := web.ServeInProcess(visitor)
-	defer server.Close()
-	return use(client)
 }
 
 func (c *call) arg(index int) string { return c.Args().Get(index) }

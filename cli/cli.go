@@ -14,9 +14,16 @@ import (
 
 // Main runs the command that the process was given, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+	ctx, interrupt := context.WithCancel(context.Background())
+	defer interrupt()
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		interrupt()
+		<-signals // whoever asks twice will not wait for a tidy end
+		os.Exit(exitFailed)
+	}()
 	// A closed pipe then fails the write, and the command can still tidy up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
@@ -73,7 +80,7 @@ func rootCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			peerCommand(), joinCommand(), inviteCommand(), statusCommand(),
 			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(),
-			adminCommand(), completionCommand(), helpCommand(),
+			outboxCommand(), verifyCommand(), adminCommand(), completionCommand(), helpCommand(),
 		},
 	}
 	equip(root, root.Name)

@@ -62,7 +62,10 @@ func complete(ctx context.Context, root *cli.Command, words []string) error {
 	if err != nil {
 		return nil
 	}
-	line.command.Action = action(func(c *call) error { return completer{c, typed}.choices(line) })
+	line.command.Action = action(func(c *call) error {
+		c.errand = noErrand
+		return completer{c, typed}.choices(line)
+	})
 	ctx, cancel := context.WithTimeout(ctx, completionPatience)
 	defer cancel()
 	_ = dispatch(ctx, root, line)
@@ -106,6 +109,8 @@ func (c completer) argument(name string) error {
 		return c.connect(c.threads)
 	case "BOARD":
 		return c.connect(c.boards)
+	case "ID":
+		return c.connect(c.entries)
 	case "KEY":
 		for _, setting := range board.AllSettings() {
 			c.offer(setting.Key, setting.Meaning)
@@ -144,6 +149,14 @@ func (c completer) threads(client *api.Client) error {
 	threads, _, err := client.Threads(c.ctx, "")
 	for _, thread := range threads {
 		c.offer(thread.Thread.String(), thread.Title)
+	}
+	return err
+}
+
+func (c completer) entries(client *api.Client) error {
+	entries, err := client.Outbox(c.ctx)
+	for _, entry := range entries {
+		c.offer(entry.ID, excerpt(entry.Text))
 	}
 	return err
 }

@@ -10,10 +10,14 @@ import (
 
 // The exit statuses.
 const (
-	exitDone   = 0
-	exitFailed = 1
-	exitMisuse = 2
+	exitDone    = 0
+	exitFailed  = 1
+	exitMisuse  = 2
+	exitWaiting = 3
 )
+
+// errWaiting ends a command that has told the user what waits in the outbox.
+var errWaiting = errors.New("saved in the outbox, but not yet confirmed")
 
 // A usageError is a mistake in the command line itself.
 type usageError struct{ cause *board.Error }
@@ -41,6 +45,9 @@ func report(err error) int {
 	// A reader such as `head` that has had enough is no failure.
 	if err == nil || errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsClosedPipe) {
 		return exitDone
+	}
+	if errors.Is(err, errWaiting) {
+		return exitWaiting
 	}
 	if errors.Is(err, context.Canceled) {
 		err = errors.New("interrupted")

@@ -10,7 +10,7 @@ import (
 const helpTemplate = `{{.HelpName}}: {{.Usage}}
 
 Usage:
-  {{.HelpName}}{{if .Subcommands}} COMMAND{{end}}{{with .ArgsUsage}} {{.}}{{end}} [flags]
+  {{.HelpName}}{{if .Subcommands}} {{if .Action}}[COMMAND]{{else}}COMMAND{{end}}{{end}}{{with .ArgsUsage}} {{.}}{{end}} [flags]
 {{with .Subcommands}}
 Commands:{{range .}}
   {{.Name}}{{with .ArgsUsage}} {{.}}{{end}}{{"\t"}}{{.Usage}}{{end}}

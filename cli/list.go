@@ -9,6 +9,9 @@ import (
 	"kairan/web/api"
 )
 
+// minuteLayout writes a time in a table.
+const minuteLayout = "2006/01/02 15:04"
+
 func boardsCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "boards",
@@ -65,6 +68,6 @@ func list(c *call, client *api.Client) error {
 		{title: "THREAD", cell: func(t api.Thread) string { return t.Thread.String() }},
 		{title: "TITLE", cell: func(t api.Thread) string { return t.Title }},
 		{title: "POSTS", cell: func(t api.Thread) string { return fmt.Sprint(t.Posts) }, right: true},
-		{title: "LAST POST", cell: func(t api.Thread) string { return t.Updated.Local().Format("2006/01/02 15:04") }},
+		{title: "LAST POST", cell: func(t api.Thread) string { return t.Updated.Local().Format(minuteLayout) }},
 	})
 }

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"log"
 	"log/slog"
+	"math"
 	"net"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
@@ -20,8 +23,9 @@ func peerCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "peer",
 		Usage: "run this home's peer: start, join or resume a network",
-		Description: `The peer runs until Ctrl-C. It remembers its flags and its ports, so after the
-first time ` + "`kairan peer`" + ` is enough; a flag given again replaces what was saved.
+		Description: `The peer runs until Ctrl-C, and then hands its threads over to others. It
+remembers its flags and its ports, so after the first time ` + "`kairan peer`" + ` is
+enough; a flag given again replaces what was saved.
 
 Examples:
   kairan peer --new "My board"
@@ -32,6 +36,7 @@ Examples:
 			&cli.StringFlag{Name: "new", Usage: "found a network called `NAME`, with this peer as its manager"},
 			&cli.StringFlag{Name: "join", Usage: "join the network of an `INVITE`, and offer to hold threads"},
 			toggle("no-serve", "hold no threads for others (--no-serve=false offers again)"),
+			&cli.StringFlag{Name: "quota", Usage: "store at most `SIZE` of threads, such as 500MB (default: 0, no limit)"},
 			&cli.StringSliceFlag{Name: "listen", Usage: "listen for peers on a `MULTIADDR` (default: every interface)"},
 			&cli.StringSliceFlag{Name: "announce", Usage: "tell peers to find this one at a `MULTIADDR` (\"\" forgets them)"},
 			&cli.StringFlag{Name: "http", Usage: "serve the local API on a loopback `ADDR` (default: a free port)"},
@@ -67,6 +72,11 @@ func runPeer(c *call) (err error) {
 	}
 	defer listener.Close()
 	options.HTTP = listener.Addr().String()
+	if c.IsSet("new") || c.IsSet("join") {
+		if err := peer.CheckListen(options.Listen); err != nil {
+			return err
+		}
+	}
 	if err := enter(); err != nil {
 		return err
 	}
@@ -100,6 +110,13 @@ func (c *call) peerOptions(options home.Options) (home.Options, error) {
 	if c.IsSet("no-serve") {
 		options.NoServe = c.Bool("no-serve")
 	}
+	if c.IsSet("quota") {
+		bytes, err := humanize.ParseBytes(c.String("quota"))
+		if err != nil || bytes > math.MaxInt64 {
+			return options, misuse("--quota cannot be %.40q", c.String("quota")).withHint("give a size such as 500MB or 2GiB, or 0 for no limit")
+		}
+		options.Quota = int64(bytes)
+	}
 	options.HTTP = cmp.Or(c.String("http"), options.HTTP, web.DefaultAddress)
 	_, err := web.ParseAddress(options.HTTP)
 	return options, cmp.Or(err, peer.CheckOptions(options))
@@ -131,17 +148,31 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	if err := claim.Publish(server.URL()); err != nil {
 		return err
 	}
-	_ = c.announce(running, server.URL()) // others depend on this peer, even if nobody reads its output
+	_ = c.announce(running, options, server.URL()) // others depend on this peer, even if nobody reads its output
 	select {
 	case <-c.ctx.Done():
+		leave(context.WithoutCancel(c.ctx), running)
 		return nil
 	case err := <-running.Failed():
 		return err
 	}
 }
 
+// leave hands over politely. A peer that cannot stops all the same.
+func leave(ctx context.Context, running *peer.Peer) {
+	remark("Handing over and stopping; Ctrl-C again stops at once.")
+	switch err := running.Leave(ctx); {
+	case err != nil:
+		remark("warning: stopping without a handover: %v", err)
+	case running.IsManager():
+		remark("Stopped. Until the manager is back, nobody can join or start a thread, and no member can be replaced.")
+	default:
+		remark("Handed over.")
+	}
+}
+
 // announce says that the peer is up, and what to do next.
-func (c *call) announce(running *peer.Peer, url string) error {
+func (c *call) announce(running *peer.Peer, options home.Options, url string) error {
 	if c.out.json {
 		return cmp.Or(c.out.object(struct {
 			Network   string          `json:"network"`
@@ -158,6 +189,9 @@ func (c *call) announce(running *peer.Peer, url string) error {
 	c.out.field("Peer", running.ID().String())
 	c.out.field("Address", texts(running.Addresses())...)
 	c.out.field("API", url)
+	if options.Quota > 0 {
+		c.out.field("Quota", humanize.Bytes(uint64(options.Quota)))
+	}
 
 	const start = `new "Hello" "The first post."`
 	next := []string{"list", start, "status"}

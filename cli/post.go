@@ -2,6 +2,10 @@ package cli
 
 import (
 	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -22,7 +26,7 @@ func postingFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "name", Usage: "sign as `NAME`; a # and all after it is dropped unsent"},
 		toggle("sage", "do not bump the thread"),
-		durationFlag("timeout", "wait this `TIME` for the post to be confirmed", client.DefaultTimeout),
+		durationFlag("timeout", "wait this `TIME` for the post to be confirmed, then leave it in the outbox", client.DefaultTimeout),
 	}
 }
 
@@ -40,17 +44,22 @@ Examples:
 		Flags: append([]cli.Flag{
 			&cli.StringFlag{Name: boardFlag, Usage: "start it on this `BOARD`", Value: general, DefaultText: general},
 		}, postingFlags()...),
-		Action: connected(newThread),
+		Action: action(newThread),
 	}
 }
 
-func newThread(c *call, client *api.Client) error {
+func newThread(c *call) error {
+	c.errand = sendAlongside
 	name, title := board.Name(c.String(boardFlag)), c.arg(0)
 	if err := cmp.Or(name.Check(), board.CheckTitle(title)); err != nil {
 		return err
 	}
-	receipt, err := c.compose(func(draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
-		return client.NewThread(c.ctx, name, api.ThreadDraft{Title: title, Draft: draft}, delivery)
+	// A home without a network is refused before anything is written for it.
+	if err := c.connect(func(*api.Client) error { return nil }); err != nil {
+		return err
+	}
+	receipt, err := c.compose(func(ctx context.Context, client *api.Client, draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
+		return client.NewThread(ctx, name, api.ThreadDraft{Title: title, Draft: draft}, delivery)
 	})
 	if err != nil {
 		return err
@@ -72,17 +81,20 @@ Examples:
   kairan post Tea --name Aki --sage < ascii-art.txt
   kairan post Tea -- "--this-is-text"`,
 		Flags:  postingFlags(),
-		Action: connected(post),
+		Action: action(post),
 	}
 }
 
-func post(c *call, client *api.Client) error {
-	thread, err := client.Resolve(c.ctx, c.arg(0))
-	if err != nil {
+func post(c *call) error {
+	c.errand = sendAlongside
+	thread, err := c.resolve(c.arg(0))
+	if isAway(err) {
+		return board.Explain(err).WithHint("nothing was posted; if you name the thread as BOARD/KEY, the post can wait in the outbox")
+	} else if err != nil {
 		return err
 	}
-	receipt, err := c.compose(func(draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
-		return client.Post(c.ctx, thread, draft, delivery)
+	receipt, err := c.compose(func(ctx context.Context, client *api.Client, draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
+		return client.Post(ctx, thread, draft, delivery)
 	})
 	if err != nil {
 		return err
@@ -92,9 +104,12 @@ func post(c *call, client *api.Client) error {
 
 func copies(receipt api.Receipt) string { return count(receipt.Copies, "copy", "copies") }
 
+// A sender makes one request for a post.
+type sender func(context.Context, *api.Client, api.Draft, api.Delivery) (api.Receipt, error)
+
 // compose gathers a post from the flags and the text, and sends it.
-func (c *call) compose(send func(api.Draft, api.Delivery) (api.Receipt, error)) (receipt api.Receipt, _ error) {
-	name, timeout := board.PublicName(c.String("name")), c.duration("timeout")
+func (c *call) compose(send sender) (receipt api.Receipt, _ error) {
+	name := board.PublicName(c.String("name"))
 	if err := board.CheckName(name); err != nil {
 		return receipt, err
 	}
@@ -102,12 +117,49 @@ func (c *call) compose(send func(api.Draft, api.Delivery) (api.Receipt, error)) 
 		if err := board.CheckText(text); err != nil {
 			return err
 		}
-		notice := time.AfterFunc(slowPost, func() {
-			remark("still waiting for the post to be confirmed, for up to %s; `%s` shows why", timeout, c.spell("status"))
-		})
-		defer notice.Stop()
-		receipt, err = send(api.Draft{Text: text, Name: name, Sage: c.Bool("sage")}, api.Delivery{Timeout: timeout})
+		receipt, err = c.deliver(send, api.Draft{Text: text, Name: name, Sage: c.Bool("sage")})
+		if waiting, ok := errors.AsType[*api.Waiting](err); ok {
+			return c.showWaiting(waiting.Entry)
+		}
 		return err
 	})
+	if err != nil {
+		return receipt, err
+	}
+	if receipt.Retyped {
+		remark("That post was in the outbox already, so it appears only once. To say it twice, post it again.")
+	}
+	c.link.awaitOutbox(c.ctx)
+	return receipt, nil
+}
+
+// deliver sends a post under one key, whatever happens to the home's peer meanwhile.
+func (c *call) deliver(send sender, draft api.Draft) (receipt api.Receipt, err error) {
+	timeout := c.duration("timeout")
+	why := fmt.Sprintf("`%s` shows why", c.spell("status"))
+	if c.link.visitor != nil && c.link.visitor.IsManager() {
+		why = fmt.Sprintf("this home's own peer, the manager, is not running: start it with `%s`", c.spell("peer"))
+	}
+	defer time.AfterFunc(slowPost, func() { remark("still waiting for the post to be confirmed, for up to %s; %s", timeout, why) }).Stop()
+
+	key, deadline := rand.Text(), time.Now().Add(time.Duration(timeout))
+	try := func(ctx context.Context) error {
+		return c.connect(func(client *api.Client) (err error) {
+			left := max(time.Until(deadline), time.Millisecond)
+			receipt, err = send(ctx, client, draft, api.Delivery{Key: key, Typed: c.began, Timeout: api.Duration(left)})
+			if _, waits := errors.AsType[*api.Waiting](err); waits && time.Now().Before(deadline) {
+				return fmt.Errorf("%w: %w", api.ErrPeerGone, err) // only a peer that is stopping gives up early
+			}
+			return err
+		})
+	}
+	if err = c.ctx.Err(); err != nil {
+		return receipt, err
+	}
+	if err = try(c.ctx); errors.Is(err, context.Canceled) {
+		// The post may be on its way, so Ctrl-C ends only the wait. Ask where that leaves it.
+		deadline = time.Now()
+		err = try(context.WithoutCancel(c.ctx))
+	}
 	return receipt, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,6 +14,9 @@ import (
 
 // nameless is 2channel's name for whoever gives none.
 const nameless = "名無しさん"
+
+// followPause is how long a follower rests before it looks for the network again.
+const followPause = 250 * time.Millisecond
 
 const threadHelp = "THREAD is BOARD/KEY, a bare KEY, a page's URL or a unique piece of the title."
 
@@ -31,7 +35,7 @@ Examples:
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on printing posts as they arrive", DisableDefaultText: true},
 			toggle("fresh", "check with the whole group that no confirmed post is missing"),
-			&cli.StringFlag{Name: "from", Usage: "ask only the member whose ID is, or ends in, `PEER`"},
+			&cli.StringFlag{Name: "from", Usage: "ask only the member, or the manager's archive, whose ID is or ends in `PEER`"},
 		},
 		Action: action(read),
 	}
@@ -42,37 +46,93 @@ func read(c *call) error {
 	if err != nil {
 		return misused(err)
 	}
-	options := api.ReadOptions{Range: posts, Follow: c.Bool("follow"), Fresh: c.Bool("fresh"), From: c.String("from")}
-	err = c.connect(func(client *api.Client) error { return showThread(c, client, options) })
-	if options.Follow && errors.Is(err, context.Canceled) {
+	thread, err := c.resolve(c.arg(0))
+	if err == nil {
+		r := &reader{call: c, thread: thread}
+		r.options = api.ReadOptions{Range: posts, Follow: c.Bool("follow"), Fresh: c.Bool("fresh"), From: c.String("from")}
+		err = r.run()
+	}
+	if c.Bool("follow") && errors.Is(err, context.Canceled) {
 		return nil // Ctrl-C is how following ends
 	}
 	return err
 }
 
-func showThread(c *call, client *api.Client, options api.ReadOptions) error {
-	thread, err := client.Resolve(c.ctx, c.arg(0))
-	if err != nil {
+func (c *call) resolve(text string) (thread board.Alias, err error) {
+	err = c.connect(func(client *api.Client) error {
+		thread, err = client.Resolve(c.ctx, text)
 		return err
-	}
-	pushed := func() error {
-		if options.Follow {
-			return c.out.flush()
-		}
-		return nil
-	}
-	return client.Read(c.ctx, thread, options,
-		func(heading api.Heading) error { showHeading(c.out, thread, heading); return pushed() },
-		func(post api.Post) error { return cmp.Or(showPost(c.out, post), pushed()) })
+	})
+	return thread, err
 }
 
-func showHeading(out *output, thread board.Alias, heading api.Heading) {
-	if heading.Stale {
+// A reader shows a thread. It narrows its range as it goes, so that a read which
+// is cut off can be taken up again without a gap or a repeat.
+type reader struct {
+	*call
+	thread  board.Alias
+	options api.ReadOptions
+	begun   bool
+}
+
+func (r *reader) run() error {
+	for {
+		err := r.connect(r.readOn)
+		// A follower outwaits a network that went away with this home's peer.
+		if !r.begun || !r.options.Follow || !isAway(err) {
+			return err
+		}
+		select {
+		case <-time.After(followPause):
+		case <-r.ctx.Done():
+			return r.ctx.Err()
+		}
+	}
+}
+
+func isAway(err error) bool {
+	return errors.Is(err, board.ErrUnreachable) || errors.Is(err, board.ErrBusy) || errors.Is(err, board.ErrMisrouted)
+}
+
+func (r *reader) readOn(client *api.Client) error {
+	if rest := r.options.Range; r.begun && rest.To != 0 && rest.From > rest.To {
+		return nil
+	}
+	return client.Read(r.ctx, r.thread, r.options, r.begin, func(post api.Post) error {
+		r.options.Range.From = post.Number + 1
+		return cmp.Or(showPost(r.out, post), r.push())
+	})
+}
+
+func (r *reader) begin(heading api.Heading) error {
+	if r.begun {
+		return nil
+	}
+	first, last := r.options.Range.Within(heading.Posts)
+	if r.options.Follow {
+		last = r.options.Range.To
+	}
+	r.begun, r.options.Range = true, board.Range{From: first, To: last}
+
+	switch {
+	case heading.Archive && heading.Stale:
+		remark("warning: this is from the archive, which may lack the newest posts")
+	case heading.Archive:
+		r.advise("This thread is closed, and is read from the archive.")
+	case heading.Stale:
 		remark("warning: the member that answered has lost touch with its group, so there may be newer posts")
 	}
-	if !out.json {
-		out.heading("%s  %s (%s)", thread, heading.Title, count(heading.Posts, "post", "posts"))
+	if !r.out.json {
+		r.out.heading("%s  %s (%s)", r.thread, heading.Title, count(heading.Posts, "post", "posts"))
 	}
+	return r.push()
+}
+
+func (r *reader) push() error {
+	if r.options.Follow {
+		return r.out.flush()
+	}
+	return nil
 }
 
 func showPost(out *output, post api.Post) error {

@@ -54,6 +54,7 @@ func TestScripts(t *testing.T) {
 			"await":      plain(await),
 			"interrupt":  plain(func(ts *testscript.TestScript, args []string) { signalProcess(ts, args[0], os.Interrupt) }),
 			"crash":      plain(crash),
+			"pid":        plain(pid),
 			"ended":      plain(ended),
 			"occupy":     plain(occupy),
 			"literal":    plain(literal),
@@ -193,6 +194,11 @@ func crash(ts *testscript.TestScript, names []string) {
 		signalProcess(ts, name, os.Kill)
 		<-processes(ts)[name].done
 	}
+}
+
+// pid VARIABLE NAME keeps a spawned process's ID.
+func pid(ts *testscript.TestScript, args []string) {
+	ts.Setenv(args[0], strconv.Itoa(processes(ts)[args[1]].Process.Pid))
 }
 
 // ended NAME STATUS waits for a spawned process to end with that status.

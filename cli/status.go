@@ -50,11 +50,33 @@ func status(c *call, client *api.Client) error {
 	if status.Trouble != "" {
 		c.out.field("Trouble", status.Trouble)
 	}
+	c.out.field("Outbox", c.outboxSummary(status.Outbox)...)
 	for _, group := range status.Groups {
 		c.out.line("")
 		drawGroup(c.out, group, status.Peer)
 	}
+	for _, group := range status.Closed {
+		c.out.line("")
+		c.out.heading("Group %d: closed, %s", group.ID, count(group.Threads, "thread", "threads"))
+		c.out.line("  It went silent and was given up. Its threads are read from the archive, and take no posts.")
+	}
 	return nil
+}
+
+func (c *call) outboxSummary(outbox api.OutboxStatus) (lines []string) {
+	if outbox.Trouble != "" {
+		return []string{outbox.Trouble}
+	}
+	if outbox.Waiting > 0 {
+		lines = append(lines, count(outbox.Waiting, "post waits", "posts wait")+" to be sent")
+	}
+	if outbox.Refused > 0 {
+		lines = append(lines, count(outbox.Refused, "post was", "posts were")+" refused")
+	}
+	if len(lines) > 0 {
+		lines[len(lines)-1] += "; see `" + c.spell("outbox") + "`"
+	}
+	return lines
 }
 
 func peerLabels(peers []board.PeerID, self board.PeerID) (labels []string) {
@@ -88,6 +110,9 @@ func drawGroup(out *output, group api.Group, self board.PeerID) {
 	}
 	if group.Trouble != "" {
 		out.line("  Posting is stalled: %s", group.Trouble)
+	}
+	for _, note := range group.Remarks {
+		out.line("  Note: %s", note)
 	}
 }
 

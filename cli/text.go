@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -61,7 +62,7 @@ func readStdin(ctx context.Context) (string, error) {
 }
 
 // withEditedText has the user write the text in a file, which is kept unless
-// the post is confirmed.
+// the post is confirmed or in the outbox.
 func withEditedText(send func(text string) error) error {
 	file, err := os.CreateTemp("", "kairan-post-*.txt")
 	if err != nil {
@@ -75,7 +76,7 @@ func withEditedText(send func(text string) error) error {
 	if err == nil {
 		err = send(text)
 	}
-	if info, statErr := os.Stat(path); err != nil && statErr == nil && info.Size() > 0 {
+	if info, statErr := os.Stat(path); err != nil && !errors.Is(err, errWaiting) && statErr == nil && info.Size() > 0 {
 		remark("What you wrote is kept in %s", path)
 	} else {
 		_ = os.Remove(path) // at worst a temporary file is left

@@ -13,6 +13,9 @@ import (
 
 func (h handler) status(w *reply, r *http.Request) error {
 	network := h.client.Status(r.Context())
+	if err := r.Context().Err(); err != nil {
+		return err // everybody would seem silent
+	}
 	status := api.Status{
 		Peer:      h.peer.ID(),
 		Running:   h.url != "",
@@ -24,10 +27,16 @@ func (h handler) status(w *reply, r *http.Request) error {
 		Managers:  network.Managers,
 		Idle:      network.Idle,
 		Trouble:   network.Trouble,
+		Outbox:    h.outboxStatus(),
 	}
 	for _, g := range network.Groups {
+		if g.Closed {
+			status.Closed = append(status.Closed, api.ClosedGroup{ID: g.ID, Threads: g.Threads})
+			continue
+		}
 		status.Groups = append(status.Groups, api.Group{
-			ID: g.ID, Epoch: g.Epoch, Members: g.Members, Joining: g.Joining, Silent: g.Silent, Threads: g.Threads, Trouble: g.Trouble,
+			ID: g.ID, Epoch: g.Epoch, Members: g.Members, Joining: g.Joining, Silent: g.Silent, Threads: g.Threads,
+			Trouble: g.Trouble, Remarks: g.Remarks,
 		})
 	}
 	return w.object(status)

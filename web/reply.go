@@ -27,12 +27,14 @@ var statusOfKind = map[board.Kind]int{
 	board.ErrAmbiguous:     http.StatusConflict,
 	board.ErrExists:        http.StatusConflict,
 	board.ErrFull:          http.StatusConflict,
+	board.ErrClosed:        http.StatusConflict,
 	board.ErrTooFast:       http.StatusTooManyRequests,
 	board.ErrVersion:       http.StatusBadGateway,
 	board.ErrContradiction: http.StatusBadGateway,
 	board.ErrUnreachable:   http.StatusServiceUnavailable,
 	board.ErrMisrouted:     http.StatusServiceUnavailable,
 	board.ErrBusy:          http.StatusServiceUnavailable,
+	api.ErrPeerGone:        http.StatusServiceUnavailable,
 	board.ErrUnconfirmed:   http.StatusGatewayTimeout,
 }
 
@@ -65,8 +67,8 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", listType)
 	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	err := e(out, r)
-	if errors.Is(err, context.Canceled) {
-		err = cmp.Or(context.Cause(r.Context()), err)
+	if err != nil && r.Context().Err() != nil {
+		err = context.Cause(r.Context())
 	}
 	// A write fails only when the caller has gone, and then nobody is left to tell.
 	switch {
@@ -98,6 +100,13 @@ func (w *reply) encodedLine(encoded []byte) error {
 // object answers with a single object.
 func (w *reply) object(object any) error {
 	w.Header().Set("Content-Type", objectType)
+	return w.line(object)
+}
+
+// accepted answers that the work will be done later.
+func (w *reply) accepted(object any) error {
+	w.Header().Set("Content-Type", objectType)
+	w.WriteHeader(http.StatusAccepted)
 	return w.line(object)
 }
 

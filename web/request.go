@@ -15,6 +15,8 @@ import (
 
 	"kairan/board"
 	"kairan/groups/client"
+	"kairan/groups/home"
+	"kairan/groups/outbox"
 	"kairan/web/api"
 )
 
@@ -116,25 +118,34 @@ func readOptionsOf(r *http.Request) (options client.ReadOptions, err error) {
 	return options, err
 }
 
-// draftOf adds a request's key and timeout to the body that it carried.
-func draftOf(r *http.Request, body api.Draft) (client.Draft, error) {
-	query, err := parameters(r, "timeout")
+// postOf adds a request's key and parameters to the message that it carried.
+func postOf(r *http.Request, message home.Message) (post outbox.Request, err error) {
+	query, err := parameters(r, "timeout", "typed")
 	if err != nil {
-		return client.Draft{}, err
+		return post, err
 	}
+	post = outbox.Request{Message: message, Key: r.Header.Get(api.HeaderIdempotencyKey)}
+	if len(post.Key) > maxKeyBytes {
+		return post, board.Errorf(board.ErrInvalid, "the %s is too long: the limit is %d bytes", api.HeaderIdempotencyKey, maxKeyBytes).
+			WithHint("use a UUID")
+	}
+	if query.Has("typed") && post.Typed.UnmarshalText([]byte(query.Get("typed"))) != nil {
+		return post, board.Errorf(board.ErrInvalid, "typed cannot be %.40q", query.Get("typed")).WithHint("give a time such as 2026-01-01T09:00:00Z")
+	}
+	post.Timeout, err = timeoutOf(query)
+	return post, err
+}
+
+// timeoutOf returns 0 if the query gives none.
+func timeoutOf(query url.Values) (time.Duration, error) {
 	var timeout api.Duration
 	if query.Has("timeout") {
 		if err := timeout.Set(query.Get("timeout")); err != nil {
-			return client.Draft{}, err
+			return 0, err
 		}
 	}
 	if timeout > maxTimeout {
-		return client.Draft{}, board.Errorf(board.ErrInvalid, "the timeout is too long: the limit is %s", maxTimeout).WithHint("shorten it")
+		return 0, board.Errorf(board.ErrInvalid, "the timeout is too long: the limit is %s", maxTimeout).WithHint("shorten it")
 	}
-	key := r.Header.Get(api.HeaderIdempotencyKey)
-	if len(key) > maxKeyBytes {
-		return client.Draft{}, board.Errorf(board.ErrInvalid, "the %s is too long: the limit is %d bytes", api.HeaderIdempotencyKey, maxKeyBytes).
-			WithHint("use a UUID")
-	}
-	return client.Draft{Content: body.Content(), Key: key, Timeout: time.Duration(timeout)}, nil
+	return time.Duration(timeout), nil
 }

@@ -32,6 +32,13 @@ func (h handler) routes() http.Handler {
 		"/resolve":                            {get: h.resolve},
 		"/settings":                           {get: h.settings, post: h.set},
 		"/invites":                            {post: h.invite},
+		"/outbox":                             {get: h.outbox},
+		"/outbox/send":                        {post: h.sendOutbox},
+		"/outbox/news":                        {post: h.outboxNews},
+		"/outbox/posts/{id}":                  {get: onEntry(h.peer.Outbox().Find)},
+		"/outbox/posts/{id}/cancel":           {post: onEntry(h.peer.Outbox().Cancel)},
+		"/verify":                             {get: h.verify},
+		"/groups/{group}/recover":             {post: h.recover},
 	} {
 		mux.Handle(api.Prefix+path, route)
 	}

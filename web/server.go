@@ -22,8 +22,8 @@ const (
 	stopGrace = 400 * time.Millisecond
 )
 
-var errStopping = board.Errorf(board.ErrUnreachable, "this home's peer is stopping").
-	WithHint("run the command again; it needs no running peer")
+var errStopping = board.Errorf(api.ErrPeerGone, "this home's peer is stopping").
+	WithHint("ask again when it is back, or use a command, which needs no running peer")
 
 // A Server serves one peer's API.
 type Server struct {

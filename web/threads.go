@@ -1,21 +1,21 @@
 package web
 
 import (
-	"context"
-	"errors"
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/url"
 
 	"kairan/board"
 	"kairan/groups/client"
+	"kairan/groups/home"
 	"kairan/web/api"
 )
 
 // threads lists one board's threads or, on the route without a board, all.
 func (h handler) threads(w *reply, r *http.Request) error {
 	listing, err := h.client.List(r.Context(), board.Name(r.PathValue("board")))
-	if err != nil {
+	if err = cmp.Or(err, r.Context().Err()); err != nil {
 		return err
 	}
 	for _, warning := range listing.Warnings {
@@ -47,12 +47,7 @@ func (h handler) newThread(w *reply, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	draft, err := draftOf(r, body.Draft)
-	if err != nil {
-		return err
-	}
-	receipt, err := h.client.NewThread(r.Context(), name, body.Title, draft)
-	return answerPost(w, receipt, err)
+	return h.deliver(w, r, home.Message{Board: name, Title: body.Title, Text: body.Text, Name: body.Name, Sage: body.Sage})
 }
 
 func (h handler) post(w *reply, r *http.Request) error {
@@ -64,22 +59,7 @@ func (h handler) post(w *reply, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	draft, err := draftOf(r, body)
-	if err != nil {
-		return err
-	}
-	receipt, err := h.client.Post(r.Context(), thread, draft)
-	return answerPost(w, receipt, err)
-}
-
-func answerPost(w *reply, r client.Receipt, err error) error {
-	if errors.Is(err, context.Canceled) {
-		return api.Unconfirmed(errStopping)
-	}
-	if err != nil {
-		return err
-	}
-	return w.object(api.Receipt{Thread: r.Thread, Number: r.Number, ID: r.ID.String(), Copies: r.Copies})
+	return h.deliver(w, r, home.Message{Board: thread.Board, Thread: thread.Key, Text: body.Text, Name: body.Name, Sage: body.Sage})
 }
 
 func (h handler) read(w *reply, r *http.Request) error {
@@ -104,6 +84,7 @@ func (h handler) writePage(w *reply, page client.Page) error {
 		w.Header().Set(api.HeaderTitle, url.PathEscape(page.Title))
 		w.Header().Set(api.HeaderPosts, fmt.Sprint(page.Count))
 		w.Header().Set(api.HeaderStale, fmt.Sprint(page.Stale))
+		w.Header().Set(api.HeaderArchive, fmt.Sprint(page.Archived))
 	}
 	for i := range page.Posts {
 		line, err := h.lines.encode(page.Thread, &page.Posts[i])

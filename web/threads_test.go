@@ -35,7 +35,8 @@ func TestRepliesHoldThePromisedFields(t *testing.T) {
 	holds(s.call("GET", s.posts, ""), 2, "thread", "number", "id", "time", "author", "name", "text", "deleted")
 	holds(s.call("GET", s.posts+"?range=l1&fresh", ""), 1, "text")
 	holds(s.call("GET", "/boards/general/threads", ""), 2, "thread", "title", "posts", "group")
-	holds(s.call("GET", "/status", ""), 1, "peer", "running", "api", "gateway", "managers", "groups", "idle")
+	holds(s.call("GET", "/status", ""), 1, "peer", "running", "api", "gateway", "managers", "groups", "idle", "closed", "outbox")
+	holds(s.call("GET", "/verify", ""), 1, "group", "ok", "threads", "posts", "copies", "trouble")
 }
 
 func TestTextIsKeptExactly(t *testing.T) {
@@ -96,6 +97,8 @@ func TestBadBodiesAreRefused(t *testing.T) {
 	s.refuses(s.call("POST", s.posts, `{"text":"a"}`, "Idempotency-Key: "+strings.Repeat("k", 256)), http.StatusBadRequest, board.ErrInvalid, "too long")
 	s.refuses(s.call("POST", s.posts+"?timeout=0s", `{"text":"a"}`), http.StatusBadRequest, board.ErrInvalid, "length of time")
 	s.refuses(s.call("POST", s.posts+"?timeout=2d", `{"text":"a"}`), http.StatusBadRequest, board.ErrInvalid, "too long")
+	s.refuses(s.call("POST", s.posts+"?typed=now", `{"text":"a"}`), http.StatusBadRequest, board.ErrInvalid, "typed cannot be")
+	s.refuses(s.call("POST", "/groups/first/recover", ""), http.StatusBadRequest, board.ErrInvalid, "not a group's number")
 	s.refuses(s.call("POST", "/invites", `{"expires":"soon"}`), http.StatusBadRequest, board.ErrInvalid, "length of time")
 	assert.Equal(t, []string{"first"}, s.texts())
 }
@@ -156,9 +159,9 @@ func TestAnErrorInTheMiddleOfAStreamArrivesWhole(t *testing.T) {
 	<-pushed
 	require.NoError(t, s.server.Close())
 	assert.Equal(t, &board.Error{
-		Kind:    board.ErrUnreachable,
+		Kind:    api.ErrPeerGone,
 		Message: "this home's peer is stopping",
-		Hint:    "run the command again; it needs no running peer",
+		Hint:    "ask again when it is back, or use a command, which needs no running peer",
 	}, <-ended)
 }
 

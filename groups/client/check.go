@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	errNotAsLinked = errors.New("its posts are not those that the links name")
-	errWithheld    = errors.New("it left out posts that were asked for")
+	errNotAsLinked  = errors.New("its posts are not those that the links name")
+	errWithheld     = errors.New("it left out posts that were asked for")
+	errNotTheAuthor = errors.New("its first post is not by the thread's author")
 )
 
 // A chain is a page whose links have been checked.
@@ -101,7 +102,7 @@ func (r *reading) checkAuthors(posts []board.Post) error {
 		return nil
 	}
 	if posts[0].Number == 1 && posts[0].Author != r.thread.placement.Author {
-		return errors.New("its first post is not by the thread's author")
+		return errNotTheAuthor
 	}
 	var (
 		claims  []board.Claim

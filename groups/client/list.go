@@ -86,10 +86,16 @@ func bumpOrder(a, b Listed) int {
 }
 
 func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error) {
-	return gather(list, func(request *wire.Request) (*wire.Response, error) {
-		got, err := c.askMembers(ctx, board.GroupID(list.GetGroup()), c.anyMember, request)
+	group, archived := board.GroupID(list.GetGroup()), false
+	listing, err := gather(list, func(request *wire.Request) (*wire.Response, error) {
+		got, err := c.askMembers(ctx, group, c.anyMember, request)
+		archived = got.stale() && c.isArchive(group, got.member)
 		return got.Response, err
 	})
+	if archived {
+		listing.Warnings = []string{fmt.Sprintf("group %d is silent, so its threads are listed from the archive, which may lack the newest", group)}
+	}
+	return listing, err
 }
 
 // directory lists the threads that the manager has placed, without their posts.

@@ -26,6 +26,15 @@ func (c *Client) anyMember(roster board.Roster) (members, fallback []board.PeerI
 	return members, fallback, nil
 }
 
+// isArchive reports whether a peer answers for a group from the archive.
+func (c *Client) isArchive(group board.GroupID, peer board.PeerID) bool {
+	if peer != c.manager {
+		return false
+	}
+	roster, _ := c.memory.roster(group)
+	return roster.Closed || !slices.Contains(roster.Full(), peer)
+}
+
 func (c *Client) onlyMain(roster board.Roster) (members, fallback []board.PeerID, err error) {
 	return []board.PeerID{c.mainOf(roster)}, nil, nil
 }

@@ -159,6 +159,9 @@ func (m *memory) save() error {
 	if overview != nil && !overviewSaved {
 		failures = append(failures, m.cache.Update(overviewFile, func([]byte) []byte { return board.Encode(overview) }))
 	}
+	if len(threads) > 0 {
+		failures = append(failures, m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) }))
+	}
 	for alias, known := range threads {
 		failures = append(failures, m.cache.Update(threadFile(alias), func(old []byte) []byte {
 			if theirs, ok := decodeView(old); ok {

@@ -100,8 +100,8 @@ func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, dr
 		return err
 	})
 	if transient(err) {
-		return Receipt{}, board.Errorf(board.ErrUnconfirmed, "the post was not confirmed within %s: %v", draft.Timeout, err).
-			WithHint("it may still appear, so read the thread before you post it again; `kairan status` shows what is stalled")
+		return Receipt{}, board.Errorf(board.ErrUnconfirmed, "no receipt came: %v", err).
+			WithHint("it may still appear, so retry it only with the same key; `kairan status` shows what is stalled")
 	}
 	if errors.Is(err, board.ErrClosed) {
 		err = c.explainClosed(ctx, thread.placement.Alias, err)

@@ -19,11 +19,12 @@ type ReadOptions struct {
 
 // A Page is consecutive posts that have passed their checks.
 type Page struct {
-	Thread board.Alias
-	Title  string
-	Count  board.Number // posts in the thread
-	Posts  []board.Post
-	Stale  bool // it came from the archive, or a member out of touch with its ring, so there may be more
+	Thread   board.Alias
+	Title    string
+	Count    board.Number // posts in the thread
+	Posts    []board.Post
+	Stale    bool // it came from the archive, or a member out of touch with its ring, so there may be more
+	Archived bool // it came from the archive
 }
 
 // Read passes a thread's posts to each, in one page or several.
@@ -114,24 +115,31 @@ func (r *reading) deliver(ctx context.Context, from chain) error {
 		}
 		r.memory.learnThread(r.thread)
 		placement := r.thread.placement
-		err := r.each(Page{Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready, Stale: from.stale})
+		err := r.each(Page{
+			Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready,
+			Stale: from.stale, Archived: r.isArchive(placement.Group, from.member),
+		})
 		if pending = pending[len(ready):]; err != nil || len(pending) == 0 {
 			return err
 		}
-		rest := &wire.Read{
-			Thread: r.thread.id[:],
-			From:   uint32(pending[0].Number),
-			To:     uint32(pending[len(pending)-1].Number),
-			Seen:   []*wire.Head{wire.HeadOf(from.head)},
-			Bare:   true,
-		}
-		got, err := r.askMembers(ctx, placement.Group, r.choose, readRequest(rest))
+		got, err := r.askMembers(ctx, placement.Group, r.choose, readRequest(r.contentRequest(pending, from.head)))
 		if err != nil {
 			return err
 		}
 		if member = got.member; !r.fill(pending, got.GetPage()) {
 			return r.blame(member, errNotAsLinked)
 		}
+	}
+}
+
+// contentRequest asks for the posts of which a chain had only outlines.
+func (r *reading) contentRequest(outlines []board.Post, head board.Head) *wire.Read {
+	return &wire.Read{
+		Thread: r.thread.id[:],
+		From:   uint32(outlines[0].Number),
+		To:     uint32(outlines[len(outlines)-1].Number),
+		Seen:   []*wire.Head{wire.HeadOf(head)},
+		Bare:   true,
 	}
 }
 

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,11 +26,14 @@ func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) 
 		return board.Alias{}, board.Errorf(board.ErrInvalid, "%.60q cannot name a thread", text).
 			WithHint("give BOARD/KEY as `kairan list` shows it, or a piece of the title")
 	}
+	query := board.NewQuery(text)
 	listing, err := c.list(ctx, "", text)
-	if err != nil {
+	if len(listing.Threads) == 0 && (transient(err) || errors.Is(err, board.ErrUnreachable) || len(listing.Warnings) > 0) {
+		listing.Threads = c.memory.familiar(query)
+	}
+	if err != nil && len(listing.Threads) == 0 {
 		return board.Alias{}, err
 	}
-	query := board.NewQuery(text)
 	found := slices.DeleteFunc(slices.Clone(listing.Threads), func(l Listed) bool { return !query.Names(l.Thread.Key, l.Title) })
 	if len(found) == 0 {
 		found = listing.Threads

@@ -25,6 +25,15 @@ func CheckOptions(options home.Options) error {
 	return nil
 }
 
+// CheckListen refuses addresses on which a peer could not listen now.
+func CheckListen(listen []board.Address) error {
+	host, err := p2p.New(p2p.Config{Key: board.NewKey(), Listen: listen})
+	if err != nil {
+		return err
+	}
+	return host.Close()
+}
+
 var portPattern = regexp.MustCompile(`/(tcp|udp)/[0-9]+`)
 
 // keepPorts gives each address with port 0 the port that it got before, since

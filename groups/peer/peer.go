@@ -11,6 +11,7 @@ import (
 	"kairan/board"
 	"kairan/groups/client"
 	"kairan/groups/home"
+	"kairan/groups/outbox"
 	"kairan/p2p"
 )
 
@@ -27,8 +28,10 @@ type Peer struct {
 	host       *p2p.Host
 	server     *server // nil on a visit
 	client     *client.Client
+	outbox     *outbox.Outbox
 	log        *slog.Logger
 
+	alive   context.Context // ends at Close
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	failed  chan error
@@ -57,6 +60,7 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 		return nil, errors.Join(err, p.Close())
 	}
 	p.server.start(ctx)
+	p.Deliver()
 	return p, nil
 }
 
@@ -101,7 +105,7 @@ func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err e
 		Visitor:  p.server == nil,
 	})
 	ctx, stop := context.WithCancel(context.Background())
-	p.stop = stop
+	p.outbox, p.alive, p.stop = outbox.New(h, p.client, p.log), ctx, stop
 	p.running.Go(func() { p.remember(ctx) })
 	return ctx, nil
 }

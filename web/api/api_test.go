@@ -45,14 +45,14 @@ func serve(t *testing.T, handler http.HandlerFunc) (*httptest.Server, *api.Clien
 	return server, api.NewClient(server.URL, "token", nil)
 }
 
-func TestAPostWithoutAnAnswerIsUnconfirmed(t *testing.T) {
+func TestAPostWithoutAnAnswerBlamesThePeer(t *testing.T) {
 	server, client := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	_, err := client.Post(t.Context(), thread, api.Draft{Text: "x"}, api.Delivery{})
-	assert.ErrorIs(t, err, board.ErrUnconfirmed)
+	assert.ErrorIs(t, err, api.ErrPeerGone)
 
 	server.Close()
 	_, err = client.Post(t.Context(), thread, api.Draft{Text: "x"}, api.Delivery{})
-	assert.ErrorIs(t, err, board.ErrUnreachable, "a post that was never sent has a known fate")
+	assert.ErrorIs(t, err, api.ErrPeerGone)
 }
 
 func TestAListThatBreaksOffIsAnError(t *testing.T) {
@@ -63,7 +63,7 @@ func TestAListThatBreaksOffIsAnError(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		})
 		_, err := client.Boards(t.Context())
-		assert.ErrorIs(t, err, board.ErrUnreachable)
+		assert.ErrorIs(t, err, api.ErrPeerGone)
 	}
 }
 

@@ -52,10 +52,13 @@ func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) 
 // A Delivery says how a post is to be sent.
 type Delivery struct {
 	Key     string   // makes a retry safe; empty for none
-	Timeout Duration // how long the peer keeps trying
+	Timeout Duration // how long the peer keeps trying before it leaves the post in the outbox
+	// Typed is when a person began the post, if one did. Whatever its key, it is
+	// then the same post as one in the outbox with the same thread and content.
+	Typed time.Time
 }
 
-// NewThread starts a thread.
+// NewThread starts a thread. It fails with [Waiting] if that has to wait.
 func (c *Client) NewThread(ctx context.Context, name board.Name, draft ThreadDraft, delivery Delivery) (Receipt, error) {
 	path, err := threadsPath(name)
 	if err != nil {
@@ -64,15 +67,16 @@ func (c *Client) NewThread(ctx context.Context, name board.Name, draft ThreadDra
 	return c.deliver(ctx, request{path: path, body: draft}, delivery)
 }
 
-// Post replies to a thread.
+// Post replies to a thread. It fails with [Waiting] if the reply has to wait.
 func (c *Client) Post(ctx context.Context, thread board.Alias, draft Draft, delivery Delivery) (Receipt, error) {
 	return c.deliver(ctx, request{path: postsPath(thread), body: draft}, delivery)
 }
 
 func (c *Client) deliver(ctx context.Context, post request, delivery Delivery) (Receipt, error) {
-	post.isPost, post.key, post.extraWait = true, delivery.Key, time.Duration(delivery.Timeout)
-	if delivery.Timeout != 0 {
-		post.query = url.Values{"timeout": {delivery.Timeout.String()}}
+	post = post.within(delivery.Timeout)
+	post.key = delivery.Key
+	if !delivery.Typed.IsZero() {
+		post.query.Set("typed", delivery.Typed.UTC().Format(time.RFC3339Nano))
 	}
 	return one[Receipt](ctx, c, post)
 }
@@ -131,9 +135,10 @@ func postsPath(thread board.Alias) string {
 func headingOf(header http.Header) Heading {
 	posts, _ := strconv.ParseUint(header.Get(HeaderPosts), 10, 32) // the peer wrote a number
 	return Heading{
-		Title: unescape(header.Get(HeaderTitle)),
-		Posts: board.Number(posts),
-		Stale: header.Get(HeaderStale) == "true",
+		Title:   unescape(header.Get(HeaderTitle)),
+		Posts:   board.Number(posts),
+		Stale:   header.Get(HeaderStale) == "true",
+		Archive: header.Get(HeaderArchive) == "true",
 	}
 }
 

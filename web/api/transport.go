@@ -61,8 +61,19 @@ type request struct {
 	query     url.Values
 	body      any
 	key       string
-	isPost    bool // without an answer, the post may or may not have been made
 	extraWait time.Duration
+}
+
+// noBody makes a POST of a request that has nothing to say.
+type noBody struct{}
+
+// within tells the peer how long to keep trying, and waits that much longer for it.
+func (r request) within(timeout Duration) request {
+	r.query, r.extraWait = url.Values{}, time.Duration(timeout)
+	if timeout != 0 {
+		r.query.Set("timeout", timeout.String())
+	}
+	return r
 }
 
 type response struct {
@@ -78,16 +89,17 @@ func (r *response) Close() error {
 	return r.ReadCloser.Close()
 }
 
+// ErrPeerGone is the kind of error for a peer that stopped, died or froze before
+// it had answered. A post may have been made, so retry it with the same key.
+const ErrPeerGone board.Kind = "peer-gone"
+
 var errNoAnswer = errors.New("it does not answer")
 
 // send returns the reply to a request, unless that is a refusal.
 func (c *Client) send(ctx context.Context, r request) (*response, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err // nothing was sent, so no post's fate is in doubt
-	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer time.AfterFunc(patience+r.extraWait, func() { cancel(errNoAnswer) }).Stop()
-	explain := func(err error) error { return c.explain(ctx, r, err) }
+	explain := func(err error) error { return c.explain(ctx, err) }
 
 	prepared, err := c.prepare(ctx, r)
 	if err != nil {
@@ -104,6 +116,13 @@ func (c *Client) send(ctx context.Context, r request) (*response, error) {
 		return reply, nil
 	}
 	defer reply.Close()
+	if raw.StatusCode == http.StatusAccepted {
+		var waiting Waiting
+		if err := json.UnmarshalRead(reply, &waiting.Entry); err != nil {
+			return nil, explain(err)
+		}
+		return nil, &waiting
+	}
 	var problem Problem
 	if json.UnmarshalRead(reply, &problem) != nil || problem.Kind == "" {
 		return nil, board.Errorf(board.ErrInternal, "%s answered %q", c.base, raw.Status)
@@ -134,27 +153,14 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 }
 
 // explain turns a failure of the connection into advice.
-func (c *Client) explain(ctx context.Context, r request, err error) error {
+func (c *Client) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		err = context.Cause(ctx)
+		if err = context.Cause(ctx); !errors.Is(err, errNoAnswer) {
+			return ctx.Err()
+		}
 	}
-	failed, isNetwork := errors.AsType[*net.OpError](err)
-	neverSent := isNetwork && failed.Op == "dial"
-	switch {
-	case r.isPost && !neverSent:
-		return Unconfirmed(err)
-	case ctx.Err() != nil && !errors.Is(err, errNoAnswer):
-		return ctx.Err()
-	default:
-		return board.Errorf(board.ErrUnreachable, "lost touch with this home's peer at %s: %v", c.base, err).
-			WithHint("if it has stopped, run the command again; if it hangs, restart `kairan peer`")
-	}
-}
-
-// Unconfirmed is the error for a post whose wait for a receipt was cut short.
-func Unconfirmed(cause error) error {
-	return board.Errorf(board.ErrUnconfirmed, "the post was sent, but no receipt came: %v", cause).
-		WithHint("it may still appear, so read the thread before you post it again")
+	return board.Errorf(ErrPeerGone, "lost touch with this home's peer at %s: %v", c.base, err).
+		WithHint("if it hangs, restart `kairan peer`; repeat a post only with the same key")
 }
 
 // problemStart opens a [Problem], and no other object of the API.

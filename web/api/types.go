@@ -16,6 +16,7 @@ const (
 	HeaderTitle          = "Kairan-Title"
 	HeaderPosts          = "Kairan-Posts"
 	HeaderStale          = "Kairan-Stale"
+	HeaderArchive        = "Kairan-Archive"
 	HeaderWarning        = "Kairan-Warning"
 )
 
@@ -33,11 +34,6 @@ type Draft struct {
 	Sage bool   `json:"sage"`
 }
 
-// Content returns the draft in the board's own terms.
-func (d Draft) Content() board.Content {
-	return board.Content{Text: d.Text, Name: d.Name, Sage: d.Sage}
-}
-
 // A ThreadDraft is the body of a request to start a thread.
 type ThreadDraft struct {
 	Title string `json:"title"`
@@ -50,6 +46,8 @@ type Receipt struct {
 	Number board.Number `json:"number"`
 	ID     string       `json:"id"`
 	Copies int          `json:"copies"`
+	// Retyped says that the post was in the outbox, and that this is its receipt.
+	Retyped bool `json:"retyped,omitzero"`
 }
 
 // A Post is one confirmed post.
@@ -67,9 +65,10 @@ type Post struct {
 
 // A Heading is what the headers of a read say about the thread.
 type Heading struct {
-	Title string
-	Posts board.Number
-	Stale bool // the member has lost touch with its ring, so later posts may exist
+	Title   string
+	Posts   board.Number
+	Stale   bool // whoever answered is out of touch with the ring, so later posts may exist
+	Archive bool // the manager answered, from its archive
 }
 
 // A Thread is one line of a list of threads.
@@ -129,9 +128,17 @@ type Status struct {
 	Author    string          `json:"author"`
 	Owner     bool            `json:"owner"`
 	Managers  []board.PeerID  `json:"managers"`
-	Groups    []Group         `json:"groups"`
+	Groups    []Group         `json:"groups"` // without the closed ones
 	Idle      []board.PeerID  `json:"idle"`
 	Trouble   string          `json:"trouble"`
+	Closed    []ClosedGroup   `json:"closed"`
+	Outbox    OutboxStatus    `json:"outbox"`
+}
+
+// A ClosedGroup went silent and was given up. The archive serves its threads.
+type ClosedGroup struct {
+	ID      board.GroupID `json:"id"`
+	Threads int           `json:"threads"`
 }
 
 // A Group is one ring of peers.
@@ -143,4 +150,5 @@ type Group struct {
 	Silent  []board.PeerID `json:"silent"`
 	Threads int            `json:"threads"`
 	Trouble string         `json:"trouble"` // why posting is stalled
+	Remarks []string       `json:"remarks"` // what else is going on
 }

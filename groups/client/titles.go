@@ -1,0 +1,43 @@
+package client
+
+import (
+	"maps"
+	"slices"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// The cache keeps the titles of the last threads that a home has opened, so that
+// it can still name them, and leave them a post, while the network is away.
+const (
+	titlesFile = "titles"
+	keptTitles = 500
+)
+
+// familiar returns those of the kept threads that a query finds.
+func (m *memory) familiar(query board.Query) (found []Listed) {
+	m.mu.Lock()
+	unsaved := maps.Clone(m.unsavedThreads)
+	m.mu.Unlock()
+	for _, row := range withTitles(m.cache.Load(titlesFile), unsaved).GetRows() {
+		if listed, err := listedFrom(0, row); err == nil && query.Finds(listed.Thread.Key, listed.Title) {
+			found = append(found, listed)
+		}
+	}
+	return found
+}
+
+func withTitles(cached []byte, threads map[board.Alias]view) *wire.Listing {
+	var kept wire.Listing
+	if board.Decode(cached, &kept) != nil {
+		kept.Reset()
+	}
+	for alias, thread := range threads {
+		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: thread.placement.Title}
+		if !slices.ContainsFunc(kept.GetRows(), func(r *wire.Row) bool { return r.GetKey() == row.GetKey() && r.GetBoard() == row.GetBoard() }) {
+			kept.Rows = append(kept.GetRows()[max(len(kept.GetRows())+1-keptTitles, 0):], row)
+		}
+	}
+	return &kept
+}

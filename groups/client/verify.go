@@ -1,0 +1,182 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"kairan/board"
+)
+
+// Together these bound the pages that a verification holds in memory.
+const (
+	verifiedGroupsAtOnce  = 4
+	verifiedThreadsAtOnce = 8 // in each group
+)
+
+// MaxFindings is how many faults of one copy are described. All are counted.
+const MaxFindings = 10
+
+// A Verdict is the state of a copy.
+type Verdict string
+
+// The verdicts.
+const (
+	Sound   Verdict = "ok"
+	Behind  Verdict = "behind"  // it lacks confirmed posts, and did not catch up
+	Silent  Verdict = "silent"  // it did not answer
+	Damaged Verdict = "damaged" // it cannot be read, or fails a hash or a signature
+	Differs Verdict = "differs" // it holds another history
+)
+
+func worse(a, b Verdict) Verdict {
+	ranks := []Verdict{Sound, Behind, Silent, Damaged, Differs}
+	return ranks[max(slices.Index(ranks, a), slices.Index(ranks, b))]
+}
+
+// A GroupReport is what [Client.Verify] found in one group.
+type GroupReport struct {
+	Group   board.GroupID
+	Threads int
+	Posts   int
+	Copies  []*CopyReport // the full members, main first, and then the archive
+	Trouble string        // why some threads could not be checked
+}
+
+// A CopyReport is one peer's part of a [GroupReport].
+type CopyReport struct {
+	Peer     board.PeerID
+	Archive  bool
+	Verdict  Verdict // the worst of its faults
+	Faults   int
+	Findings []string
+}
+
+// Sound reports whether every copy was checked, and has no fault.
+func (g GroupReport) Sound() bool {
+	return g.Trouble == "" && !slices.ContainsFunc(g.Copies, func(c *CopyReport) bool { return c.Verdict != Sound })
+}
+
+// Verify reads every copy of every thread in full, checks each hash and
+// signature afresh, and compares the copies. What is wrong with them is part of
+// the result, not an error.
+func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
+	overview, managerErr := c.overview(ctx)
+	if overview == nil {
+		return nil, managerErr
+	}
+	reports := make([]GroupReport, len(overview.GetGroups()))
+	var verifying errgroup.Group
+	verifying.SetLimit(verifiedGroupsAtOnce)
+	for i, group := range overview.GetGroups() {
+		verifying.Go(func() error {
+			a := &audit{Client: c, managerErr: managerErr, report: GroupReport{Group: board.GroupID(group.GetGroup())}}
+			reports[i] = a.run(ctx)
+			return nil
+		})
+	}
+	_ = verifying.Wait() // nothing fails
+	return reports, ctx.Err()
+}
+
+// VerifyThread is [Client.Verify] for one thread.
+func (c *Client) VerifyThread(ctx context.Context, alias board.Alias) ([]GroupReport, error) {
+	thread, err := c.locate(ctx, c.lookupDeadline(), alias)
+	if err != nil {
+		return nil, err
+	}
+	_, managerErr := c.overview(ctx) // for the newest roster
+	a := &audit{Client: c, managerErr: managerErr, only: alias, report: GroupReport{Group: thread.placement.Group}}
+	return []GroupReport{a.run(ctx)}, ctx.Err()
+}
+
+// An audit verifies one group.
+type audit struct {
+	*Client
+	managerErr error       // why the manager is away, if it is
+	only       board.Alias // the zero alias stands for every thread
+	roster     board.Roster
+	holders    []*holder
+
+	mu     sync.Mutex // guards the report, and the holders' reports and lags
+	report GroupReport
+}
+
+// A holder is a peer with a copy of the group.
+type holder struct {
+	CopyReport
+	counts map[board.Alias]board.Number // as it last listed them
+	lags   []lag
+	silent bool // it is asked no more
+}
+
+func (a *audit) run(ctx context.Context) GroupReport {
+	var err error
+	if a.roster, err = a.route(ctx, a.lookupDeadline(), a.report.Group); err != nil {
+		a.report.Trouble = fmt.Sprintf("its members are unknown: %v", err)
+		return a.report
+	}
+	members, archive, _ := a.anyMember(a.roster) // it never fails
+	for _, peer := range slices.Concat(members, archive) {
+		h := &holder{CopyReport: CopyReport{Peer: peer, Archive: a.isArchive(a.roster.Group, peer), Verdict: Sound}}
+		a.holders, a.report.Copies = append(a.holders, h), append(a.report.Copies, &h.CopyReport)
+	}
+	a.eachHolder(func(h *holder) { a.takeStock(ctx, h) })
+	inParallel(a.threads(), func(alias board.Alias) { a.checkThread(ctx, alias) })
+	a.eachHolder(func(h *holder) { a.checkLags(ctx, h) })
+	return a.report
+}
+
+func (a *audit) eachHolder(do func(*holder)) {
+	var all sync.WaitGroup
+	for _, h := range a.holders {
+		all.Go(func() { do(h) })
+	}
+	all.Wait()
+}
+
+func inParallel[T any](items []T, do func(T)) {
+	var all errgroup.Group
+	all.SetLimit(verifiedThreadsAtOnce)
+	for _, item := range items {
+		all.Go(func() error { do(item); return nil })
+	}
+	_ = all.Wait() // nothing fails
+}
+
+// threads returns those that any holder has.
+func (a *audit) threads() (aliases []board.Alias) {
+	if a.only != (board.Alias{}) {
+		return []board.Alias{a.only}
+	}
+	for _, h := range a.holders {
+		for alias := range h.counts {
+			aliases = append(aliases, alias)
+		}
+	}
+	slices.SortFunc(aliases, func(a, b board.Alias) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Board, b.Board)) })
+	return slices.Compact(aliases)
+}
+
+func (a *audit) fault(h *holder, verdict Verdict, format string, args ...any) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if verdict == Silent && h.silent {
+		return
+	}
+	h.silent = h.silent || verdict == Silent
+	h.Verdict = worse(h.Verdict, verdict)
+	if h.Faults++; h.Faults <= MaxFindings {
+		h.Findings = append(h.Findings, fmt.Sprintf(format, args...))
+	}
+}
+
+func (a *audit) isSilent(h *holder) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return h.silent
+}
