@@ -1,6 +1,7 @@
 package board
 
 import (
+	lru "github.com/hashicorp/golang-lru/v2"
 	"google.golang.org/protobuf/proto"
 
 	"kairan/board/boardpb"
@@ -62,10 +63,26 @@ func (n NetworkID) open(seal Seal, record proto.Message) error {
 	manager := From[PeerID](wrapper.GetManager())
 	appointed := Claim{Signer: n, Digest: warrantDigest(manager), Signature: wrapper.GetWarrant()}
 	signed := Claim{Signer: manager, Digest: sealDigest(n, record, wrapper.GetRecord()), Signature: wrapper.GetSignature()}
-	if !appointed.Holds() || !signed.Holds() {
+	if !holdsOnce(appointed) || !holdsOnce(signed) {
 		return Errorf(ErrDenied, "the %s was not signed by a manager of this network", proto.MessageName(record).Name())
 	}
 	return nil
+}
+
+// provenClaims saves checking the same warrant with every seal, and the same
+// certificate with every stream.
+var provenClaims, _ = lru.New[Hash, struct{}](cachedKeys) // fails only for a size below 1
+
+func holdsOnce(claim Claim) bool {
+	key := NewDigest("claim").Hash(claim.Signer).Hash(claim.Digest).Bytes(claim.Signature).Sum()
+	if _, proven := provenClaims.Get(key); proven {
+		return true
+	}
+	holds := claim.Holds()
+	if holds {
+		provenClaims.Add(key, struct{}{})
+	}
+	return holds
 }
 
 func unwrap(seal Seal, record proto.Message) (*boardpb.Seal, error) {

@@ -91,6 +91,20 @@ func TestOrderHoldsAcrossAReconnection(t *testing.T) {
 	assert.Equal(t, "new", receive(t, arrived))
 }
 
+func TestSenderLearnsAtOnceThatItsPeerHasDied(t *testing.T) {
+	v, gone := newVillage(t), make(chan board.PeerID, 1)
+	handler, messages := mailbox()
+	server := v.serve(v.resident(overTCP), handler)
+	sender := v.serve(v.resident(overTCP), stub{unreachable: func(peer board.PeerID) { gone <- peer }})
+	sender.Learn(contactOf(server))
+	sender.Send(server.ID(), []byte("hello"))
+	receive(t, messages)
+	require.Empty(t, gone)
+
+	require.NoError(t, server.Close())
+	assert.Equal(t, server.ID(), receive(t, gone))
+}
+
 func TestMessagesToADeadPeerAreForgotten(t *testing.T) {
 	client, server := newVillage(t).pair(overTCP, stub{})
 	require.NoError(t, server.Close())

@@ -153,7 +153,7 @@ func (c *Client) Boards(ctx context.Context) ([]board.Board, error) {
 func boardsOf(overview *wire.Overview) []board.Board {
 	var boards []board.Board
 	for _, record := range overview.GetBoards() {
-		boards = append(boards, board.BoardFrom(record))
+		boards = append(boards, board.DecodeBoard(record))
 	}
 	return boards
 }

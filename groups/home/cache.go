@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,7 +20,19 @@ type Cache struct{ dir string }
 func (h Home) Cache() Cache { return Cache{h.path("cache")} }
 
 // Load returns an entry, or nil if it is missing or damaged.
-func (c Cache) Load(name string) []byte {
+func (c Cache) Load(name string) (entry []byte) {
+	if _, err := os.Stat(c.path(name)); err == nil {
+		_ = withLock(c.lock(), func() error { // an entry that cannot be read is absent
+			entry = c.read(name)
+			return nil
+		})
+	}
+	return entry
+}
+
+func (c Cache) lock() string { return filepath.Join(c.dir, "lock") }
+
+func (c Cache) read(name string) []byte {
 	stored, err := os.ReadFile(c.path(name))
 	if err != nil || len(stored) < sha256.Size {
 		return nil
@@ -32,19 +45,23 @@ func (c Cache) Load(name string) []byte {
 }
 
 // Update replaces an entry with what merge makes of it. No other update runs
-// meanwhile, so merge must be quick and must not call Update.
+// meanwhile, so merge must be quick and must not use the cache.
 func (c Cache) Update(name string, merge func(old []byte) []byte) error {
-	return withLock(filepath.Join(c.dir, "lock"), func() error {
-		old := c.Load(name)
+	return withLock(c.lock(), func() error {
+		old := c.read(name)
 		entry := merge(bytes.Clone(old))
 		if bytes.Equal(entry, old) {
 			return nil
 		}
-		checksum, draft := sha256.Sum256(entry), filepath.Join(c.dir, "draft")
-		if err := os.WriteFile(draft, slices.Concat(checksum[:], entry), durable.FileMode); err != nil {
+		// It is overwritten in place, since file systems flush a file that is
+		// renamed or emptied, which would slow the syncs that posts wait for.
+		file, err := os.OpenFile(c.path(name), os.O_WRONLY|os.O_CREATE, durable.FileMode)
+		if err != nil {
 			return err
 		}
-		return os.Rename(draft, c.path(name))
+		checksum := sha256.Sum256(entry)
+		size, err := file.Write(slices.Concat(checksum[:], entry))
+		return errors.Join(err, file.Truncate(int64(size)), file.Close())
 	})
 }
 

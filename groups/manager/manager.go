@@ -157,7 +157,7 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 	case *wire.Request_AddInvite:
 		return &wire.Response{}, m.addInvite(now, from, kind.AddInvite)
 	case *wire.Request_AddBoard:
-		return &wire.Response{}, m.addBoard(from, board.BoardFrom(kind.AddBoard))
+		return &wire.Response{}, m.addBoard(from, board.DecodeBoard(kind.AddBoard))
 	case *wire.Request_Set:
 		return m.set(from, kind.Set)
 	case *wire.Request_Recover:

@@ -16,7 +16,7 @@ type auditor struct {
 	*world
 	threads  []*threadRecord
 	byAlias  map[board.Alias]*threadRecord
-	groups   map[board.Alias]board.GroupID
+	placed   map[board.Alias]board.Placement
 	numbers  map[board.PostID]board.Number
 	rosters  map[board.Epoch]board.Roster
 	latest   map[board.GroupID]board.Roster // as far as the manager has told anyone
@@ -26,6 +26,7 @@ type auditor struct {
 
 type threadRecord struct {
 	alias board.Alias
+	id    board.ThreadID
 	posts map[board.Number]board.PostID
 	count board.Number // the highest number that anyone has been shown
 	seen  map[*person]board.Number
@@ -35,7 +36,7 @@ func newAuditor(w *world) *auditor {
 	return &auditor{
 		world:   w,
 		byAlias: map[board.Alias]*threadRecord{},
-		groups:  map[board.Alias]board.GroupID{},
+		placed:  map[board.Alias]board.Placement{},
 		numbers: map[board.PostID]board.Number{},
 		rosters: map[board.Epoch]board.Roster{},
 		latest:  map[board.GroupID]board.Roster{},
@@ -45,13 +46,13 @@ func newAuditor(w *world) *auditor {
 func (a *auditor) thread(alias board.Alias) *threadRecord {
 	t, known := a.byAlias[alias]
 	if !known {
-		t = &threadRecord{alias: alias, posts: map[board.Number]board.PostID{}, seen: map[*person]board.Number{}}
+		t = &threadRecord{alias: alias, id: a.placed[alias].ID(), posts: map[board.Number]board.PostID{}, seen: map[*person]board.Number{}}
 		a.byAlias[alias], a.threads = t, append(a.threads, t)
 	}
 	return t
 }
 
-func (a *auditor) roster(t *threadRecord) board.Roster { return a.latest[a.groups[t.alias]] }
+func (a *auditor) roster(t *threadRecord) board.Roster { return a.latest[a.placed[t.alias].Group] }
 
 func (a *auditor) closed(t *threadRecord) bool { return a.roster(t).Closed }
 
@@ -85,7 +86,7 @@ func (a *auditor) responded(request *wire.Request, response *wire.Response) {
 	}
 	if seal := response.GetPlacement(); seal != nil {
 		placement, _ := board.OpenPlacement(board.Stored{}, seal) // the client checks it
-		a.groups[placement.Alias] = placement.Group
+		a.placed[placement.Alias] = placement
 	}
 }
 

@@ -22,8 +22,9 @@ type node struct {
 	disk      *disk
 	lostDisks []*disk
 	skew      time.Duration
-	closes    bool           // while it is down, it refuses connections rather than ignoring them
-	deaf      map[*node]bool // whose messages do not reach it
+	lie       func(*wire.Response) // what a dishonest node does to its answers; may be nil
+	closes    bool                 // while it is down, it refuses connections rather than ignoring them
+	deaf      map[*node]bool       // whose messages do not reach it
 
 	*process // nil while it is down
 }
@@ -227,6 +228,9 @@ func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wir
 			response, err := replica.Fill(n.disk, n.authority.Network, request, response)
 			if err != nil {
 				n.member.Doubt(board.GroupID(request.GetGroup()), err)
+			}
+			if n.lie != nil {
+				n.lie(response)
 			}
 			respond(response)
 		})

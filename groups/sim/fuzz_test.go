@@ -1,0 +1,86 @@
+package sim
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/wire"
+)
+
+// FuzzRequests asks the manager and a member anything at all. Each must answer,
+// once, and carry on.
+func FuzzRequests(f *testing.F) {
+	f.Add([]byte{})
+	for _, kind := range []*wire.Request{
+		{Kind: &wire.Request_Read{Read: &wire.Read{From: 1 << 31, To: 2, Last: 1<<32 - 1, Seen: []*wire.Head{{Count: 1<<32 - 1}}}}},
+		{Kind: &wire.Request_Read{Read: &wire.Read{From: 1<<32 - 1, Bare: true, Fresh: true}}},
+		{Kind: &wire.Request_Submit{Submit: &wire.Submit{}}},
+		{Kind: &wire.Request_List{List: &wire.List{After: []byte{1}, Query: "tea", Group: 9}}},
+		{Kind: &wire.Request_Place{Place: &wire.Place{Board: "general", Continues: 1}}},
+		{Kind: &wire.Request_Recover{Recover: &wire.Recover{Group: 9}}},
+	} {
+		f.Add(board.Encode(kind))
+	}
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		var request wire.Request
+		if board.Decode(encoded, &request) != nil {
+			return
+		}
+		s := newScene(t, 1)
+		if read := request.GetRead(); read != nil {
+			read.Thread = s.thread.id[:]
+		}
+		for group := range uint32(2) {
+			request.Group = group
+			_ = s.ask(s.manager, board.Caller{Certificate: s.addPerson(false).identity.Certificate}, &request) // any answer will do
+		}
+		s.conclude()
+		require.False(t, s.noted("damaged"))
+	})
+}
+
+// FuzzMessages has a volunteer outside the ring say anything at all to everyone.
+func FuzzMessages(f *testing.F) {
+	stretch := &wire.Stretch{After: &wire.Position{Seq: 1<<64 - 1}, Batches: []*wire.Batch{{Entries: []*wire.Entry{{}}}}, Confirmed: 99}
+	for _, ring := range []*wire.Ring{
+		{Kind: &wire.Ring_Round{Round: &wire.Round{Stretch: stretch, Roster: []byte{1}}}},
+		{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch}}},
+		{Kind: &wire.Ring_Fetch{Fetch: &wire.Fetch{After: stretch.GetAfter()}}},
+		{Kind: &wire.Ring_Stamp{Stamp: &wire.Stamp{Position: stretch.GetAfter(), Lap: 99}}},
+		{Kind: &wire.Ring_Election{Election: &wire.Coordination{Kind: 1, Nodes: []int32{-1, 99}}}},
+	} {
+		f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Ring{Ring: ring}}))
+	}
+	f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Report{Report: &wire.Report{Holdings: []*wire.Holding{{Group: 1, Nominated: true, Suspects: [][]byte{{}}}}}}}))
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		var message wire.Message
+		if board.Decode(encoded, &message) != nil {
+			return
+		}
+		s := newScene(t, 4)
+		if ring := message.GetRing(); ring != nil {
+			ring.Group, ring.Epoch = 1, uint64(s.roster().Epoch)
+		}
+		for _, to := range s.nodes {
+			if to.isManager() || !groups.IsForManager(&message) {
+				s.idle().send(to, &message)
+			}
+		}
+		s.pass(time.Second)
+		s.conclude()
+		require.Equal(t, peersOf(s.ring...), s.roster().Full())
+	})
+}
+
+func (s *scene) idle() *node {
+	for _, n := range s.nodes[1:] {
+		if s.roster().Place(n.peer()) < 0 {
+			return n
+		}
+	}
+	return nil
+}

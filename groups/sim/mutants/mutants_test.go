@@ -1,0 +1,93 @@
+//go:build mutants
+
+package mutants
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const seeds = "3000"
+
+// An edit replaces the one occurrence of some source text in a file under groups.
+type edit struct{ file, sound, broken string }
+
+var bugs = map[string][]edit{
+	// The manager acts on what a main said of an older epoch.
+	"no compare-and-set": {
+		{"manager/census.go", "board.Epoch(holding.GetEpoch()) == roster.Epoch", "holding.GetEpoch() == uint64(roster.Epoch) || holding.GetState() == wire.Holding_STATE_OPENED"},
+	},
+	"no fencing": {
+		{"replica/member.go", "board.Epoch(ring.GetEpoch()) != m.roster.Epoch", "board.Epoch(ring.GetEpoch()) > m.roster.Epoch"},
+	},
+	"stamping before the sync": {
+		{"replica/sub.go", "min(s.vouched.seq, s.matched, s.saved())", "min(s.vouched.seq, s.matched)"},
+	},
+	"cutting back to the last known confirmation": {
+		{"replica/member.go", "m.role = newSub(m)", "m.cut(m.confirmed); m.role = newSub(m)"},
+	},
+	"a joiner counted as full": {
+		{"manager/draft.go", "member.Joining = true", "member.Joining = false"},
+	},
+	"a wiped store counted as full": {
+		{"../board/roster.go", "place >= 0 && r.Members[place].Store == store", "place >= 0"},
+	},
+	"duplicates remembered only in memory": {
+		{"replica/journal.go", "delete(j.slots, e.ID)", ""},
+		{"replica/journal.go", "head, found, err := j.readDuplicate(post)", "head, found, err := board.Head{}, false, error(nil)"},
+	},
+	"a retry answered before confirmation": {
+		{"replica/journal.go", "return s, true, nil", "return slot{head: s.head}, true, nil"},
+	},
+	"a restarted main carrying on": {
+		{"replica/member.go", "m.takePlace(func() role { return restarted{} })", "m.takePlace(func() role { return openEpoch(m) })"},
+	},
+	"confirming before the main's own sync": {
+		{"replica/journal.go", "for seq = min(seq, j.saved()); j.base.seq < seq; {", "for seq = min(seq, j.tip().seq); j.base.seq < seq; {"},
+		{"replica/lead.go", "min(l.stamped, l.saved())", "l.stamped"},
+	},
+}
+
+var verdict = regexp.MustCompile(`at [0-9.]+s: .*\n.*replay it with: .*`)
+
+func TestTheSimulatorCatches(t *testing.T) {
+	for name, edits := range bugs {
+		t.Run(name, func(t *testing.T) {
+			storms := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", plant(t, edits), "..", "-run", "TestStorms", "-seeds", seeds)
+			output, err := storms.CombinedOutput()
+			require.Error(t, err, "the bug survived %s seeds", seeds)
+			require.Regexp(t, verdict, string(output), "the run failed, but not by finding the bug")
+			t.Log(verdict.FindString(string(output)))
+		})
+	}
+}
+
+// plant writes the edited files elsewhere, and returns the overlay that names them.
+func plant(t *testing.T, edits []edit) string {
+	dir, replacements := t.TempDir(), map[string]string{}
+	for _, e := range edits {
+		original, err := filepath.Abs(filepath.Join("..", "..", e.file))
+		require.NoError(t, err)
+		current := original
+		if edited, ok := replacements[original]; ok {
+			current = edited
+		}
+		source, err := os.ReadFile(current)
+		require.NoError(t, err)
+		require.Equal(t, 1, strings.Count(string(source), e.sound), "%s no longer has %q exactly once", e.file, e.sound)
+		replacements[original] = filepath.Join(dir, filepath.Base(e.file))
+		require.NoError(t, os.WriteFile(replacements[original], []byte(strings.Replace(string(source), e.sound, e.broken, 1)), 0o600))
+	}
+	overlay, err := json.Marshal(struct{ Replace map[string]string }{replacements})
+	require.NoError(t, err)
+	path := filepath.Join(dir, "overlay.json")
+	require.NoError(t, os.WriteFile(path, overlay, 0o600))
+	return path
+}
