@@ -92,7 +92,7 @@ func (p *person) follow(ctx context.Context) {
 			p.auditor.page(p, page, 0)
 			return nil
 		})
-		if p.check(ctx, "follow", err); started && ctx.Err() == nil {
+		if p.check(ctx, "follow", err) != nil && started && ctx.Err() == nil {
 			p.fail("a follower gave up: %w", err)
 		}
 	}
