@@ -9,6 +9,7 @@ import (
 
 const (
 	batchesInFlight = 4
+	longestRipening = 10 * time.Millisecond
 	// A lap calls for stamps: now and then to keep in touch, and sooner when
 	// some are overdue, which also shows a sub what it has missed.
 	idleLap    = time.Second
@@ -77,10 +78,21 @@ func (l *lead) flush(now time.Time) {
 		l.confirmed = durable
 		l.confirm(durable)
 	}
-	for l.opened() && l.room() > 0 && len(l.window) < batchesInFlight && len(l.writers.queued) > 0 {
+	for l.opened() && l.room() > 0 && l.batchIsRipe(now) {
 		l.order(now)
 	}
 	l.sendRound(now)
+}
+
+// batchIsRipe reports whether to send the queued posts now. A batch costs each
+// member a sync and makes each signature cheaper, so while the ring is busy a
+// small one is left to grow for a moment.
+func (l *lead) batchIsRipe(now time.Time) bool {
+	queued := l.writers.queued
+	if len(queued) == 0 || len(l.window) >= batchesInFlight {
+		return false
+	}
+	return len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
 }
 
 func (l *lead) sendRound(now time.Time) {

@@ -21,7 +21,7 @@ const (
 // A writer is a post whose author waits for the receipt.
 type writer struct {
 	groups.Question
-	until time.Time
+	came  time.Time
 	entry entry
 	slot  slot
 }
@@ -43,7 +43,7 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 	case len(m.writers.queued)+len(m.writers.ordered) >= maxWriters:
 		m.refuse(question, board.Errorf(board.ErrBusy, "the main of group %d has too many posts waiting", m.group))
 	default:
-		m.writers.queued = append(m.writers.queued, &writer{Question: question, until: now.Add(holdWriter), entry: submitted})
+		m.writers.queued = append(m.writers.queued, &writer{Question: question, came: now, entry: submitted})
 		m.stir()
 	}
 }
@@ -164,7 +164,7 @@ func (m *member) isOpenMain() bool {
 
 func (m *member) expireWriters(now time.Time) {
 	m.dropWriters(func(w *writer) error {
-		if now.Before(w.until) {
+		if now.Sub(w.came) < holdWriter {
 			return nil
 		}
 		return board.Errorf(board.ErrBusy, "%s", cmp.Or(m.trouble(now), "the group is slow to confirm posts"))
