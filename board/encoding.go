@@ -3,6 +3,7 @@ package board
 import (
 	"fmt"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -33,4 +34,33 @@ func Decode(encoded []byte, message proto.Message) error {
 		return Errorf(ErrInvalid, "malformed %s: %v", message.ProtoReflect().Descriptor().Name(), err)
 	}
 	return nil
+}
+
+// fields are the first few fields of a flat protobuf message, by number. The
+// bytes are not copied.
+type fields struct {
+	numbers [8]uint64
+	bytes   [8][]byte
+}
+
+func (f *fields) read(encoded []byte) (ok bool) {
+	for len(encoded) > 0 {
+		number, kind, length := protowire.ConsumeTag(encoded)
+		if length < 0 {
+			return false
+		}
+		switch encoded = encoded[length:]; {
+		case int(number) < len(f.numbers) && kind == protowire.VarintType:
+			f.numbers[number], length = protowire.ConsumeVarint(encoded)
+		case int(number) < len(f.bytes) && kind == protowire.BytesType:
+			f.bytes[number], length = protowire.ConsumeBytes(encoded)
+		default:
+			length = protowire.ConsumeFieldValue(number, kind, encoded)
+		}
+		if length < 0 {
+			return false
+		}
+		encoded = encoded[length:]
+	}
+	return true
 }

@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"hash"
+	"sync"
 )
 
 // A Hash is a SHA-256 digest.
@@ -14,35 +14,41 @@ func (h Hash) String() string { return hex.EncodeToString(h[:]) }
 
 // A Digest hashes a sequence of fields under a named purpose. Each field is
 // framed, so two different sequences never feed it the same bytes.
-type Digest struct {
-	state   hash.Hash
-	scratch []byte
-}
+type Digest struct{ fields []byte }
+
+// A reader hashes each post twice, so digests are reused.
+var digests = sync.Pool{New: func() any { return new(Digest) }}
 
 // NewDigest starts a digest that no other purpose can collide with.
 func NewDigest(purpose string) *Digest {
-	d := &Digest{state: sha256.New(), scratch: make([]byte, 0, sha256.Size)}
-	return d.Bytes([]byte("kairan/1/" + purpose))
+	const prefix = "kairan/1/"
+	d := digests.Get().(*Digest)
+	d.fields = d.fields[:0]
+	d.Number(uint64(len(prefix) + len(purpose)))
+	d.fields = append(append(d.fields, prefix...), purpose...)
+	return d
 }
 
 // Bytes adds a field of any length.
 func (d *Digest) Bytes(field []byte) *Digest {
-	d.Number(uint64(len(field)))
-	d.state.Write(field)
+	d.fields = append(d.Number(uint64(len(field))).fields, field...)
 	return d
 }
 
 // Hash adds a 32-byte field.
 func (d *Digest) Hash(field [32]byte) *Digest {
-	d.state.Write(append(d.scratch, field[:]...))
+	d.fields = append(d.fields, field[:]...)
 	return d
 }
 
 // Number adds an integer field.
 func (d *Digest) Number(field uint64) *Digest {
-	d.state.Write(binary.BigEndian.AppendUint64(d.scratch, field))
+	d.fields = binary.BigEndian.AppendUint64(d.fields, field)
 	return d
 }
 
-// Sum returns the hash of the fields added.
-func (d *Digest) Sum() Hash { return Hash(d.state.Sum(d.scratch)) }
+// Sum returns the hash of the fields added. The digest must not be used again.
+func (d *Digest) Sum() Hash {
+	defer digests.Put(d)
+	return sha256.Sum256(d.fields)
+}

@@ -3,6 +3,7 @@ package board
 import (
 	"encoding/hex"
 	"time"
+	"unicode/utf8"
 
 	"kairan/board/boardpb"
 )
@@ -94,21 +95,25 @@ func (p *Post) Encode() []byte {
 }
 
 // DecodePost reads a post of the given thread and hashes its ID afresh. The
-// caller still has to check the signature and the link.
+// caller still has to check the signature and the link. The post keeps parts
+// of encoded.
+//
+// It walks the fields of boardpb.Post and boardpb.Content itself, since the
+// copies that the generated decoder makes would be most of the cost of a read.
 func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error) {
-	var record boardpb.Post
-	if err := Decode(encoded, &record); err != nil {
-		return Post{}, err
+	var record, content fields
+	if !record.read(encoded) {
+		return Post{}, Errorf(ErrInvalid, "malformed Post")
 	}
 	post := Post{
 		Thread:    thread,
-		ID:        From[PostID](record.GetId()),
-		Author:    From[AuthorID](record.GetAuthor()),
-		Signature: record.GetSignature(),
-		Number:    Number(record.GetNumber()),
-		Time:      time.UnixMilli(record.GetTimeMs()),
-		Link:      From[Hash](record.GetLink()),
-		body:      record.GetContent(),
+		Number:    Number(record.numbers[1]),
+		Time:      time.UnixMilli(int64(record.numbers[2])),
+		Author:    From[AuthorID](record.bytes[3]),
+		Signature: record.bytes[4],
+		body:      record.bytes[5],
+		Link:      From[Hash](record.bytes[6]),
+		ID:        From[PostID](record.bytes[7]),
 	}
 	if post.IsOutline() {
 		return post, nil
@@ -116,11 +121,10 @@ func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error
 	if len(post.body) > maxBodyBytes {
 		return Post{}, Errorf(ErrInvalid, "the post is too long: the limit is %d bytes", maxBodyBytes)
 	}
-	var content boardpb.Content
-	if err := Decode(post.body, &content); err != nil {
-		return Post{}, err
+	if !content.read(post.body) || !utf8.Valid(content.bytes[1]) || !utf8.Valid(content.bytes[2]) {
+		return Post{}, Errorf(ErrInvalid, "malformed Content")
 	}
-	post.Content = Content{Text: content.GetText(), Name: content.GetName(), Sage: content.GetSage()}
+	post.Content = Content{Text: string(content.bytes[1]), Name: string(content.bytes[2]), Sage: content.numbers[3] != 0}
 	post.ID = post.hashID(network)
 	return post, nil
 }

@@ -173,3 +173,31 @@ func FuzzDecodePost(f *testing.F) {
 		}
 	})
 }
+
+// FuzzDecodePostAgreesWithTheSchema holds our own decoder against the generated one.
+func FuzzDecodePostAgreesWithTheSchema(f *testing.F) {
+	ordered := goldenPost(f)
+	outline := ordered.Outline()
+	f.Add(ordered.Encode())
+	f.Add(outline.Encode())
+	f.Add(Encode(&boardpb.Post{TimeMs: -1, Content: Encode(&boardpb.Content{Text: "a", Name: "b", Sage: true})}))
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		var (
+			record  boardpb.Post
+			content boardpb.Content
+		)
+		if Decode(encoded, &record) != nil || Decode(record.GetContent(), &content) != nil || len(record.GetContent()) > maxBodyBytes {
+			return
+		}
+		post, err := DecodePost(network, thread.ID(), encoded)
+		require.NoError(t, err)
+		require.Equal(t, Content{Text: content.GetText(), Name: content.GetName(), Sage: content.GetSage()}, post.Content)
+		require.Equal(t, Head{Count: Number(record.GetNumber()), Link: From[Hash](record.GetLink())}, post.Head())
+		require.Equal(t, record.GetTimeMs(), post.Time.UnixMilli())
+		require.Equal(t, From[AuthorID](record.GetAuthor()), post.Author)
+		require.Equal(t, string(record.GetSignature()), string(post.Signature))
+		if post.IsOutline() {
+			require.Equal(t, From[PostID](record.GetId()), post.ID)
+		}
+	})
+}

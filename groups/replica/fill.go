@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"bytes"
 	"cmp"
 
 	"kairan/board"
@@ -9,9 +8,13 @@ import (
 	"kairan/storage/kv"
 )
 
-// maxPageBytes is the content after which a page has only outlines. With those
-// of the longest thread, it still fits one frame.
-const maxPageBytes = 1 << 20
+const (
+	// maxPageBytes is the content after which a page has only outlines. With
+	// those of the longest thread, it still fits one frame.
+	maxPageBytes = 1 << 20
+	// blockBytes is how much content shares one allocation.
+	blockBytes = 32 << 10
+)
 
 // Fill adds the posts to a page that a [Replica] has granted, and returns any
 // other response as it is. Confirmed posts never change, so it needs no lock
@@ -50,12 +53,19 @@ func (l ledger) fill(read *wire.Read, page *wire.Page) error {
 	}
 
 	page.Posts = make([][]byte, 0, to-from+1)
-	var damage error
+	var (
+		damage error
+		block  []byte
+	)
 	number, room := from, maxPageBytes
 	err := l.disk.Scan(l.shelf.posts(thread), l.shelf.post(thread, from), func(_, value []byte) bool {
 		switch {
 		case number >= first && number <= last && room > 0:
-			page.Posts, room = append(page.Posts, bytes.Clone(value)), room-len(value)
+			if len(value) > cap(block)-len(block) {
+				block = make([]byte, 0, max(len(value), min(blockBytes, len(value)*int(last-number+1))))
+			}
+			block = append(block, value...)
+			page.Posts, room = append(page.Posts, block[len(block)-len(value):]), room-len(value)
 		case read.GetBare():
 			to = number - 1
 			return false
