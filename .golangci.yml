@@ -34,7 +34,7 @@ linters:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|Tick)$
           msg: a protocol core is told the time
     # Imports run one way:
-    # cmd → cli → web → groups → {p2p, storage} → board.
+    # cmd → cli → web → groups → {p2p, storage} → board, and groups → coord.
     depguard:
       rules:
         libp2p:
@@ -52,6 +52,12 @@ linters:
           allow: [kairan/board]
           deny:
             - { pkg: kairan/, desc: board imports nothing else of ours }
+        coord:
+          files: ["**/coord/**"]
+          list-mode: lax
+          allow: [kairan/coord]
+          deny:
+            - { pkg: kairan/, desc: coord imports nothing else of ours }
         p2p:
           files: ["**/p2p/**"]
           list-mode: lax
@@ -90,7 +96,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: groups/(replica|manager|sim)/
+        path-except: (coord|groups/(replica|manager|sim))/
 
 formatters:
   enable: [gofmt]

@@ -35,8 +35,12 @@ func (c Content) Check() error {
 	return CheckName(c.Name)
 }
 
-// maxBodyBytes bounds encoded content, whatever fields it holds.
-const maxBodyBytes = MaxTextBytes + 1<<10
+// maxPostBytes bounds an encoded post, and maxBodyBytes its content, whatever
+// fields they hold.
+const (
+	maxBodyBytes = MaxTextBytes + 1<<10
+	maxPostBytes = maxBodyBytes + 1<<10
+)
 
 // A Post is signed content and, once a main has ordered it, its place.
 type Post struct {
@@ -102,8 +106,8 @@ func (p *Post) Encode() []byte {
 // copies that the generated decoder makes would be most of the cost of a read.
 func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error) {
 	var record, content fields
-	if !record.read(encoded) {
-		return Post{}, Errorf(ErrInvalid, "malformed Post")
+	if len(encoded) > maxPostBytes || !record.read(encoded) {
+		return Post{}, Errorf(ErrInvalid, "the post is malformed or too long")
 	}
 	post := Post{
 		Thread:    thread,

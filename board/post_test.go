@@ -186,7 +186,7 @@ func FuzzDecodePostAgreesWithTheSchema(f *testing.F) {
 			record  boardpb.Post
 			content boardpb.Content
 		)
-		if Decode(encoded, &record) != nil || Decode(record.GetContent(), &content) != nil || len(record.GetContent()) > maxBodyBytes {
+		if Decode(encoded, &record) != nil || Decode(record.GetContent(), &content) != nil || len(encoded) > maxBodyBytes {
 			return
 		}
 		post, err := DecodePost(network, thread.ID(), encoded)

@@ -12,6 +12,9 @@ import (
 // passed it on.
 type Seal []byte
 
+// maxSealBytes stops anyone from padding a genuine seal and having it stored.
+const maxSealBytes = 4 << 10
+
 // An Authority seals records for a network: it is a manager's key and warrant.
 type Authority struct {
 	Network NetworkID
@@ -86,6 +89,9 @@ func holdsOnce(claim Claim) bool {
 }
 
 func unwrap(seal Seal, record proto.Message) (*boardpb.Seal, error) {
+	if len(seal) > maxSealBytes {
+		return nil, Errorf(ErrInvalid, "a sealed %s is too long: the limit is %d bytes", proto.MessageName(record).Name(), maxSealBytes)
+	}
 	var wrapper boardpb.Seal
 	if err := Decode(seal, &wrapper); err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -51,6 +52,9 @@ func (c Catalog) search(id []byte) (at int, found bool) {
 
 // List returns one page of the threads that the request asks for.
 func (c Catalog) List(request *wire.List) *wire.Listing {
+	if len(request.GetQuery()) > utf8.UTFMax*board.MaxTitleLength {
+		return &wire.Listing{}
+	}
 	start, found := c.search(request.GetAfter())
 	if found {
 		start++

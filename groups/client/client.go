@@ -13,8 +13,9 @@ type Network interface {
 	// Call sends a request and waits for the response. The error is the
 	// transport's; a refusal is in the response.
 	Call(ctx context.Context, call Call) (*wire.Response, error)
-	// Subscribe sends a read and passes on each page that the member pushes.
-	Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error
+	// Subscribe sends a read and passes on each page that the member pushes. The
+	// call's patience is for each page.
+	Subscribe(ctx context.Context, call Call, each func(*wire.Response) error) error
 	// Learn notes where a peer may be found.
 	Learn(board.Contact)
 	// Contact returns where a peer is known to listen.

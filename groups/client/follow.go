@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"time"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -13,21 +14,32 @@ var (
 	errTryAnother    = board.Errorf(board.ErrBusy, "the member has stopped sending news")
 )
 
+const (
+	// followPatience outlasts the pause between a quiet member's empty pages. It
+	// grows after each silence, so a slow link still gets there.
+	followPatience     = 6 * time.Second
+	longestFollowPause = time.Second
+)
+
 // follow delivers what members push, moving to another whenever one fails,
 // until the range is complete or ctx ends.
 func (r *reading) follow(ctx context.Context, read *wire.Read) error {
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		before := r.thread.read
-		switch err := r.subscribe(ctx, read); {
+	pause, patience := firstPause, followPatience
+	for {
+		before, began := r.thread.read, r.network.Now()
+		switch err := r.subscribe(ctx, read, patience); {
 		case errors.Is(err, errRangeComplete):
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case !transient(err):
 			return err
-		}
-		if r.thread.read != before {
-			pause = firstPause
+		case r.thread.read != before:
+			pause, patience = firstPause, followPatience
+		case r.network.Now().Sub(began) < patience:
+			pause = min(2*pause, longestFollowPause)
+		default:
+			pause, patience = firstPause, min(patience+followPatience, time.Minute)
 		}
 		if err := r.network.Sleep(ctx, pause); err != nil {
 			return err
@@ -36,7 +48,7 @@ func (r *reading) follow(ctx context.Context, read *wire.Read) error {
 }
 
 // subscribe follows one member for as long as it has news.
-func (r *reading) subscribe(ctx context.Context, read *wire.Read) error {
+func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.Duration) error {
 	complete := func() bool { return read.GetTo() != 0 && uint32(r.thread.read.Count) >= read.GetTo() }
 	if complete() {
 		return errRangeComplete
@@ -51,7 +63,7 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read) error {
 	}
 	member := r.turns.order(r.network.Now(), members)[0]
 	next := func() *wire.Read { return read.Beyond(wire.HeadOf(r.thread.read)) }
-	err = r.network.Subscribe(ctx, member, toGroup(roster, readRequest(next())), func(response *wire.Response) error {
+	err = r.network.Subscribe(ctx, Call{To: member, Request: toGroup(roster, readRequest(next())), Patience: patience}, func(response *wire.Response) error {
 		if err := r.receive(response); err != nil {
 			return err
 		}

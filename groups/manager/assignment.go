@@ -29,7 +29,7 @@ func (m *Manager) sendAssignments() {
 				message.Contacts = append(message.Contacts, wire.ContactsOf(roster)...)
 			}
 		}
-		m.whenDurable(func() { m.Send(peer, message) })
+		m.tell(peer, message)
 	}
 	m.owed = nil
 }

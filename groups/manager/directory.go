@@ -12,6 +12,8 @@ import (
 
 const (
 	maxThreads = 1_000_000
+	// maxGroups keeps all rosters within one message.
+	maxGroups = 1000
 	// lowestKey has ten digits, whatever the manager's clock says.
 	lowestKey board.ThreadKey = 1_000_000_000
 )
@@ -85,14 +87,14 @@ func (m *Manager) groupWithRoom() (board.GroupID, error) {
 		return !slices.ContainsFunc(without(r.Members, isJoining), m.census.present)
 	})
 	if len(running) == 0 {
-		if !m.census.complete() || !m.census.fit(m.self()) {
+		if !m.census.complete() || !m.census.fit(m.self()) || len(m.rosters) >= maxGroups {
 			return 0, board.Errorf(board.ErrBusy, "no group is running")
 		}
 		return m.appointGroup(m.candidates(board.Roster{}), "no other group is running"), nil
 	}
 	threads := func(r board.Roster) int { return len(m.catalogs[r.Group]) }
 	emptiest := slices.MinFunc(running, func(a, b board.Roster) int { return threads(a) - threads(b) })
-	if threads(emptiest) >= int(m.settings.GroupThreads) {
+	if threads(emptiest) >= int(m.settings.GroupThreads) && len(m.rosters) < maxGroups {
 		if idle := m.candidates(board.Roster{}); len(idle) >= int(m.settings.Replicas) {
 			return m.appointGroup(idle, "the other groups have their fill of threads"), nil
 		}

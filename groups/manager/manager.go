@@ -3,7 +3,6 @@ package manager
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"kairan/board"
@@ -41,12 +40,6 @@ type Manager struct {
 	lastKeys map[board.Name]board.ThreadKey
 	setters  []setter
 	withheld []withheld
-}
-
-// withheld is something to say once the state that it speaks of is durable.
-type withheld struct {
-	write groups.WriteID
-	say   func()
 }
 
 // Load makes a manager from what its disk holds. On an empty disk it founds the
@@ -89,17 +82,6 @@ func (m *Manager) commit(command *record.Command) {
 		return
 	}
 	m.Save().Put(key, board.Encode(command))
-}
-
-func (m *Manager) whenDurable(say func()) {
-	m.withheld = append(m.withheld, withheld{write: m.LastWrite(), say: say})
-}
-
-func (m *Manager) reply(ticket groups.Ticket, response *wire.Response, err error) {
-	if err != nil {
-		response = wire.Refusal(err)
-	}
-	m.whenDurable(func() { m.Answer(ticket, response) })
 }
 
 // Receive implements [groups.Machine].
@@ -190,11 +172,6 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 	m.reviewDue = false
 	m.sendAssignments()
 	m.answerSetters(now)
-	m.withheld = slices.DeleteFunc(m.withheld, func(w withheld) bool {
-		if m.Durable(w.write) {
-			w.say()
-		}
-		return m.Durable(w.write)
-	})
+	m.speak()
 	return m.Take()
 }

@@ -135,8 +135,12 @@ func (d *driver) write() {
 		case <-again:
 		}
 		if err := d.store.Write(output.Save); errors.Is(err, board.ErrBusy) {
+			if again == nil {
+				d.peer.log.Warn("waiting for room on the disk", "cause", err)
+			}
 			again = time.After(fullDiskPause)
 		} else {
+			again = nil
 			d.saved <- written{output.Write, err}
 		}
 	}

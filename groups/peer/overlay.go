@@ -2,6 +2,7 @@ package peer
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -41,14 +42,24 @@ func (o overlay) exchange(ctx context.Context, to board.PeerID, request *wire.Re
 	return decodeResponse(to, reply)
 }
 
-func (o overlay) Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error {
-	return o.Host.Subscribe(ctx, to, board.Encode(request), func(frame []byte) error {
-		response, err := decodeResponse(to, frame)
+func (o overlay) Subscribe(ctx context.Context, call client.Call, each func(*wire.Response) error) error {
+	feed, cancel := context.WithCancel(ctx)
+	defer cancel()
+	silence := time.AfterFunc(call.Patience, cancel)
+	defer silence.Stop()
+	err := o.Host.Subscribe(feed, call.To, board.Encode(call.Request), func(frame []byte) error {
+		silence.Stop()
+		defer silence.Reset(call.Patience)
+		response, err := decodeResponse(call.To, frame)
 		if err != nil {
 			return err
 		}
 		return each(response)
 	})
+	if feed.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled) {
+		return board.Errorf(board.ErrUnreachable, "peer %s has fallen silent", call.To.Short())
+	}
+	return err
 }
 
 func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {

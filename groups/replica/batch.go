@@ -65,7 +65,12 @@ func decodeBatch(network board.NetworkID, after position, sent *wire.Batch) (*ba
 			return nil, err
 		}
 	}
-	return newBatch(after, board.Epoch(sent.GetEpoch()), entries), nil
+	// A main ends a batch with the post that takes it past maxBatchBytes.
+	b := newBatch(after, board.Epoch(sent.GetEpoch()), entries)
+	if len(entries) > maxBatchPosts || b.size() > maxBatchBytes*3/2 {
+		return nil, errors.New("a batch is too large")
+	}
+	return b, nil
 }
 
 func (b *batch) proto() *wire.Batch {
@@ -77,12 +82,16 @@ func (b *batch) proto() *wire.Batch {
 	return sent
 }
 
-// size is roughly the room that the batch takes, with its keys and index.
+// framing stands for the keys and the index that go with a post or a batch.
+const framing = 160
+
+// size is roughly the room that the entry takes.
+func (e *entry) size() int { return framing + len(e.encoded) + len(e.placement) }
+
 func (b *batch) size() int {
-	const framing = 160
 	size := framing
 	for i := range b.entries {
-		size += framing + len(b.entries[i].encoded) + len(b.entries[i].placement)
+		size += b.entries[i].size()
 	}
 	return size
 }

@@ -15,7 +15,7 @@ const (
 	holdReader = time.Second
 	// holdFollower is how long a follower waits for news before it is sent an
 	// empty page, which shows that the member is still there.
-	holdFollower = 15 * time.Second
+	holdFollower = 4 * time.Second
 )
 
 // A reader is a read or a listing that may have to wait.

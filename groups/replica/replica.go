@@ -39,6 +39,7 @@ type local struct {
 	lastSaved detect.Instant // when the disk was last idle, or finished a write
 	damage    error
 	leaving   bool
+	scrubbed  bool // in this tick, which has time for one group only
 }
 
 // keepsArchive reports whether this is the manager's own peer, which keeps a
@@ -176,6 +177,7 @@ func (r *Replica) Tick(now time.Time) {
 	if r.Durable(r.LastWrite()) {
 		r.lastSaved = r.clock.At()
 	}
+	r.scrubbed = false
 	for _, m := range r.members {
 		m.tick(now)
 	}

@@ -27,9 +27,10 @@ type scrub struct {
 func (s *scrub) isDue(at detect.Instant) bool { return at >= s.due }
 
 func (m *member) scrubSome() {
-	if !m.scrub.isDue(m.clock.At()) || m.damage != nil {
+	if !m.scrub.isDue(m.clock.At()) || m.damage != nil || m.scrubbed {
 		return
 	}
+	m.scrubbed = true
 	var batches []*batch
 	for size := 0; size < scrubSlice && m.scrub.at.seq < m.base.seq; {
 		b, err := m.scrubBatch()

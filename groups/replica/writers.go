@@ -69,7 +69,7 @@ func (m *member) order(now time.Time) {
 	var claims []board.Claim
 	for size := 0; len(claims) < min(len(m.writers.queued), maxBatchPosts) && size < maxBatchBytes; {
 		next := &m.writers.queued[len(claims)].entry
-		claims, size = append(claims, next.Claim()), size+len(next.encoded)
+		claims, size = append(claims, next.Claim()), size+next.size()
 	}
 	var entries []entry
 	for i, signed := range board.Verify(claims) {

@@ -122,17 +122,16 @@ func (p *person) send(to board.PeerID, request *wire.Request, finish func(*wire.
 }
 
 // Subscribe implements [client.Network], with a call for each page.
-func (p *person) Subscribe(ctx context.Context, to board.PeerID, request *wire.Request, each func(*wire.Response) error) error {
-	const patience = 16 * time.Second
+func (p *person) Subscribe(ctx context.Context, call client.Call, each func(*wire.Response) error) error {
 	for {
-		response, err := p.Call(ctx, client.Call{To: to, Request: request, Patience: patience})
+		response, err := p.Call(ctx, call)
 		if err == nil {
 			err = each(response)
 		}
 		if err != nil {
 			return err
 		}
-		request.Kind = &wire.Request_Read{Read: request.GetRead().Beyond(response.GetPage().GetHead())}
+		call.Request.Kind = &wire.Request_Read{Read: call.Request.GetRead().Beyond(response.GetPage().GetHead())}
 	}
 }
 

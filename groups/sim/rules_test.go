@@ -3,11 +3,13 @@ package sim
 import (
 	"context"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/encoding/protowire"
 
 	"kairan/board"
 	"kairan/groups/client"
@@ -133,6 +135,10 @@ func TestTheMainChecksWhatItIsSent(t *testing.T) {
 	assert.ErrorIs(t, submit(member, elsewhere.ID(), nil, intact), board.ErrNotFound)
 	assert.ErrorIs(t, submit(member, elsewhere.ID(), selfMade.Place(board.Placement{Thread: elsewhere, Group: 1}).Seal, intact), board.ErrDenied)
 	assert.ErrorIs(t, submit(member, elsewhere.ID(), s.authority.Place(board.Placement{Thread: elsewhere, Group: 2}).Seal, intact), board.ErrDenied)
+	genuine := s.authority.Place(board.Placement{Thread: elsewhere, Group: 1}).Seal
+	padded := protowire.AppendBytes(protowire.AppendTag(slices.Clone(genuine), 99, protowire.BytesType), make([]byte, 1<<20))
+	assert.ErrorIs(t, submit(member, elsewhere.ID(), padded, intact), board.ErrInvalid)
+	assert.NoError(t, submit(member, elsewhere.ID(), genuine, intact))
 	assert.NoError(t, submit(member, s.thread.id, nil, intact))
 }
 
@@ -148,4 +154,11 @@ func TestAStrangerLearnsNothing(t *testing.T) {
 	} {
 		assert.ErrorIs(t, s.ask(s.manager, board.Caller{}, request), board.ErrDenied, request)
 	}
+}
+
+func TestAManagerThatCannotSaveSaysSo(t *testing.T) {
+	s := newScene(t, 0)
+	s.weather.sync, s.weather.slowSync = time.Hour, time.Hour
+	request := &wire.Request{Kind: &wire.Request_AddBoard{AddBoard: board.Board{Name: "tea"}.Proto()}}
+	assert.ErrorContains(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, request), "cannot save")
 }

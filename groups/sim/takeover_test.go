@@ -127,3 +127,15 @@ func TestASleepingMainCannotServeAFreshRead(t *testing.T) {
 	// The auditor fails the run if the reader, whose route is old, is shown too little.
 	require.NoError(t, s.act(reader, func(ctx context.Context) error { return reader.read(ctx, s.thread, freshly) }))
 }
+
+func TestAFollowerMovesOnFromAFrozenMember(t *testing.T) {
+	for place := range 3 {
+		s := newScene(t, 4)
+		follower := s.addPerson(false)
+		follower.do(follower.follow)
+		s.keepPosting(100 * time.Millisecond)
+		s.ring[place].pause()
+		s.pass(8 * time.Second)
+		assert.InDelta(t, int(s.thread.count), int(s.thread.seen[follower]), 1)
+	}
+}
