@@ -50,6 +50,7 @@ func (c *Clock) At() Instant { return c.at }
 type Link struct {
 	answered              bool
 	mean, deviation, peak time.Duration // of the round trip
+	stallEnded            Instant
 
 	pinged    bool
 	lastPing  Instant
@@ -84,15 +85,23 @@ func (l *Link) Pong(at, sent Instant) {
 	if sent < 0 || sent > at {
 		return // it answers an earlier process
 	}
+	l.waiting, l.refused, l.down = false, false, false
 	trip := min(at-sent, mostPatience)
-	if !l.answered {
+	switch {
+	case !l.answered:
 		l.answered, l.mean, l.deviation = true, trip, trip/2
+	case sent < l.stallEnded:
+		return
+	case trip > l.Patience():
+		// A peer that was frozen answers all its pings late. That counts once,
+		// and only doubles the patience. If the link is really slower, the next
+		// pings will say so.
+		trip, l.stallEnded = l.Patience(), at
 	}
 	// The weights are TCP's. The peak covers links that stall now and then.
 	l.deviation += ((trip - l.mean).Abs() - l.deviation) / 4
 	l.mean += (trip - l.mean) / 8
-	l.peak = max(trip, l.peak-l.peak/16)
-	l.waiting, l.refused, l.down = false, false, false
+	l.peak = max(trip, l.peak-l.peak/8)
 }
 
 // Refuse notes that the peer could not even be dialled.

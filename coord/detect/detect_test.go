@@ -104,3 +104,21 @@ func TestTheClockSkipsWhatItDidNotSee(t *testing.T) {
 	}
 	assert.Equal(t, 50*time.Millisecond+longestStep, clock.At())
 }
+
+func TestOneFreezeOnlyDoublesThePatience(t *testing.T) {
+	link, froze := trained(always(time.Millisecond))
+	thawed := froze + 5*time.Second
+	for sent := froze; sent < thawed; sent += urgentPings {
+		link.Pong(thawed, sent)
+	}
+	assert.Equal(t, 2*leastPatience, link.Patience())
+}
+
+func TestALinkThatTurnsSlowIsSoonLearned(t *testing.T) {
+	link, at := trained(always(time.Millisecond))
+	for range 4 {
+		link.Pong(at+time.Second, at)
+		at += time.Second
+	}
+	assert.GreaterOrEqual(t, link.Patience(), 2*time.Second)
+}

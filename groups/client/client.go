@@ -33,11 +33,11 @@ type Call struct {
 	Hedge    *Hedge // may be nil
 }
 
-// A Hedge is a second request, made only if the first is slow. If its response
-// brings a roster, that stands in for the first's response.
+// A Hedge is a second request, made of several peers if the first is slow. Any
+// response to it that brings a roster stands in for the first's response.
 type Hedge struct {
 	After   time.Duration
-	To      board.PeerID
+	To      []board.PeerID
 	Request *wire.Request
 }
 

@@ -11,15 +11,16 @@ import (
 // watchPatience outlasts the time for which a member holds a watch.
 const watchPatience = 2500 * time.Millisecond
 
-// watch tells the next in line that a member keeps us waiting. That makes the
-// group look sharp, and brings us the next roster as soon as there is one.
+// watch tells the other members that one keeps us waiting. That makes the group
+// look sharp, and brings us the next roster as soon as there is one.
 func (c *Client) watch(roster board.Roster, slow board.PeerID) *Hedge {
+	watch := &Hedge{After: c.turns.slow(), Request: toGroup(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
 	for _, member := range roster.Members {
 		if member.Peer != slow && !c.isStopped(member.Peer) && !roster.Closed {
-			return &Hedge{After: c.turns.slow(), To: member.Peer, Request: toGroup(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
+			watch.To = append(watch.To, member.Peer)
 		}
 	}
-	return nil
+	return watch
 }
 
 // callMember makes one request of a member, and gives up on it as soon as the
@@ -39,8 +40,15 @@ func (c *Client) callMember(ctx context.Context, roster board.Roster, member boa
 
 // awaitTakeover reports whether a member that cannot be reached is replaced soon.
 func (c *Client) awaitTakeover(ctx context.Context, deadline time.Time, roster board.Roster, gone board.PeerID) bool {
-	if watch := c.watch(roster, gone); watch != nil && !c.superseded(roster) {
-		_, _ = c.call(ctx, Call{To: watch.To, Request: watch.Request, Patience: c.within(deadline, watchPatience)}) // only the roster matters
+	watch := c.watch(roster, gone)
+	for i, member := range watch.To {
+		if c.superseded(roster) || !c.network.Now().Before(deadline) {
+			break
+		}
+		rest := &Hedge{After: watch.After, To: watch.To[i+1:], Request: watch.Request}
+		if _, err := c.call(ctx, Call{To: member, Request: watch.Request, Patience: c.within(deadline, watchPatience), Hedge: rest}); err == nil {
+			break
+		}
 	}
 	return c.superseded(roster)
 }

@@ -20,10 +20,15 @@ func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, er
 	defer cancel()
 	var news atomic.Pointer[wire.Response]
 	if hedge := call.Hedge; hedge != nil {
-		defer time.AfterFunc(hedge.After, func() {
-			if response, _ := o.exchange(ctx, hedge.To, hedge.Request); len(response.GetRosters()) > 0 {
+		ask := func(to board.PeerID) {
+			if response, _ := o.exchange(ctx, to, hedge.Request); len(response.GetRosters()) > 0 {
 				news.Store(response)
 				cancel()
+			}
+		}
+		defer time.AfterFunc(hedge.After, func() {
+			for _, to := range hedge.To {
+				go ask(to)
 			}
 		}).Stop()
 	}

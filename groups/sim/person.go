@@ -88,8 +88,10 @@ func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, erro
 			}
 		}
 		p.after(call.Hedge.After, func() {
-			if !over {
-				p.send(call.Hedge.To, call.Hedge.Request, ifNews)
+			for _, to := range call.Hedge.To {
+				if !over {
+					p.send(to, call.Hedge.Request, ifNews)
+				}
 			}
 		})
 	})

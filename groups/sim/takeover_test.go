@@ -139,3 +139,22 @@ func TestAFollowerMovesOnFromAFrozenMember(t *testing.T) {
 		assert.InDelta(t, int(s.thread.count), int(s.thread.seen[follower]), 1)
 	}
 }
+
+func TestTwoFailuresAtOnceStallNoLongerThanOne(t *testing.T) {
+	for name, faults := range map[string][2]func(*node){
+		"main stopped, next killed": {(*node).pause, (*node).crash},
+		"main killed, next stopped": {(*node).crash, (*node).pause},
+		"both stopped":              {(*node).pause, (*node).pause},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 5)
+			s.keepPosting(briefPause)
+			faults[0](s.ring[0])
+			faults[1](s.ring[1])
+			s.pass(5 * time.Second)
+			assert.Equal(t, s.ring[2].peer(), s.roster().Main())
+			assert.Positive(t, s.longestStall)
+			assert.Less(t, s.longestStall, 600*time.Millisecond)
+		})
+	}
+}
