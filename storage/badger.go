@@ -14,43 +14,51 @@ import (
 	"kairan/storage/durable"
 )
 
+const (
+	levels      = 7
+	probeSuffix = ".probe"
+)
+
 // badgerOptions suit a laptop. Tables are not compressed, so they are read in
 // place from the system's page cache and need no cache of Badger's.
-func badgerOptions(dir string, log *slog.Logger) badger.Options {
-	return badger.DefaultOptions(dir).
-		WithLogger(badgerLogger{log}).
+func badgerOptions(dir string, log badgerLogger) badger.Options {
+	defaults := badger.DefaultOptions(dir)
+	defaults.TableSizeMultiplier = 1 // a compaction holds several tables in memory
+	return defaults.
+		WithLogger(log).
+		WithBypassLockGuard(true). // the store has a lock of its own
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false).
-		WithMemTableSize(8 << 20). // the least whose transactions take a MaxValue
-		WithNumMemtables(2).
+		WithMemTableSize(5 << 20). // the least whose transactions take a MaxValue
+		WithNumMemtables(1).
+		WithMaxLevels(levels).
+		WithNumLevelZeroTables(3).
+		WithBaseTableSize(3 << 20). // its builder, twice as large, then holds a memtable
+		WithBlockSize(16 << 10).    // keeps indexes small, which reads check
 		WithNumCompactors(2).
 		WithValueThreshold(MaxValue + 1).
-		WithValueLogFileSize(MaxValue + 1).
+		WithValueLogFileSize(1 << 20).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
 		WithChecksumVerificationMode(options.OnBlockRead)
 }
 
 // createTree starts afresh, since a crash may have interrupted it before.
-func createTree(dir string, log *slog.Logger) error {
+func createTree(dir string) error {
 	if err := os.RemoveAll(dir); err != nil {
 		return err
 	}
 	if err := durable.MakeDir(dir); err != nil {
 		return err
 	}
-	db, err := badger.OpenManaged(badgerOptions(dir, log))
-	if err != nil {
-		return fmt.Errorf("creating %s: %w", dir, err)
-	}
-	return db.Close()
+	return manifest{}.write(dir, checkpointFile)
 }
 
 // removeScratch deletes the files that Badger makes again by itself. A crash
 // can leave its logs empty or with holes, and ours has all that they had; the
 // value log and the registry of encryption keys are never used.
 func removeScratch(dir string) error {
-	scratch := []string{".mem", ".vlog", "DISCARD", badger.KeyRegistryFileName}
+	scratch := []string{".mem", ".vlog", probeSuffix, "DISCARD", badger.KeyRegistryFileName}
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return err
@@ -65,16 +73,21 @@ func removeScratch(dir string) error {
 	return nil
 }
 
-// badgerLogger passes on Badger's warnings and errors.
-type badgerLogger struct{ log *slog.Logger }
+// badgerLogger passes on Badger's warnings and errors, and applies the brake.
+type badgerLogger struct {
+	log   *slog.Logger
+	brake *brake
+}
 
 func (l badgerLogger) Errorf(format string, args ...any) {
 	l.log.Error("storage", "badger", strings.TrimSpace(fmt.Sprintf(format, args...)))
+	l.brake.waitAfter(format)
 }
 
 func (l badgerLogger) Warningf(format string, args ...any) {
 	l.log.Warn("storage", "badger", strings.TrimSpace(fmt.Sprintf(format, args...)))
 }
 
-func (badgerLogger) Infof(string, ...any)  {}
-func (badgerLogger) Debugf(string, ...any) {}
+func (badgerLogger) Infof(string, ...any) {}
+
+func (l badgerLogger) Debugf(format string, _ ...any) { l.brake.waitAfter(format) }

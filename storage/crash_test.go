@@ -43,6 +43,7 @@ func TestPowerCutLosesNothingAcknowledged(t *testing.T) {
 		"memtable empty":  func(t *testing.T, dir string) { edit(t, dir, memtables, emptied) },
 		"memtable holed":  func(t *testing.T, dir string) { edit(t, dir, memtables, flip(30)) },
 		"value log empty": func(t *testing.T, dir string) { edit(t, dir, "badger/*.vlog", emptied) },
+		"manifest zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger/MANIFEST", zeroed) },
 		"registry zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger/KEYREGISTRY", zeroed) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,10 +73,10 @@ func TestDamageIsRefused(t *testing.T) {
 		{"segment gone", segments, nil},
 		{"log gone", logDir, nil},
 		{"Badger gone", treeDir, nil},
-		{"manifest gone", "badger/MANIFEST", nil},
-		{"manifest empty", "badger/MANIFEST", emptied},
-		{"manifest's entry", "badger/MANIFEST", flip(-1)},
-		{"manifest cut short", "badger/MANIFEST", func(manifest []byte) []byte { return manifest[:len(manifest)-1] }},
+		{"checkpoint gone", "badger/" + checkpointFile, nil},
+		{"checkpoint empty", "badger/" + checkpointFile, emptied},
+		{"checkpoint's entry", "badger/" + checkpointFile, flip(-1)},
+		{"checkpoint cut short", "badger/" + checkpointFile, func(manifest []byte) []byte { return manifest[:len(manifest)-1] }},
 		{"table gone", sstables, nil},
 		{"table empty", sstables, emptied},
 		{"table zeroed", sstables, zeroed},
@@ -137,15 +138,17 @@ func TestHalfAppliedBatchIsCompleted(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(put("old", "0")))
 	batch := kv.Batch{put("a", "1")[0], {Kind: kv.DeletePrefix}, put("b", "2")[0], put("c", "3")[0]}
+	store.mu.Lock()
 	_, err := store.log.append(batch)
 	require.NoError(t, err)
+	store.refusal = assert.AnError
 	for _, change := range batch[:3] {
 		require.NoError(t, store.tree.change(change))
 	}
 	require.NoError(t, store.tree.commit())
 	assert.Equal(t, []string{"old=0"}, contents(t, store))
+	store.mu.Unlock()
 
-	store.refusal = assert.AnError
 	require.NoError(t, store.Close())
 	assert.Equal(t, []string{"b=2", "c=3"}, contents(t, open(t, store.dir)))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 
@@ -55,7 +54,7 @@ func readFormat(dir string) (board.StoreID, error) {
 
 // create makes an empty store. The format file gets its name last, so a store
 // that has one and lacks anything else is damaged, not unfinished.
-func create(dir string, log *slog.Logger) error {
+func create(dir string) error {
 	draft, logPath, treePath := filepath.Join(dir, draftFile), filepath.Join(dir, logDir), filepath.Join(dir, treeDir)
 	if !present(draft) && (present(logPath) || present(treePath)) {
 		return damaged(filepath.Join(dir, formatFile), "it is missing")
@@ -65,7 +64,7 @@ func create(dir string, log *slog.Logger) error {
 	if err := durable.WriteFile(draft, format); err != nil {
 		return err
 	}
-	if err := errors.Join(createLog(logPath), createTree(treePath, log)); err != nil {
+	if err := errors.Join(createLog(logPath), createTree(treePath)); err != nil {
 		return err
 	}
 	if err := atomic.ReplaceFile(draft, filepath.Join(dir, formatFile)); err != nil {
@@ -78,6 +77,10 @@ func damaged(path, reason string, args ...any) error {
 	return board.Errorf(board.ErrDamaged, "%s is damaged: %s", path, fmt.Sprintf(reason, args...)).
 		WithHint("restore the home from a backup; a peer that is not a manager can instead " +
 			"move its store directory away, and copy its threads again from its group")
+}
+
+func unwritable(dir string, err error) error {
+	return board.Errorf(board.ErrInternal, "writing to %s: %v", dir, err).WithHint("check the disk, then restart the peer")
 }
 
 func tooNew(what string, version, known int) error {

@@ -52,5 +52,5 @@ func TestEmptyStoreWithoutBadgerIsDamaged(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Close())
 	remove(t, store.dir, "badger/*")
-	assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), "MANIFEST")
+	assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), checkpointFile)
 }

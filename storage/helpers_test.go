@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -21,6 +22,7 @@ func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	store, err := Open(dir, quiet)
 	require.NoError(t, err)
+	store.closeLimit = time.Minute
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	return store
 }
@@ -39,6 +41,10 @@ func refused(t *testing.T, dir string, kind board.Kind) error {
 
 func put(key, value string) kv.Batch {
 	return kv.Batch{{Kind: kv.Put, Key: []byte(key), Value: []byte(value)}}
+}
+
+func deletePrefix(prefix string) kv.Batch {
+	return kv.Batch{{Kind: kv.DeletePrefix, Key: []byte(prefix)}}
 }
 
 // bulk puts count values of a size under a prefix.

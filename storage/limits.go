@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"slices"
 
 	"kairan/board"
 	"kairan/storage/kv"
@@ -10,7 +11,7 @@ import (
 // The limits of a batch, in bytes.
 const (
 	MaxKey   = 4 << 10
-	MaxValue = 1<<20 - 1 // Badger would keep a larger one outside its tables
+	MaxValue = 750 << 10 // Badger would keep a larger one outside its tables
 	MaxBatch = 128 << 20 // keys and values together
 )
 
@@ -23,7 +24,7 @@ func measure(batch kv.Batch) (size int, err error) {
 			return 0, board.Errorf(board.ErrInvalid, "unknown kind of change %d", change.Kind)
 		case len(key) == 0 && change.Kind != kv.DeletePrefix, len(key) > MaxKey:
 			return 0, board.Errorf(board.ErrInvalid, "a key has %d bytes; the store takes 1 to %d", len(key), MaxKey)
-		case bytes.HasPrefix(key, badgerPrefix), bytes.Equal(key, appliedKey):
+		case bytes.HasPrefix(key, badgerPrefix), bytes.HasPrefix(key, ownPrefix):
 			return 0, board.Errorf(board.ErrInvalid, "the key %q is reserved", key)
 		case len(change.Value) > MaxValue:
 			return 0, board.Errorf(board.ErrInvalid, "a value has %d bytes; the store takes up to %d", len(change.Value), MaxValue)
@@ -38,18 +39,28 @@ func measure(batch kv.Batch) (size int, err error) {
 
 func knownKind(kind kv.Kind) bool { return kv.Put <= kind && kind <= kv.DeletePrefix }
 
-// Badger writes through mapped memory, so a full disk kills the process. These
-// margins cover the flushes and compactions that may be under way.
+// The free space that each kind of work needs. Badger writes through mapped
+// memory, so the margins cover the flushes and compactions under way.
 const (
-	spaceToOpen  = 64 << 20
-	spaceToWrite = 128 << 20
-	spaceToLeave = 64 << 20 // what is left to write in once there is no room
-	batchCopies  = 3        // our log, Badger's log, a table
+	spaceToDelete  = 16 << 20 // one flush
+	spaceForTables = 64 << 20 // to open, compact, sweep and close
+	spaceToWrite   = 128 << 20
+	spaceForRoom   = 192 << 20
+
+	batchCopies     = 3 // our log, Badger's log, a table
+	largestDeletion = 64 << 10
 )
+
+// isDeletion tells a small batch that may free a lot of space.
+func isDeletion(batch kv.Batch, size int) bool {
+	return size <= largestDeletion && slices.ContainsFunc(batch, func(c kv.Change) bool { return c.Kind == kv.DeletePrefix })
+}
 
 func checkSpace(dir string, needed uint64) error {
 	free, err := freeSpace(dir)
-	if err != nil || free >= needed {
+	if missing(err) {
+		return damaged(dir, "it is missing")
+	} else if err != nil || free >= needed {
 		return err
 	}
 	return board.Errorf(board.ErrBusy, "the disk that holds %s is nearly full: %d MiB are free, and the store needs %d",

@@ -2,42 +2,48 @@ package storage
 
 import "sync"
 
-// snapshots hands each reader the Badger version at which the newest whole
-// batch ends, and knows which versions are still being read.
+// A snapshot is the store as of the end of a batch.
+type snapshot struct {
+	version uint64
+	graves  graves
+}
+
+// snapshots hands each reader the newest snapshot, and knows which versions are
+// still being read.
 type snapshots struct {
 	mu      sync.Mutex
-	newest  uint64
+	newest  snapshot
 	readers map[uint64]int
 	closed  bool
 	reading sync.WaitGroup
 }
 
-func newSnapshots(newest uint64) *snapshots {
-	return &snapshots{newest: newest, readers: map[uint64]int{}}
+func newSnapshots() *snapshots {
+	return &snapshots{readers: map[uint64]int{}}
 }
 
-func (s *snapshots) publish(version uint64) {
+func (s *snapshots) publish(newest snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.newest = version
+	s.newest = newest
 }
 
-func (s *snapshots) acquire() (version uint64, err error) {
+func (s *snapshots) acquire() (snapshot, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed {
-		return 0, errClosed
+		return snapshot{}, errClosed
 	}
-	s.readers[s.newest]++
+	s.readers[s.newest.version]++
 	s.reading.Add(1)
 	return s.newest, nil
 }
 
-func (s *snapshots) release(version uint64) {
+func (s *snapshots) release(at snapshot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.readers[version]--; s.readers[version] == 0 {
-		delete(s.readers, version)
+	if s.readers[at.version]--; s.readers[at.version] == 0 {
+		delete(s.readers, at.version)
 	}
 	s.reading.Done()
 }
@@ -46,7 +52,7 @@ func (s *snapshots) release(version uint64) {
 func (s *snapshots) oldest() uint64 {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	oldest := s.newest
+	oldest := s.newest.version
 	for version := range s.readers {
 		oldest = min(oldest, version)
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -23,16 +24,17 @@ const (
 	treeDir    = "badger"
 )
 
-const checkpointInterval = time.Second
+const closeLimit = 4 * time.Second
 
 var errClosed = errors.New("the store is closed")
 
 // A Store is a [kv.Reader] on disk. It is safe for concurrent use.
 type Store struct {
-	id   board.StoreID
-	dir  string
-	lock *flock.Flock
-	tree *tree
+	id     board.StoreID
+	dir    string
+	lock   *flock.Flock
+	tree   *tree
+	logger *slog.Logger
 
 	mu      sync.Mutex // orders writes
 	log     *writeLog
@@ -41,6 +43,8 @@ type Store struct {
 
 	checkpointing sync.Mutex
 	closing       chan struct{}
+	closeOnce     sync.Once
+	closeLimit    time.Duration
 	background    sync.WaitGroup
 }
 
@@ -56,11 +60,13 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{dir: dir, lock: lock, reserve: spaceToWrite, closing: make(chan struct{})}
-	if err := s.load(log); err != nil {
+	s := &Store{dir: dir, lock: lock, logger: log, closeLimit: closeLimit, reserve: spaceToWrite, closing: make(chan struct{})}
+	if err := s.load(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
-	s.background.Go(func() { s.keepCheckpointing(log) })
+	s.every(choreInterval, s.checkpoint)
+	s.every(choreInterval, s.sweep)
+	s.every(scrubInterval, s.scrub)
 	return s, nil
 }
 
@@ -78,23 +84,23 @@ func lockDir(dir string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-func (s *Store) load(log *slog.Logger) (err error) {
-	if err := checkSpace(s.dir, spaceToOpen); err != nil {
+func (s *Store) load() (err error) {
+	if err := checkSpace(s.dir, spaceForTables); err != nil {
 		return err
 	}
 	if !Exists(s.dir) {
-		if err := create(s.dir, log); err != nil {
+		if err := create(s.dir); err != nil {
 			return err
 		}
 	}
 	if s.id, err = readFormat(s.dir); err != nil {
 		return err
 	}
-	if s.tree, err = openTree(filepath.Join(s.dir, treeDir), log); err != nil {
+	if s.tree, err = openTree(filepath.Join(s.dir, treeDir), s.logger); err != nil {
 		return err
 	}
 	if s.log, err = openLog(filepath.Join(s.dir, logDir), s.tree.applied, s.tree.apply); err != nil {
-		return errors.Join(err, s.tree.close())
+		return errors.Join(s.tree.fail(err), s.tree.close())
 	}
 	return nil
 }
@@ -102,11 +108,13 @@ func (s *Store) load(log *slog.Logger) (err error) {
 // ID returns the random ID that the store was given when it was created.
 func (s *Store) ID() board.StoreID { return s.id }
 
-// Get implements [kv.Reader].
+// Get implements [kv.Reader]. Once a table is found to have decayed, every read
+// and write fails with [board.ErrDamaged].
 func (s *Store) Get(key []byte) (value []byte, found bool, err error) { return s.tree.get(key) }
 
 // Scan implements [kv.Reader]. It sees the store as it was when the scan began,
-// and visit may itself read and write.
+// and visit may itself read and write. Damage may show only at the end, so what
+// a scan has visited counts only if it returns nil.
 func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) error {
 	return s.tree.scan(prefix, from, visit)
 }
@@ -115,7 +123,7 @@ func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) er
 // It falls to zero and below well before [Store.Write] refuses.
 func (s *Store) Room() (bytes int64, err error) {
 	free, err := freeSpace(s.dir)
-	return int64(free) - spaceToWrite - spaceToLeave, err
+	return int64(free) - spaceForRoom, err
 }
 
 // Write applies a batch, which is durable and readable on return.
@@ -130,68 +138,69 @@ func (s *Store) Write(batch kv.Batch) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.refusal != nil || len(batch) == 0 {
-		return s.refusal
-	}
-	if err := checkSpace(s.dir, s.reserve+batchCopies*uint64(size)); err != nil {
+	if err := s.refused(); err != nil || len(batch) == 0 {
 		return err
 	}
-	number, err := s.log.append(batch)
-	if err == nil {
-		err = s.tree.apply(number, batch)
+	reserve := s.reserve
+	if isDeletion(batch, size) {
+		reserve = spaceToDelete
 	}
-	if err != nil {
-		s.refusal = board.Errorf(board.ErrInternal, "writing to the store in %s: %v", s.dir, err).
-			WithHint("check the disk, then restart the peer")
+	if err := s.tree.note(checkSpace(s.tree.brake.dir, reserve+batchCopies*uint64(size))); err != nil {
+		return err
+	}
+	if number, err := s.log.append(batch); err != nil {
+		s.refusal = unwritable(s.dir, err)
+	} else {
+		s.refusal = s.tree.apply(number, batch)
 	}
 	return s.refusal
 }
 
-func (s *Store) keepCheckpointing(log *slog.Logger) {
-	ticker := time.NewTicker(checkpointInterval)
-	defer ticker.Stop()
-	for {
+func (s *Store) refused() error {
+	select {
+	case <-s.closing:
+		return errClosed
+	default:
+		return cmp.Or(s.tree.failed(), s.refusal)
+	}
+}
+
+// Close waits for reads and writes in progress, moves the whole log into tables
+// if the disk allows, and releases the directory. Doing so again has no effect.
+//
+// After four seconds it returns an error and goes on in the background. The
+// process may then exit, since the log has everything.
+func (s *Store) Close() (err error) {
+	s.closeOnce.Do(func() {
+		close(s.closing)
+		done := make(chan error, 1)
+		go func() { done <- errors.Join(s.shutDown(), s.log.close(), s.lock.Close()) }()
 		select {
-		case <-s.closing:
-			return
-		case <-ticker.C:
-			if err := s.checkpoint(); err != nil {
-				log.Warn("cannot shorten the store's log", "error", err)
-			}
+		case err = <-done:
+		case <-time.After(s.closeLimit):
+			err = errors.New("it is taking too long; nothing written is lost")
 		}
-	}
-}
-
-// checkpoint deletes the part of the log that synced tables have made needless.
-func (s *Store) checkpoint() error {
-	s.checkpointing.Lock()
-	defer s.checkpointing.Unlock()
-	settled, err := s.tree.settle()
+	})
 	if err != nil {
-		return err
-	}
-	return s.log.dropThrough(settled)
-}
-
-// Close waits for reads and writes in progress, moves the whole log into
-// tables, and releases the directory. Doing so again has no effect.
-func (s *Store) Close() error {
-	s.mu.Lock()
-	refusal := s.refusal
-	s.refusal = errClosed
-	s.mu.Unlock()
-	if errors.Is(refusal, errClosed) {
-		return nil
-	}
-	close(s.closing)
-	s.background.Wait()
-
-	err := s.tree.close()
-	if err == nil && refusal == nil {
-		err = s.log.dropAll()
-	}
-	if err := errors.Join(err, s.log.close(), s.lock.Close()); err != nil {
 		return fmt.Errorf("closing the store in %s: %w", s.dir, err)
 	}
 	return nil
+}
+
+func (s *Store) shutDown() error {
+	obstacle := s.tree.brake.probe()
+	s.tree.brake.held.Store(obstacle != nil)
+	s.background.Wait()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if obstacle != nil {
+		// Badger cannot close without a flush, so it is left with the brake on.
+		s.logger.Warn("the store's latest writes stay in its log", "error", obstacle)
+		s.tree.snapshots.close()
+		return nil
+	}
+	if err := s.tree.close(); err != nil || s.tree.failed() != nil || s.refusal != nil {
+		return err
+	}
+	return s.log.dropAll()
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/stretchr/testify/assert"
@@ -52,6 +54,9 @@ func TestBehavesLikeMemoryAcrossRestarts(t *testing.T) {
 				batch := randomBatch(random)
 				model.Write(batch)
 				require.NoError(t, store.Write(batch))
+				if random.IntN(2) == 0 {
+					require.NoError(t, store.sweep())
+				}
 				switch step % 150 {
 				case 50:
 					require.NoError(t, store.Close())
@@ -111,7 +116,7 @@ func TestScanKeepsItsSnapshot(t *testing.T) {
 		return true
 	}))
 	assert.Equal(t, 10, visits)
-	assert.Equal(t, store.tree.version, store.tree.snapshots.oldest())
+	assert.Greater(t, store.tree.snapshots.oldest(), began)
 }
 
 func TestReadersSeeLargeBatchesWhole(t *testing.T) {
@@ -186,6 +191,62 @@ func TestNearlyFullDiskRefusesWritesUntilThereIsRoom(t *testing.T) {
 	store.reserve = 0
 	require.NoError(t, store.Write(put("b", "2")))
 	assert.Equal(t, []string{"b=2"}, contents(t, open(t, crashImage(t, store))))
+}
+
+func TestNearlyFullDiskTakesDeletion(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	store.reserve = math.MaxInt64
+	deletion := append(deletePrefix("a"), put("b", "2")...)
+	require.ErrorIs(t, store.Write(append(deletion, bulk("c", 1, largestDeletion)...)), board.ErrBusy)
+	require.NoError(t, store.Write(deletion))
+	assert.Equal(t, []string{"b=2"}, contents(t, store))
+}
+
+func TestCloseLeavesBadgerIfItCannotFlush(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	away := filepath.Join(t.TempDir(), "away")
+	require.NoError(t, os.Rename(store.dir, away))
+	assert.ErrorIs(t, store.Write(put("b", "2")), board.ErrDamaged)
+	require.NoError(t, store.Close())
+	assert.Equal(t, []string{"a=1"}, contents(t, open(t, away)))
+}
+
+func TestCloseOutwaitsNoReader(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	store.closeLimit = time.Millisecond
+	require.NoError(t, store.Scan(nil, nil, func(_, _ []byte) bool {
+		return assert.ErrorContains(t, store.Close(), "too long")
+	}))
+	require.Eventually(t, func() bool { return !store.lock.Locked() }, time.Minute, time.Millisecond)
+	assert.Equal(t, []string{"a=1"}, contents(t, open(t, store.dir)))
+}
+
+func TestSetAsideAndDiscard(t *testing.T) {
+	home := t.TempDir()
+	dir := filepath.Join(home, "store")
+	for _, want := range []string{dir + ".damaged-1", dir + ".damaged-2"} {
+		store := open(t, dir)
+		require.Empty(t, contents(t, store))
+		require.NoError(t, store.Write(put("a", "1")))
+		_, err := SetAside(dir)
+		require.ErrorIs(t, err, board.ErrExists)
+		require.NoError(t, store.Close())
+		kept, err := SetAside(dir)
+		require.NoError(t, err)
+		require.Equal(t, want, kept)
+		require.True(t, Exists(kept))
+	}
+	others := []string{filepath.Join(home, "manager.damaged-1"), dir, dir + ".damaged-1.notes"}
+	for _, other := range others {
+		require.NoError(t, os.Mkdir(other, 0o700))
+	}
+	removed, err := DiscardSetAside(dir)
+	require.NoError(t, err)
+	assert.Equal(t, []string{dir + ".damaged-1", dir + ".damaged-2"}, removed)
+	assert.Equal(t, others, glob(t, home, "*"))
 }
 
 func TestFailedWriteEndsWritingButNotReading(t *testing.T) {

@@ -1,95 +1,162 @@
 package storage
 
 import (
-	"errors"
 	"maps"
-	"os"
-	"path/filepath"
-	"slices"
+	"math"
+	"math/rand/v2"
+	"sync"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/table"
-
-	"kairan/storage/durable"
+	"github.com/dgraph-io/badger/v4/y"
 )
 
-// tables are Badger's finished files: those that its manifest lists.
+// A pin keeps Badger from deleting the tables that it had at one moment.
+type pin struct {
+	shape   shape
+	tables  []badger.TableInfo
+	release func()
+}
+
+func pinTables(db *badger.DB) pin {
+	for {
+		shape, before := shapeOf(db), db.Tables()
+		txn := db.NewTransactionAt(math.MaxUint64, false)
+		holder := txn.NewIterator(badger.IteratorOptions{})
+		p := pin{shape: shape, tables: db.Tables(), release: func() { holder.Close(); txn.Discard() }}
+		if maps.Equal(manifestOf(before), manifestOf(p.tables)) && shape == shapeOf(db) {
+			return p
+		}
+		p.release()
+	}
+}
+
+// A shape is the size of each level. Every flush and compaction changes it.
+type shape [levels]int64
+
+func shapeOf(db *badger.DB) (s shape) {
+	for i, level := range db.Levels() {
+		s[i] = level.Size
+	}
+	return s
+}
+
+// tables vouches for what Badger reads. Each table is checked whole when it
+// appears, in part by each read, and whole again once it is compacted, since a
+// compaction drops what it cannot read.
 type tables struct {
-	options badger.Options
-	synced  []uint64
+	db  *badger.DB
+	dir string
+
+	mu    sync.RWMutex
+	pin   pin
+	files map[uint64]*tableFile
 }
 
-func (t *tables) path(id uint64) string { return table.NewFilename(id, t.options.Dir) }
-
-func (t *tables) manifestPath() string { return filepath.Join(t.options.Dir, badger.ManifestFilename) }
-
-// list reads the manifest, while Badger is closed.
-func (t *tables) list() (ids []uint64, err error) {
-	path := t.manifestPath()
-	file, err := os.Open(path)
-	if missing(err) {
-		return nil, damaged(path, "it is missing")
-	} else if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	manifest, _, err := badger.ReplayManifestFile(file, t.options.ExternalMagicVersion, t.options)
-	if err != nil {
-		return nil, damaged(path, "%v", err)
-	}
-	return slices.Sorted(maps.Keys(manifest.Tables)), nil
-}
-
-// verify reads every table before Badger does. Left to itself, Badger deletes
-// all tables if the manifest is gone, panics in a goroutine of its own over a
-// bad index, and takes a bad block for the end of its table.
-func (t *tables) verify() error {
-	ids, err := t.list()
-	if err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if err := verifyTable(t.path(id)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func verifyTable(path string) (err error) {
-	content, err := os.ReadFile(path)
-	if missing(err) {
-		return damaged(path, "it is missing")
-	} else if err != nil {
-		return err
-	}
-	defer func() {
-		if recover() != nil {
-			err = damaged(path, "it is malformed")
-		}
-	}()
-	opened, err := table.OpenInMemoryTable(content, 0, &table.Options{})
-	if err != nil || opened.VerifyChecksum() != nil {
-		return damaged(path, "it fails its checksum")
-	}
-	return nil
-}
-
-// sync covers what Badger leaves out: a new table's name, its content on
-// Windows, and a manifest that a killed process had not synced yet.
-func (t *tables) sync(ids []uint64) error {
-	fresh := slices.DeleteFunc(slices.Clone(ids), func(id uint64) bool { return slices.Contains(t.synced, id) })
-	if len(fresh) == 0 {
+// follow catches up with Badger's flushes and compactions.
+func (t *tables) follow() error {
+	now := shapeOf(t.db)
+	t.mu.RLock()
+	known := t.pin.shape
+	t.mu.RUnlock()
+	if now == known {
 		return nil
 	}
-	for _, id := range fresh {
-		if err := syncFile(t.path(id)); err != nil {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if shapeOf(t.db) == t.pin.shape {
+		return nil
+	}
+	for _, file := range t.files {
+		if err := file.checkIndex(); err != nil { // or listing the tables could panic
 			return err
 		}
 	}
-	if err := errors.Join(durable.SyncDir(t.options.Dir), syncFile(t.manifestPath())); err != nil {
+	next := pinTables(t.db)
+	if err := t.become(next.tables); err != nil {
+		next.release()
 		return err
 	}
-	t.synced = ids
+	t.pin.release()
+	t.pin = next
 	return nil
+}
+
+func (t *tables) become(next []badger.TableInfo) error {
+	if err := t.checkRetired(manifestOf(next)); err != nil {
+		return err
+	}
+	fresh := map[uint64]*tableFile{}
+	for _, info := range next {
+		file := t.files[info.ID]
+		if file == nil {
+			var err error
+			if file, err = openTable(table.NewFilename(info.ID, t.dir)); err != nil {
+				closeFiles(fresh, t.files)
+				return err
+			}
+			file.last = y.ParseKey(info.Right)
+		}
+		fresh[info.ID] = file
+	}
+	closeFiles(t.files, fresh)
+	t.files = fresh
+	return nil
+}
+
+func closeFiles(files, except map[uint64]*tableFile) {
+	for id, file := range files {
+		if except[id] == nil {
+			file.close()
+		}
+	}
+}
+
+// each runs a check on the tables that may hold keys of a span.
+func (t *tables) each(keys span, check func(*tableFile) error) error {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	for _, file := range t.files {
+		if file.mayHold(keys) {
+			if err := check(file); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// vouch fails unless a read of a span that has just ended saw all there is.
+func (t *tables) vouch(keys span) error {
+	if err := t.follow(); err != nil {
+		return err
+	}
+	return t.each(keys, func(file *tableFile) error { return file.check(keys) })
+}
+
+// scrub checks one table, so that decay is found where nobody reads.
+func (t *tables) scrub() error {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if len(t.pin.tables) == 0 {
+		return nil
+	}
+	return t.files[t.pin.tables[rand.IntN(len(t.pin.tables))].ID].check(span{})
+}
+
+// checkRetired checks the tables that a compaction has replaced with others.
+func (t *tables) checkRetired(live manifest) error {
+	for id, file := range t.files {
+		if !live.has(id) {
+			if err := file.check(span{}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (t *tables) close() {
+	closeFiles(t.files, nil)
+	t.pin.release()
 }

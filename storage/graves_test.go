@@ -1,0 +1,56 @@
+package storage
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dgraph-io/badger/v4"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// stored counts the keys that Badger has, hidden or not.
+func stored(t *testing.T, store *Store, prefix string) (keys int) {
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	require.NoError(t, store.tree.items(store.tree.version, []byte(prefix), nil, func(*badger.Item) (bool, error) {
+		keys++
+		return true, nil
+	}))
+	return keys
+}
+
+func TestSweepGoesOnAfterRestartAndSparesLaterKeys(t *testing.T) {
+	const keys = 4 * sweepSize
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(append(bulk("k", keys, 1), put("other", "1")...)))
+	require.NoError(t, store.Write(append(deletePrefix("k"), put("k019000", "new")...)))
+	require.NoError(t, store.sweep())
+	require.NoError(t, store.Close())
+
+	store = open(t, store.dir)
+	for range keys/sweepSize + 1 {
+		assert.Equal(t, []string{"k019000=new", "other=1"}, contents(t, store))
+		_, err := store.sweepBetweenWrites()
+		require.NoError(t, err)
+	}
+	assert.Equal(t, 1, stored(t, store, "k"))
+	assert.Zero(t, stored(t, store, string(gravePrefix)))
+}
+
+func TestLargeDeletionFreesTheDisk(t *testing.T) {
+	const keys = 3 * sweepSize
+	store := open(t, t.TempDir())
+	// Long keys make the deletions themselves fill a memtable.
+	prefix := strings.Repeat("k", 400)
+	require.NoError(t, store.Write(bulk(prefix, keys, 1000)))
+	require.NoError(t, store.Write(deletePrefix("k")))
+	require.Eventually(t, func() bool {
+		var size int64
+		for _, level := range shapeOf(store.tree.db) {
+			size += level
+		}
+		return stored(t, store, string(gravePrefix)) == 0 && size < keys*1000/2
+	}, time.Minute, 10*time.Millisecond)
+}
