@@ -22,7 +22,7 @@ const (
 // the others are counted.
 func endure(ctx context.Context, t *trial) error {
 	c := t.cluster.(*kairanCluster)
-	if _, err := c.heal(ctx); err != nil {
+	if err := await(ctx, c.findMembers); err != nil {
 		return err
 	}
 	t.texts.bytes = enduranceBytes
@@ -40,7 +40,7 @@ func endure(ctx context.Context, t *trial) error {
 	}
 	took, posts := time.Since(began), laps*(threads+lapPosts)
 
-	if _, err := c.heal(ctx); err != nil {
+	if err := await(ctx, c.findMembers); err != nil {
 		return err
 	}
 	changed := c.epoch - epoch // each change takes the next epoch

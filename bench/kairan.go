@@ -78,6 +78,13 @@ func (c *kairanCluster) post(ctx context.Context, author, thread int, text strin
 // settle has nothing to wait for, since every member comes before a receipt.
 func (*kairanCluster) settle(context.Context) error { return nil }
 
+func (c *kairanCluster) heal(ctx context.Context) (*server, error) {
+	if err := await(ctx, c.findMembers); err != nil {
+		return nil, err
+	}
+	return c.servers[c.members[0]], nil
+}
+
 func (c *kairanCluster) read(ctx context.Context, thread int) (posts int, err error) {
 	err = c.reader.Read(ctx, c.aliases[thread], client.ReadOptions{}, func(page client.Page) error {
 		posts += len(page.Posts)

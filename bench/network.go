@@ -17,7 +17,7 @@ import (
 
 const (
 	loopback    board.Address = "/ip4/127.0.0.1/tcp/0"
-	managerName               = "manager"
+	managerName string        = "manager"
 )
 
 // A network is Kairan's processes: a manager, and one group of volunteers.
@@ -105,13 +105,6 @@ func (n *network) findMembers(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("there is no group of %d volunteers: %s", members, printed)
-}
-
-func (n *network) heal(ctx context.Context) (*server, error) {
-	if err := await(ctx, n.findMembers); err != nil {
-		return nil, err
-	}
-	return n.servers[n.members[0]], nil
 }
 
 // run runs a command to its end, and returns what it printed.
