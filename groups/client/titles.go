@@ -36,8 +36,9 @@ func withTitles(cached []byte, threads map[board.Alias]view) *wire.Listing {
 	for alias, thread := range threads {
 		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: thread.placement.Title}
 		if !slices.ContainsFunc(kept.GetRows(), func(r *wire.Row) bool { return r.GetKey() == row.GetKey() && r.GetBoard() == row.GetBoard() }) {
-			kept.Rows = append(kept.GetRows()[max(len(kept.GetRows())+1-keptTitles, 0):], row)
+			kept.Rows = append(kept.Rows, row)
 		}
 	}
+	kept.Rows = kept.GetRows()[max(len(kept.GetRows())-keptTitles, 0):]
 	return &kept
 }
