@@ -16,7 +16,7 @@ import (
 
 const measureRoomEvery = time.Second
 
-var errStoreSpent = errors.New("the store is damaged, and others hold all that it had")
+var errStoreSpent = board.Errorf(board.ErrDamaged, "the store is damaged, and others hold all that it had")
 
 // A keeper runs the peer's replica, and gives it a new store when the old one
 // is damaged. To the network that makes the peer a newcomer.
@@ -77,7 +77,7 @@ func (k *keeper) open() error {
 func (k *keeper) renew(cause error) error {
 	kept, err := storage.SetAside(k.dir)
 	if err != nil {
-		return err
+		return errors.Join(cause, err)
 	}
 	k.peer.log.Warn("starting on an empty store; the old one is kept until other peers are known to hold its threads", "cause", cause, "kept", kept)
 	return k.open()
@@ -86,11 +86,13 @@ func (k *keeper) renew(cause error) error {
 func (k *keeper) run(ctx context.Context) error {
 	for {
 		t := k.current()
-		if err := t.run(ctx, k.tend(t)); !errors.Is(err, errStoreSpent) {
-			return err
+		// A store that has found itself damaged refuses all else.
+		cause := t.run(ctx, k.tend(t))
+		if !errors.Is(cause, board.ErrDamaged) || ctx.Err() != nil {
+			return cause
 		}
-		_ = t.store.Close() // it may well fail, and nothing in it is needed
-		if err := k.renew(errStoreSpent); err != nil {
+		_ = t.store.Close() // it may well fail, and its files stay as they are
+		if err := k.renew(cause); err != nil {
 			return err
 		}
 	}
