@@ -1,8 +1,10 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -98,13 +100,33 @@ func (c *Client) askGroup(ctx context.Context, group board.GroupID, choose choic
 		case unreachable && slices.Equal(members, []board.PeerID{c.manager}) && c.isStopped(c.manager):
 			return answer{}, errManagerStopped
 		case unreachable && len(fallback) > 0:
-			if archived, archiveErr := c.askInTurn(ctx, roster, fallback, request, patience); archiveErr == nil {
-				return archived, nil
-			}
-			return answer{}, err
+			return c.askArchive(ctx, roster, request, patience, err)
 		default:
 			return best, err
 		}
+	}
+}
+
+// archiveBehind wraps the failure to read a silent group whose archive is there,
+// but lacks posts.
+type archiveBehind struct{ error }
+
+func (a archiveBehind) Unwrap() error { return a.error }
+
+func (c *Client) askArchive(ctx context.Context, roster board.Roster, request *wire.Request, patience time.Duration, silence error) (answer, error) {
+	response, err := c.callMember(ctx, roster, c.manager, request, patience)
+	switch {
+	case err == nil:
+		return answer{response, c.manager}, nil
+	case errors.Is(err, board.ErrBusy):
+		refusal := board.Explain(err)
+		return answer{}, archiveBehind{&board.Error{
+			Kind:    board.ErrUnreachable,
+			Message: fmt.Sprintf("no member of group %d answers: %s", roster.Group, refusal.Message),
+			Hint:    cmp.Or(refusal.Hint, board.Explain(silence).Hint),
+		}}
+	default:
+		return answer{}, silence
 	}
 }
 

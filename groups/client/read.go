@@ -50,7 +50,7 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 		return err
 	}
 	first, err := r.fetch(ctx, r.choose, read)
-	if errors.Is(err, board.ErrClosed) && options.Range.To != 0 {
+	if _, behind := errors.AsType[archiveBehind](err); (behind || errors.Is(err, board.ErrClosed)) && options.Range.To != 0 {
 		// The archive lacks posts that this home has seen, but may have all that it asks for.
 		r.thread.progress = progress{}
 		if some, someErr := r.fetch(ctx, r.choose, read); some.head.Count >= options.Range.To {

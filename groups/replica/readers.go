@@ -94,12 +94,13 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	case fresh && m.place() != 0:
 		return wire.Refusal(m.misrouted("the main"))
 	case m.roster.Closed && t.Head.Count < r.seen && !read.GetAwait():
-		return wire.Refusal(board.Errorf(board.ErrClosed, "the thread was closed with %d posts, and you have seen %d: the rest are with peers that have not returned", t.Head.Count, r.seen).
-			WithHint("to read what there is, give the range 1-%d", max(t.Head.Count, 1)))
+		return wire.Refusal(errArchiveBehind(board.ErrClosed, t.Head.Count, r.seen))
 	case !late && (!settled || !proven || !hasNews || t.Head.Count < r.seen):
 		return nil
 	case !proven:
 		return wire.Refusal(board.Errorf(board.ErrBusy, "the main of group %d cannot get a lap round its ring, so it cannot prove a read fresh", m.group))
+	case t.Head.Count < r.seen && !m.isFull():
+		return wire.Refusal(errArchiveBehind(board.ErrBusy, t.Head.Count, r.seen))
 	case t.Head.Count < r.seen || (t.Head.Count == 0 && (!settled || !m.inTouch(now))):
 		return wire.Refusal(board.Errorf(board.ErrBusy, "peer %s has not heard that the thread's last posts are confirmed", m.self.Short()))
 	case t.Head.Count == 0:
@@ -110,4 +111,12 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	}
 	page := &wire.Page{Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: !settled || !m.inTouch(now)}
 	return &wire.Response{Kind: &wire.Response_Page{Page: page}}
+}
+
+func errArchiveBehind(kind board.Kind, archived, seen board.Number) error {
+	err := board.Errorf(kind, "the archive has %d of the %d posts that you have seen, and the peers with the rest are away", archived, seen)
+	if archived == 0 {
+		return err.WithHint("`kairan status` shows who is away")
+	}
+	return err.WithHint("to read what there is, give the range 1-%d", archived)
 }

@@ -68,8 +68,8 @@ func (p *person) read(ctx context.Context, thread *threadRecord, options client.
 		atLeast = thread.count
 	}
 	return p.check(ctx, "read", p.client.Read(ctx, thread.alias, options, func(page client.Page) error {
-		if p.auditor.closed(thread) && (options.Fresh || options.Range.To != 0) {
-			atLeast = 0 // the end of a closed thread may be away
+		if (p.auditor.closed(thread) && options.Fresh) || (page.Archived && options.Range.To != 0) {
+			atLeast = 0 // the end of the thread may be away, and was not promised
 		}
 		p.auditor.page(p, page, atLeast)
 		return nil

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -49,7 +50,11 @@ func TestASilentGroupIsReadFromTheArchiveAndWaitedFor(t *testing.T) {
 	assert.Equal(t, archived, page.Count)
 	assert.True(t, page.Stale)
 	_, err = s.readAs(s.writer, plainly)
-	require.ErrorIs(t, err, board.ErrUnreachable, "the writer has seen more than the archive has")
+	require.ErrorIs(t, err, board.ErrUnreachable)
+	assert.ErrorContains(t, err, fmt.Sprintf("the archive has %d of the %d posts that you have seen", archived, archived+1))
+	page, err = s.readAs(s.writer, client.ReadOptions{Range: board.Range{To: archived}})
+	require.NoError(t, err)
+	assert.Len(t, page.Posts, int(archived))
 	require.ErrorIs(t, s.act(s.writer, func(ctx context.Context) error { return s.post(ctx, s.writer, time.Second) }), board.ErrUnconfirmed)
 	assert.Equal(t, epoch, s.roster().Epoch)
 
