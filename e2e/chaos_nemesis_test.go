@@ -147,7 +147,7 @@ func (x *nemesis) survey() []group {
 	for _, v := range x.volunteers {
 		v.newcomer = v.newcomer && !v.logged("serving group")
 	}
-	return x.network.manager.status().Groups
+	return x.network.status().Groups
 }
 
 func (x *nemesis) allSurvive(groups []group) bool {

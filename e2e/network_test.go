@@ -5,6 +5,7 @@ package e2e
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -97,11 +98,21 @@ func (n *network) set(key, value string) {
 	n.manager.run("admin", "set", key, value)
 }
 
+// status asks the manager's API, with no process to start.
+func (n *network) status() status {
+	n.t.Helper()
+	output, err := n.manager.request(http.MethodGet, "/status", nil)
+	require.NoError(n.t, err)
+	current, err := decodeOne[status](output)
+	require.NoError(n.t, err)
+	return current
+}
+
 // awaitStatus waits for the manager's status to be as wanted, and returns it.
 func (n *network) awaitStatus(want string, holds func(status) bool) (last status) {
 	n.t.Helper()
 	await(n.t, func() error {
-		if last = n.manager.status(); !holds(last) {
+		if last = n.status(); !holds(last) {
 			return fmt.Errorf("want %s, got %+v", want, last)
 		}
 		return nil
@@ -126,7 +137,7 @@ func (g group) has(h *home) bool { return slices.Contains(g.Members, h.Peer) }
 func (n *network) members(thread alias) (members []*home) {
 	n.t.Helper()
 	row := find(n.t, n.manager.list(), func(row listed) bool { return row.Thread == thread })
-	holder := find(n.t, n.manager.status().Groups, func(g group) bool { return g.ID == row.Group })
+	holder := find(n.t, n.status().Groups, func(g group) bool { return g.ID == row.Group })
 	for _, member := range holder.Members {
 		members = append(members, n.homeOf(member))
 	}

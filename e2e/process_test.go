@@ -23,6 +23,8 @@ const (
 	// patience bounds every wait. It is long enough for a crowded machine.
 	patience  = time.Minute
 	pollEvery = 20 * time.Millisecond
+	// A long wait asks less often, which leaves the CPU to the peers.
+	slowestPoll = 250 * time.Millisecond
 
 	raceReport = "WARNING: DATA RACE"
 )
@@ -30,12 +32,12 @@ const (
 // await asks until check has no complaint, and fails with its last one.
 func await(t *testing.T, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	began := time.Now()
 	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
+		if time.Since(began) > patience {
 			t.Fatalf("still after %s: %v", patience, err)
 		}
-		time.Sleep(pollEvery)
+		time.Sleep(min(pollEvery+time.Since(began)/4, slowestPoll))
 	}
 }
 
