@@ -36,6 +36,7 @@ type Roster struct {
 	// A closed group went silent and was given up. Its members are those that it
 	// had last, but only the manager's archive serves its threads.
 	Closed bool
+	Closes Epoch // the last in which it was open
 	Seal   Seal
 }
 
@@ -85,7 +86,7 @@ func (r Roster) peers(joining bool) []PeerID {
 
 // SealRoster seals a roster.
 func (a Authority) SealRoster(r Roster) Roster {
-	record := &boardpb.Roster{Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto(), Closed: r.Closed}
+	record := &boardpb.Roster{Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto(), Closed: r.Closed, Closes: uint64(r.Closes)}
 	for _, member := range r.Members {
 		record.Members = append(record.Members, &boardpb.Member{Peer: member.Peer[:], Store: member.Store[:], Joining: member.Joining})
 	}
@@ -99,7 +100,14 @@ func OpenRoster(opener Opener, seal Seal) (Roster, error) {
 	if err := opener.open(seal, &record); err != nil {
 		return Roster{}, err
 	}
-	roster := Roster{Group: GroupID(record.GetGroup()), Epoch: Epoch(record.GetEpoch()), Rules: rulesFrom(record.GetRules()), Closed: record.GetClosed(), Seal: seal}
+	roster := Roster{
+		Group:  GroupID(record.GetGroup()),
+		Epoch:  Epoch(record.GetEpoch()),
+		Rules:  rulesFrom(record.GetRules()),
+		Closed: record.GetClosed(),
+		Closes: Epoch(record.GetCloses()),
+		Seal:   seal,
+	}
 	for _, member := range record.GetMembers() {
 		roster.Members = append(roster.Members, Member{
 			Peer:    From[PeerID](member.GetPeer()),

@@ -706,6 +706,7 @@ type Roster struct {
 	Members       []*Member              `protobuf:"bytes,3,rep,name=members,proto3" json:"members,omitempty"`
 	Rules         *Rules                 `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
 	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
+	Closes        uint64                 `protobuf:"varint,6,opt,name=closes,proto3" json:"closes,omitempty"` // the last epoch of a closed group
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -773,6 +774,13 @@ func (x *Roster) GetClosed() bool {
 		return x.Closed
 	}
 	return false
+}
+
+func (x *Roster) GetCloses() uint64 {
+	if x != nil {
+		return x.Closes
+	}
+	return 0
 }
 
 type Board struct {
@@ -1053,13 +1061,14 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\breplicas\x18\x01 \x01(\rR\breplicas\x12#\n" +
 	"\rgroup_threads\x18\x02 \x01(\rR\fgroupThreads\x12,\n" +
 	"\x05rules\x18\x03 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12&\n" +
-	"\x0frecover_after_s\x18\x04 \x01(\rR\rrecoverAfterS\"\xad\x01\n" +
+	"\x0frecover_after_s\x18\x04 \x01(\rR\rrecoverAfterS\"\xc5\x01\n" +
 	"\x06Roster\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x121\n" +
 	"\amembers\x18\x03 \x03(\v2\x17.kairan.board.v1.MemberR\amembers\x12,\n" +
 	"\x05rules\x18\x04 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12\x16\n" +
-	"\x06closed\x18\x05 \x01(\bR\x06closed\"1\n" +
+	"\x06closed\x18\x05 \x01(\bR\x06closed\x12\x16\n" +
+	"\x06closes\x18\x06 \x01(\x04R\x06closes\"1\n" +
 	"\x05Board\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\";\n" +

@@ -9,6 +9,9 @@ import "time"
 
 const (
 	leastPatience = 175 * time.Millisecond
+	// A longer path has routers on it, which hold packets for many times the
+	// quiet round trip as soon as somebody uploads.
+	bufferedTrips = 50
 	firstPatience = 1500 * time.Millisecond // until a round trip has been measured
 	mostPatience  = 3 * time.Second         // and always, when nothing is waiting
 
@@ -48,9 +51,9 @@ func (c *Clock) At() Instant { return c.at }
 
 // A Link watches one peer. The zero Link has not yet heard from it.
 type Link struct {
-	answered              bool
-	mean, deviation, peak time.Duration // of the round trip
-	stallEnded            Instant
+	answered                     bool
+	quiet, mean, deviation, peak time.Duration // of the round trip
+	stallEnded                   Instant
 
 	pinged    bool
 	lastPing  Instant
@@ -89,7 +92,7 @@ func (l *Link) Pong(at, sent Instant) {
 	trip := min(at-sent, mostPatience)
 	switch {
 	case !l.answered:
-		l.answered, l.mean, l.deviation = true, trip, trip/2
+		l.answered, l.quiet, l.mean, l.deviation = true, trip, trip, trip/2
 	case sent < l.stallEnded:
 		return
 	case trip > l.Patience():
@@ -101,6 +104,7 @@ func (l *Link) Pong(at, sent Instant) {
 	// The weights are TCP's. The peak covers links that stall now and then.
 	l.deviation += ((trip - l.mean).Abs() - l.deviation) / 4
 	l.mean += (trip - l.mean) / 8
+	l.quiet = min(trip, l.quiet+(trip-l.quiet)/64)
 	l.peak = max(trip, l.peak-l.peak/8)
 }
 
@@ -118,7 +122,7 @@ func (l *Link) Patience() time.Duration {
 	if !l.answered {
 		return firstPatience
 	}
-	return min(max(l.mean+4*l.deviation, 2*l.peak, leastPatience), mostPatience)
+	return min(max(l.mean+4*l.deviation, 2*l.peak, leastPatience+bufferedTrips*l.quiet), mostPatience)
 }
 
 // Judge brings Down up to date.

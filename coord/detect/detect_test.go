@@ -37,11 +37,15 @@ func silenceUntilDown(link *Link, began Instant, urgent bool) time.Duration {
 }
 
 func TestPatienceFollowsTheLink(t *testing.T) {
-	near, at := trained(always(time.Millisecond))
-	assert.InDelta(t, leastPatience, silenceUntilDown(near, at, true), float64(time.Millisecond))
-
-	far, at := trained(always(400 * time.Millisecond))
-	assert.InDelta(t, 800*time.Millisecond, silenceUntilDown(far, at, true), float64(time.Millisecond))
+	for trip, patience := range map[time.Duration]time.Duration{
+		0:                      leastPatience,
+		2 * time.Millisecond:   275 * time.Millisecond,
+		30 * time.Millisecond:  1675 * time.Millisecond,
+		400 * time.Millisecond: mostPatience,
+	} {
+		link, at := trained(always(trip))
+		assert.Equal(t, patience+time.Millisecond, silenceUntilDown(link, at, true), trip)
+	}
 }
 
 func TestNothingIsHurriedWhenIdle(t *testing.T) {
@@ -54,7 +58,7 @@ func TestNothingIsHurriedWhenIdle(t *testing.T) {
 func TestJitterIsNoFailure(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	trip := func() time.Duration {
-		return 300*time.Millisecond + time.Duration(random.Int64N(int64(200*time.Millisecond)))
+		return time.Duration(random.Int64N(int64(150*time.Millisecond))) + 50*time.Millisecond
 	}
 	link, at := trained(trip)
 	for range 100_000 {
@@ -106,7 +110,7 @@ func TestTheClockSkipsWhatItDidNotSee(t *testing.T) {
 }
 
 func TestOneFreezeOnlyDoublesThePatience(t *testing.T) {
-	link, froze := trained(always(time.Millisecond))
+	link, froze := trained(always(0))
 	thawed := froze + 5*time.Second
 	for sent := froze; sent < thawed; sent += urgentPings {
 		link.Pong(thawed, sent)

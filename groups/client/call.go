@@ -42,12 +42,22 @@ func transient(err error) bool {
 // retry runs attempt until it succeeds, fails for good or the deadline passes.
 func (c *Client) retry(ctx context.Context, deadline time.Time, attempt func(patience time.Duration) error) error {
 	patience := firstPatience
+	var busy error
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		began := c.network.Now()
 		err := attempt(patience)
 		now := c.network.Now()
-		if !transient(err) || !now.Add(pause).Before(deadline) {
+		switch overdue := !now.Add(pause).Before(deadline); {
+		case !transient(err):
 			return err
+		case overdue && busy != nil && now.Sub(began) < patience:
+			return busy // it says more than a last try that was cut short
+		case overdue:
+			return err
+		case errors.Is(err, board.ErrBusy):
+			busy = err
+		default:
+			busy = nil
 		}
 		if now.Sub(began) >= patience {
 			patience *= 2

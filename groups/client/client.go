@@ -29,8 +29,8 @@ type Network interface {
 type Call struct {
 	To       board.PeerID
 	Request  *wire.Request
-	Patience time.Duration
-	Hedge    *Hedge // may be nil
+	Patience time.Duration // for silence; a large response may take longer to arrive
+	Hedge    *Hedge        // may be nil
 }
 
 // A Hedge is a second request, made of several peers if the first is slow. Any

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,9 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 	for _, closed := range listing.Threads {
 		text := fmt.Sprintf("This continues %s, which was closed when all the peers that held it went silent.", closed.Thread)
 		receipt, err := c.startThread(ctx, closed.Thread, closed.Title, Draft{Content: board.Content{Text: text}, Key: "continuation"})
+		if errors.Is(err, board.ErrClosed) {
+			continue // its continuation's own group was closed, and that recovery carries it on
+		}
 		if err == nil {
 			err = each(Continuation{Title: closed.Title, Closed: closed.Thread, Next: receipt.Thread})
 		}
@@ -51,8 +55,8 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 func (c *Client) FinishRecoveries(ctx context.Context, each func(Continuation) error) error {
 	overview, err := c.survey(ctx, c.network.Now())
 	for _, group := range overview.GetGroups() {
-		if err == nil && group.GetRecovering() {
-			err = c.Recover(ctx, board.GroupID(group.GetGroup()), each)
+		if group.GetRecovering() {
+			err = errors.Join(err, c.Recover(ctx, board.GroupID(group.GetGroup()), each))
 		}
 	}
 	return err

@@ -48,23 +48,34 @@ func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 		return nil
 	case m.mayRelease(m.census.of(peer), roster):
 		duty.Task = wire.Duty_TASK_RELEASE
+	case roster.Closed && m.census.says(peer, roster).GetBatches() > m.census.holding(m.self().Peer, roster.Group).GetBatches():
+		duty.Task = wire.Duty_TASK_OFFER
 	}
 	return duty
 }
 
+// whole reports whether a group has all the members that it can get, running
+// and holding everything.
+func (m *Manager) whole(roster board.Roster) bool {
+	return m.census.opened(roster) && m.settled(roster.Group, roster.Members) && m.census.allPresent(roster.Members)
+}
+
 // mayRelease reports whether a peer outside a ring can delete its copy.
 func (m *Manager) mayRelease(p *presence, roster board.Roster) bool {
-	whole := m.census.opened(roster) && m.settled(roster.Group, roster.Members)
+	ailment := p.report.GetAilment()
 	switch {
 	case p.Peer == m.self().Peer:
-		return whole && p.report.GetAilment() == wire.Report_AILMENT_DAMAGED
+		// The archive goes only to make way for a new store, so all at once or not at all.
+		return ailment == wire.Report_AILMENT_DAMAGED && !slices.ContainsFunc(m.rosters, func(r board.Roster) bool {
+			return !m.whole(r) || r.Place(p.Peer) >= 0
+		})
 	case roster.Closed:
-		theirs, archived := m.census.says(p.Peer, roster), m.census.says(m.self().Peer, roster)
-		return theirs != nil && archived.GetBatches() >= theirs.GetBatches() && m.census.fit(m.self())
+		// Otherwise the archive would be a closed group's only copy.
+		return ailment == wire.Report_AILMENT_DAMAGED
 	default:
 		// A peer that may be wanted back keeps its copy while there is a vacancy.
-		wantedBack := p.report.GetWilling() && p.report.GetAilment() == wire.Report_AILMENT_UNSPECIFIED
-		return whole && (!wantedBack || len(m.staying(roster.Group, roster.Members)) == int(m.settings.Replicas))
+		wantedBack := p.report.GetWilling() && ailment == wire.Report_AILMENT_UNSPECIFIED
+		return m.whole(roster) && (!wantedBack || len(m.staying(roster.Group, roster.Members)) == int(m.settings.Replicas))
 	}
 }
 
@@ -76,6 +87,6 @@ func (m *Manager) mayNeedOldStore(peer board.PeerID) func(board.Roster) bool {
 		if roster.Closed {
 			return namesOldStore || peer == m.self().Peer
 		}
-		return namesOldStore || !m.census.opened(roster) || m.census.silent(roster)
+		return namesOldStore || !m.census.opened(roster) || !m.census.allPresent(roster.Members)
 	}
 }

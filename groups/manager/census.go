@@ -35,6 +35,7 @@ type presence struct {
 	echoed    detect.Instant // when the last probe that it answered was sent
 	echoStore board.StoreID
 
+	copied  progress // as a recruit
 	strikes int
 	struck  detect.Instant
 }

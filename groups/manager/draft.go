@@ -31,14 +31,15 @@ func (d *draft) drop(member board.Member, why string) {
 	d.because("%s %s", member.Peer.Short(), why)
 }
 
-// promote counts the joining members as full.
-func (d *draft) promote() {
+// promote counts as full the joining members that hold everything.
+func (d *draft) promote(holdsAll func(board.Member) bool) {
 	for i := range d.members {
-		if member := &d.members[i]; member.Joining {
+		if member := &d.members[i]; member.Joining && holdsAll(*member) {
 			member.Joining = false
 			d.because("%s holds everything", member.Peer.Short())
 		}
 	}
+	d.members = append(without(d.members, isJoining), without(d.members, isFull)...)
 }
 
 // lead puts a full member first.
@@ -58,6 +59,8 @@ func hasPeer(members []board.Member, peer board.PeerID) bool {
 }
 
 func isJoining(member board.Member) bool { return member.Joining }
+
+func isFull(member board.Member) bool { return !member.Joining }
 
 func without(members []board.Member, drop func(board.Member) bool) []board.Member {
 	return slices.DeleteFunc(slices.Clone(members), drop)

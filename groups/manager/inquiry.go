@@ -56,8 +56,8 @@ type grounds struct {
 	words string
 }
 
-// ownGrounds are those that a member reports of itself, gravest first.
-func (m *Manager) ownGrounds(roster board.Roster) []grounds {
+// plainGrounds are those that need no failed probe, gravest first.
+func (m *Manager) plainGrounds(roster board.Roster) []grounds {
 	ails := func(ailment wire.Report_Ailment) grounds {
 		return grounds{func(member board.Member) bool {
 			p := m.census.of(member.Peer)
@@ -68,6 +68,11 @@ func (m *Manager) ownGrounds(roster board.Roster) []grounds {
 		{func(member board.Member) bool {
 			return m.census.says(member.Peer, roster).GetState() == wire.Holding_STATE_LOST
 		}, "has lost its store"},
+		{func(member board.Member) bool {
+			return member.Peer == roster.Main() && slices.ContainsFunc(without(roster.Members, isJoining), func(sub board.Member) bool {
+				return m.census.says(sub.Peer, roster).GetFault() != ""
+			})
+		}, "lacks history that a sub knows to be confirmed"},
 		ails(wire.Report_AILMENT_DAMAGED),
 		ails(wire.Report_AILMENT_STUCK),
 		{func(member board.Member) bool { return m.census.says(member.Peer, roster).GetAtDoor() }, "is leaving"},
@@ -77,10 +82,12 @@ func (m *Manager) ownGrounds(roster board.Roster) []grounds {
 
 // inquire drops the members that fail the manager's probe or ask to go.
 func (m *Manager) inquire(roster board.Roster, d *draft) {
-	w, own := m.watch(roster.Group), m.ownGrounds(roster)
-	reported := slices.ContainsFunc(roster.Members, func(member board.Member) bool {
-		return len(m.suspects(member, roster)) > 0 || slices.ContainsFunc(own, func(g grounds) bool { return g.holds(member) })
-	})
+	w, own := m.watch(roster.Group), m.plainGrounds(roster)
+	var suspects []board.PeerID
+	for _, member := range roster.Members {
+		suspects = append(suspects, m.suspects(member, roster)...)
+	}
+	reported := len(suspects) > 0 || slices.ContainsFunc(own, func(g grounds) bool { return slices.ContainsFunc(roster.Members, g.holds) })
 	if !reported || len(roster.Members) == 1 {
 		w.inquiry = nil
 		return
@@ -93,7 +100,9 @@ func (m *Manager) inquire(roster board.Roster, d *draft) {
 	}
 	m.probe(roster)
 
-	failed := func(member board.Member) bool { return m.census.of(member.Peer).link.Down() }
+	failed := func(member board.Member) bool {
+		return slices.Contains(suspects, member.Peer) && m.census.of(member.Peer).link.Down()
+	}
 	nominee := slices.IndexFunc(roster.Members, func(member board.Member) bool {
 		return m.census.says(member.Peer, roster).GetNominated() && !failed(member)
 	})

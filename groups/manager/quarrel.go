@@ -71,7 +71,7 @@ func (m *Manager) renewQuarrel(group board.GroupID, accuser, suspect board.PeerI
 		return
 	}
 	q := &w.quarrels[known]
-	if q.renewed = at; !q.relaying && at-q.began >= relayAfter {
+	if q.renewed = at; !q.relaying && at-q.began >= max(relayAfter, m.census.of(suspect).link.Patience()) {
 		q.relaying = true
 		m.owe(accuser, suspect)
 		m.Note("relaying between %s and %s of group %d, which cannot reach each other", accuser.Short(), suspect.Short(), group)

@@ -32,7 +32,7 @@ func (m *Manager) closeIfOverdue(roster board.Roster) (closed bool) {
 // given again, so whatever an old member brings back still fits.
 func (m *Manager) close(roster board.Roster, why string) {
 	m.watches[roster.Group] = &watch{}
-	m.appoint(roster, board.Roster{Group: roster.Group, Members: roster.Members, Closed: true}, why)
+	m.appoint(roster, board.Roster{Group: roster.Group, Members: roster.Members, Closed: true, Closes: roster.Epoch}, why)
 }
 
 func (m *Manager) recover(from board.Caller, request *wire.Recover) error {

@@ -1,8 +1,6 @@
 package manager
 
 import (
-	"cmp"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -39,9 +37,11 @@ func (m *Manager) review(roster board.Roster) {
 		return
 	}
 	d, opened := &draft{members: slices.Clone(roster.Members)}, m.census.opened(roster)
-	if opened {
-		d.promote()
-	}
+	// A joiner's own word saves waiting for a main that may be dead.
+	d.promote(func(joiner board.Member) bool {
+		stamped := m.census.says(joiner.Peer, roster).GetState() == wire.Holding_STATE_STAMPED
+		return opened || (stamped && m.watch(roster.Group).inquiry != nil)
+	})
 	m.inquire(roster, d)
 	m.mediate(roster)
 	if self := m.self(); !d.has(self.Peer) && m.census.fit(self) && m.needsManager(m.staying(roster.Group, d.members)) {
@@ -95,74 +95,6 @@ func (m *Manager) trim(group board.GroupID, d *draft) {
 			d.drop(member, "is no longer needed")
 		}
 	}
-}
-
-// recruit sets peers to copy a group that is short of members, and lets those
-// that have caught up into the ring.
-func (m *Manager) recruit(roster board.Roster, d *draft) {
-	w := m.watch(roster.Group)
-	vacancies := int(m.settings.Replicas) - len(m.staying(roster.Group, d.members))
-	wanted := without(w.recruits, func(recruit board.Member) bool { return !m.available(recruit) })
-	if len(wanted) < vacancies {
-		wanted = append(wanted, m.candidates(roster)...)
-	}
-	var copying []board.Member
-	for _, recruit := range wanted[:min(len(wanted), vacancies)] {
-		if m.census.says(recruit.Peer, roster).GetState() == wire.Holding_STATE_COPIED {
-			d.add(recruit, "has caught up")
-			continue
-		}
-		if copying = append(copying, recruit); !slices.Contains(w.recruits, recruit) {
-			m.Note("peer %s is copying group %d, to join it", recruit.Peer.Short(), roster.Group)
-			m.owe(recruit.Peer)
-		}
-	}
-	w.recruits = copying
-}
-
-// available reports whether a peer is a volunteer that could serve.
-func (m *Manager) available(member board.Member) bool {
-	return m.census.fit(member) && !m.census.unwilling(member) && member.Peer != m.self().Peer
-}
-
-// idle returns the available volunteers that neither serve nor copy any group.
-func (m *Manager) idle() []board.Member {
-	busy := map[board.PeerID]bool{}
-	for _, roster := range m.openRosters() {
-		for _, member := range slices.Concat(roster.Members, m.watch(roster.Group).recruits) {
-			busy[member.Peer] = true
-		}
-	}
-	var idle []board.Member
-	for _, p := range m.census.order {
-		if !busy[p.Peer] && m.available(p.Member) {
-			idle = append(idle, p.Member)
-		}
-	}
-	return idle
-}
-
-// candidates returns the idle volunteers that have room for a group, best first.
-func (m *Manager) candidates(roster board.Roster) []board.Member {
-	size := m.census.holding(m.self().Peer, roster.Group).GetBytes()
-	toCopy := func(peer board.Member) uint64 {
-		return size - min(size, m.census.holding(peer.Peer, roster.Group).GetBytes())
-	}
-	report := func(peer board.Member) *wire.Report { return m.census.of(peer.Peer).report }
-	candidates := without(m.idle(), func(peer board.Member) bool {
-		return m.census.backingOff(peer.Peer) || report(peer).GetRoom() <= toCopy(peer)+size/8
-	})
-	// Only a doubling of minutes counts as better uptime.
-	uptime := func(peer board.Member) int { return bits.Len32(report(peer).GetUptimeS() / 60) }
-	slices.SortStableFunc(candidates, func(a, b board.Member) int {
-		return cmp.Or(
-			cmp.Compare(max(m.census.strikes(a.Peer), 1), max(m.census.strikes(b.Peer), 1)),
-			cmp.Compare(toCopy(a), toCopy(b)),
-			cmp.Compare(uptime(b), uptime(a)),
-			cmp.Compare(bits.Len64(report(b).GetRoom()), bits.Len64(report(a).GetRoom())),
-		)
-	})
-	return candidates
 }
 
 // appoint replaces a roster, and tells everyone concerned once that is saved.

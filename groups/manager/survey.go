@@ -37,13 +37,13 @@ func (m *Manager) remarks(roster board.Roster) (remarks []string) {
 	}
 	w := m.watch(roster.Group)
 	for _, member := range roster.Members {
-		for _, g := range m.ownGrounds(roster) {
+		for _, g := range m.plainGrounds(roster) {
 			if g.holds(member) {
 				remark("%s %s", member.Peer.Short(), g.words)
 			}
 		}
 		if fault := m.census.says(member.Peer, roster).GetFault(); fault != "" {
-			remark("%s refuses the main's history (%s); stopping the main lets another take over", member.Peer.Short(), fault)
+			remark("%s refuses the main's history (%s); if no full member has more, stop the main and recover the group", member.Peer.Short(), fault)
 		}
 	}
 	for _, recruit := range w.recruits {

@@ -2,7 +2,6 @@ package peer
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -16,14 +15,13 @@ import (
 type overlay struct{ *p2p.Host }
 
 func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, error) {
-	ctx, cancel := context.WithTimeout(ctx, call.Patience)
-	defer cancel()
+	w := o.newWait(ctx, call)
 	var news atomic.Pointer[wire.Response]
 	if hedge := call.Hedge; hedge != nil {
 		ask := func(to board.PeerID) {
-			if response, _ := o.exchange(ctx, to, hedge.Request); len(response.GetRosters()) > 0 {
+			if response, _ := o.exchange(w, to, hedge.Request); len(response.GetRosters()) > 0 {
 				news.Store(response)
-				cancel()
+				w.cancel(nil)
 			}
 		}
 		defer time.AfterFunc(hedge.After, func() {
@@ -32,7 +30,8 @@ func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, er
 			}
 		}).Stop()
 	}
-	response, err := o.exchange(ctx, call.To, call.Request)
+	response, err := o.exchange(w, call.To, call.Request)
+	err = w.end(err)
 	if hedged := news.Load(); hedged != nil && err != nil {
 		return hedged, nil
 	}
@@ -48,23 +47,16 @@ func (o overlay) exchange(ctx context.Context, to board.PeerID, request *wire.Re
 }
 
 func (o overlay) Subscribe(ctx context.Context, call client.Call, each func(*wire.Response) error) error {
-	feed, cancel := context.WithCancel(ctx)
-	defer cancel()
-	silence := time.AfterFunc(call.Patience, cancel)
-	defer silence.Stop()
-	err := o.Host.Subscribe(feed, call.To, board.Encode(call.Request), func(frame []byte) error {
-		silence.Stop()
-		defer silence.Reset(call.Patience)
+	w := o.newWait(ctx, call)
+	return w.end(o.Host.Subscribe(w, call.To, board.Encode(call.Request), func(frame []byte) error {
+		w.busy.Store(true)
+		defer w.restart()
 		response, err := decodeResponse(call.To, frame)
 		if err != nil {
 			return err
 		}
 		return each(response)
-	})
-	if feed.Err() != nil && ctx.Err() == nil && errors.Is(err, context.Canceled) {
-		return board.Errorf(board.ErrUnreachable, "peer %s has fallen silent", call.To.Short())
-	}
-	return err
+	}))
 }
 
 func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {

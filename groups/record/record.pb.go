@@ -31,6 +31,7 @@ type Group struct {
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
 	Confirmed     *wire.Position         `protobuf:"bytes,2,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
 	Bytes         uint64                 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"` // the size of the batches up to there
+	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"` // of the last of them
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -82,6 +83,13 @@ func (x *Group) GetConfirmed() *wire.Position {
 func (x *Group) GetBytes() uint64 {
 	if x != nil {
 		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Group) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
 	}
 	return 0
 }
@@ -693,11 +701,12 @@ var File_groups_record_record_proto protoreflect.FileDescriptor
 
 const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\"m\n" +
+	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\"\x83\x01\n" +
 	"\x05Group\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x126\n" +
 	"\tconfirmed\x18\x02 \x01(\v2\x18.kairan.wire.v1.PositionR\tconfirmed\x12\x14\n" +
-	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\"b\n" +
+	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\x12\x14\n" +
+	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\"b\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12/\n" +

@@ -67,7 +67,7 @@ func decodeBatch(network board.NetworkID, after position, sent *wire.Batch) (*ba
 	}
 	// A main ends a batch with the post that takes it past maxBatchBytes.
 	b := newBatch(after, board.Epoch(sent.GetEpoch()), entries)
-	if len(entries) > maxBatchPosts || b.size() > maxBatchBytes*3/2 {
+	if len(entries) > maxBatchPosts || b.size() > 2*maxBatchBytes {
 		return nil, errors.New("a batch is too large")
 	}
 	return b, nil

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"encoding/binary"
 	"time"
 
 	"kairan/board"
@@ -58,14 +59,15 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 			UpdatedMs: t.Updated.UnixMilli(),
 		}))
 	}
-	save.Put(groupKey(j.group), board.Encode(&record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes}))
+	save.Put(groupKey(j.group), board.Encode(&record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes, Epoch: uint64(j.baseEpoch)}))
 	j.checkpoint = checkpoint{checkpointed: j.base.seq}
 }
 
 // load reads the last checkpoint, and replays the batches after it as the window.
 func (j *journal) load(stored *record.Group) error {
 	confirmed := positionFrom(stored.GetConfirmed())
-	j.base, j.bytes, j.checkpointed = confirmed, stored.GetBytes(), confirmed.seq
+	j.base, j.checkpointed = confirmed, confirmed.seq
+	j.bytes, j.baseEpoch = stored.GetBytes(), board.Epoch(stored.GetEpoch())
 	var damage error
 	err := j.disk.Scan(j.shelf.threads(), nil, func(_, value []byte) bool {
 		damage = j.loadThread(value)
@@ -85,6 +87,12 @@ func (j *journal) load(stored *record.Group) error {
 			j.extend(b)
 		}
 	}
+	if err != nil {
+		return err
+	}
+	value, _, err := j.disk.Get(j.shelf.certain())
+	certain, _ := binary.Uvarint(value) // 0 if there is none
+	j.confirm(certain)
 	return err
 }
 

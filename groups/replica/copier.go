@@ -1,10 +1,12 @@
 package replica
 
 import (
+	"encoding/binary"
 	"slices"
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -25,6 +27,8 @@ type copier struct {
 	turn     int
 	resting  bool
 	caughtUp bool
+	pledged  uint64         // the certain count that was last saved
+	pledge   groups.WriteID // and its write
 	strays   []board.PeerID // whose last batches of a closed group lost to another's
 }
 
@@ -66,6 +70,7 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 // flush keeps to one source for as long as that one has more. Then it asks the
 // members in turn, last first, which spares a busy main.
 func (c *copier) flush(now time.Time) {
+	c.confirmDurably()
 	if !c.mayFetch(now) {
 		return
 	}
@@ -79,4 +84,16 @@ func (c *copier) flush(now time.Time) {
 	}
 	c.resting = false
 	c.fetch(now, c.source)
+}
+
+// confirmDurably shows batches only once a restart would show them too. No ring
+// may be left to confirm them again, and the archive must never shrink.
+func (c *copier) confirmDurably() {
+	if c.Durable(c.pledge) {
+		c.confirmed = max(c.confirmed, c.pledged)
+	}
+	if certain := c.certain(); certain > max(c.pledged, c.confirmed) {
+		c.Save().Put(c.shelf.certain(), binary.AppendUvarint(nil, certain))
+		c.pledged, c.pledge = certain, c.LastWrite()
+	}
 }

@@ -32,12 +32,13 @@ type journal struct {
 	ledger
 	effects *groups.Effects
 
-	base    position
-	bytes   uint64 // the size of the batches up to base
-	window  []*batch
-	slots   map[board.PostID]slot // of the window's posts
-	threads map[board.ThreadID]*thread
-	catalog groups.Catalog // the threads with a confirmed post
+	base      position
+	bytes     uint64 // the size of the batches up to base
+	baseEpoch board.Epoch
+	window    []*batch
+	slots     map[board.PostID]slot // of the window's posts
+	threads   map[board.ThreadID]*thread
+	catalog   groups.Catalog // the threads with a confirmed post
 	checkpoint
 }
 
@@ -70,6 +71,15 @@ func (j *journal) saved() uint64 {
 		seq--
 	}
 	return seq
+}
+
+// savedEpoch returns the epoch of the last durable batch. A journal that has
+// any batch of an epoch has all the history with which that epoch opened.
+func (j *journal) savedEpoch() board.Epoch {
+	if saved := j.saved(); saved > j.base.seq {
+		return j.window[saved-j.base.seq-1].epoch
+	}
+	return j.baseEpoch
 }
 
 // tipOf returns a thread's summary with the unconfirmed posts counted.
@@ -168,7 +178,7 @@ func (j *journal) confirm(seq uint64) {
 	for seq = min(seq, j.saved()); j.base.seq < seq; {
 		b := j.window[0]
 		j.base, j.window[0], j.window = b.position, nil, j.window[1:]
-		j.bytes += uint64(b.size())
+		j.bytes, j.baseEpoch = j.bytes+uint64(b.size()), b.epoch
 		for i := range b.entries {
 			e := &b.entries[i]
 			t := j.threads[e.Thread]

@@ -35,6 +35,10 @@ func (s shelf) batches() []byte { return s.key('b') }
 
 func (s shelf) batch(seq uint64) []byte { return binary.BigEndian.AppendUint64(s.batches(), seq) }
 
+// certain is the key of a count of batches, beyond the checkpoint, that a copier
+// knows to be confirmed.
+func (s shelf) certain() []byte { return s.key('c') }
+
 func (s shelf) threads() []byte { return s.key('t') }
 
 func (s shelf) thread(id board.ThreadID) []byte { return s.key('t', id[:]) }

@@ -80,6 +80,7 @@ func (l *lead) flush(now time.Time) {
 	}
 	for l.opened() && l.room() > 0 && l.batchIsRipe(now) {
 		l.order(now)
+		l.sendRound(now)
 	}
 	l.sendRound(now)
 }
@@ -119,9 +120,10 @@ func (l *lead) sendRound(now time.Time) {
 	for _, b := range l.after(l.sent) {
 		round.Stretch.Batches = append(round.Stretch.Batches, b.proto())
 	}
+	ring := &wire.Ring{Kind: &wire.Ring_Round{Round: round}}
 	if !l.opened() {
-		round.Roster = l.roster.Seal
+		ring.Roster = l.roster.Seal
 	}
 	l.sent, l.told = l.tip().seq, l.confirmed
-	l.sendRing(l.neighbour(+1), &wire.Ring{Kind: &wire.Ring_Round{Round: round}})
+	l.sendRing(l.neighbour(+1), ring)
 }

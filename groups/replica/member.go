@@ -140,7 +140,7 @@ func (m *member) perform(duty *wire.Duty) {
 			m.role = newCopier(m)
 		}
 	default:
-		if m.role = nil; m.roster.Closed && m.offerable() > 0 {
+		if m.role = nil; task == wire.Duty_TASK_OFFER {
 			m.offer()
 		}
 	}
@@ -162,11 +162,21 @@ func (m *member) release() {
 func (m *member) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	switch {
 	case board.Epoch(ring.GetEpoch()) != m.roster.Epoch:
+		m.reconcile(from, ring)
 	case ring.GetFetch() != nil:
 		m.serveFetch(from, ring.GetFetch())
 	case m.council != nil && m.council.receive(now, from, ring):
 	case m.role != nil:
 		m.role.receive(now, from, ring)
+	}
+}
+
+// reconcile answers a ping from another epoch with this member's roster, and an
+// older roster likewise. So whichever of the two is behind catches up, even
+// while the manager is away.
+func (m *member) reconcile(from board.PeerID, ring *wire.Ring) {
+	if ring.GetPing() != nil || (ring.GetKind() == nil && board.Epoch(ring.GetEpoch()) < m.roster.Epoch) {
+		m.sendRing(from, &wire.Ring{Roster: m.roster.Seal})
 	}
 }
 
@@ -178,7 +188,7 @@ func (m *member) sendRing(to board.PeerID, ring *wire.Ring) {
 	if slices.Contains(m.relayed, to) && ring.GetPing() == nil && ring.GetPong() == nil {
 		addressee := to
 		to, message.Kind = m.Manager, &wire.Message_Forward{Forward: &wire.Relay{Peer: addressee[:], Ring: ring}}
-	} else if ring.GetRound().GetRoster() != nil {
+	} else if ring.GetRoster() != nil {
 		message.Contacts = wire.ContactsOf(m.roster)
 	}
 	m.Send(to, message)

@@ -10,7 +10,7 @@ import (
 
 const (
 	// A fetch's patience doubles with each silence, so as not to flood a slow link.
-	firstFetchPatience   = 250 * time.Millisecond
+	firstFetchPatience   = time.Second
 	longestFetchPatience = 8 * time.Second
 )
 
@@ -44,8 +44,22 @@ func (m *mirror) absorb(stretch *wire.Stretch) error {
 		return err
 	}
 	m.heard = max(m.heard, stretch.GetConfirmed())
-	m.confirmed = max(m.confirmed, min(m.heard, m.matched))
 	return nil
+}
+
+// certain returns how many of this journal's batches are known to be confirmed.
+func (m *mirror) certain() uint64 { return max(m.confirmed, min(m.heard, m.matched)) }
+
+// agrees reports whether the journal passes through a position.
+func (m *mirror) agrees(p position) bool {
+	if p.seq >= m.base.seq {
+		return m.holds(p)
+	}
+	own, err := m.readPosition(p.seq)
+	if err != nil {
+		_ = m.noteDamage(err) // the source is not to blame
+	}
+	return own == p || err != nil
 }
 
 // object stops stamping for the rest of the epoch, and has the manager told why.
@@ -59,8 +73,7 @@ func (m *mirror) object(err error) {
 // splice cuts the journal only from the first batch that differs. What comes
 // before may be confirmed without this member's knowing.
 func (m *mirror) splice(at position, sent []*wire.Batch) error {
-	agrees := func(p position) bool { return p.seq < m.base.seq || m.holds(p) }
-	if !agrees(at) {
+	if !m.agrees(at) {
 		if at.seq <= m.matched {
 			return errRewrite
 		}
@@ -72,7 +85,7 @@ func (m *mirror) splice(at position, sent []*wire.Batch) error {
 		if err != nil {
 			return err
 		}
-		if at = b.position; !agrees(at) {
+		if at = b.position; !m.agrees(at) {
 			news = append(news, b)
 		}
 	}

@@ -135,7 +135,7 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 }
 
 func (r *Replica) receiveRing(now time.Time, from board.PeerID, ring *wire.Ring) {
-	if seal := ring.GetRound().GetRoster(); seal != nil {
+	if seal := ring.GetRoster(); seal != nil {
 		r.learn(seal)
 	}
 	if m := r.member(board.GroupID(ring.GetGroup())); m != nil {

@@ -44,7 +44,7 @@ func (m *member) standing() standing {
 }
 
 func (s standing) awaitsManager() bool {
-	return s.suspects != 0 || s.atDoor || (s.state != wire.Holding_STATE_UNSPECIFIED && s.state != wire.Holding_STATE_OPENED)
+	return s.suspects != 0 || s.atDoor || s.fault != "" || (s.state != wire.Holding_STATE_UNSPECIFIED && s.state != wire.Holding_STATE_OPENED)
 }
 
 // A reporter keeps the manager up to date. Reports and assignments both say how

@@ -5,15 +5,14 @@ import (
 	"kairan/groups/wire"
 )
 
-// maxFetchBytes is the size at which a fetched stretch ends.
-const maxFetchBytes = 512 << 10
-
-// offerable returns how many batches this member can give the archive. A full
-// member of a closed group gives its window too: with the ring gone, nobody can
-// say which of those posts have receipts.
+// offerable returns how many batches this member can give the archive. One that
+// held all of a closed group gives its window too: with the ring gone, nobody
+// can say which of those posts have receipts.
 func (m *member) offerable() uint64 {
-	if m.roster.Closed && m.roster.Holds(m.self, m.Store) && !m.roster.Members[m.roster.Place(m.self)].Joining {
-		return m.tip().seq
+	if m.roster.Closed && m.roster.Holds(m.self, m.Store) && !m.keepsArchive() {
+		if !m.roster.Members[m.roster.Place(m.self)].Joining || m.savedEpoch() == m.roster.Closes {
+			return m.tip().seq
+		}
 	}
 	return m.base.seq
 }
@@ -45,7 +44,7 @@ func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
 func (j *journal) stretch(after, last uint64) (*wire.Stretch, error) {
 	at, err := j.locate(after)
 	stretch := &wire.Stretch{After: at.proto()}
-	for size := 0; err == nil && at.seq < last && size < maxFetchBytes; {
+	for size := 0; err == nil && at.seq < last && size < maxBatchBytes; {
 		var b *batch
 		if b, err = j.next(at); err == nil {
 			stretch.Batches, at, size = append(stretch.Batches, b.proto()), b.position, size+b.size()

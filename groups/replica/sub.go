@@ -21,7 +21,12 @@ type sub struct {
 
 func newSub(m *member) *sub { return &sub{mirror: newMirror(m)} }
 
-func (*sub) state() wire.Holding_State { return wire.Holding_STATE_UNSPECIFIED }
+func (s *sub) state() wire.Holding_State {
+	if !s.isFull() && s.savedEpoch() == s.roster.Epoch {
+		return wire.Holding_STATE_STAMPED
+	}
+	return wire.Holding_STATE_UNSPECIFIED
+}
 
 func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	switch {
@@ -29,7 +34,7 @@ func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 		s.object(s.takeFetched(ring.GetFetched()))
 	case from != s.neighbour(-1):
 	case ring.GetRound() != nil:
-		s.takeRound(now, ring.GetRound())
+		s.takeRound(now, ring.GetRound(), ring.GetRoster())
 	case ring.GetStamp() != nil:
 		at := positionFrom(ring.GetStamp().GetPosition())
 		if checkable := at.seq >= s.base.seq && at.seq <= s.matched; !checkable || s.holds(at) {
@@ -38,9 +43,9 @@ func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	}
 }
 
-func (s *sub) takeRound(now time.Time, round *wire.Round) {
+func (s *sub) takeRound(now time.Time, round *wire.Round, roster board.Seal) {
 	if next := s.neighbour(+1); next != s.roster.Main() {
-		s.sendRing(next, &wire.Ring{Kind: &wire.Ring_Round{Round: round}})
+		s.sendRing(next, &wire.Ring{Kind: &wire.Ring_Round{Round: round}, Roster: roster})
 	}
 	s.object(s.absorb(round.GetStretch()))
 	if len(round.GetStretch().GetBatches()) > 0 {
@@ -56,6 +61,7 @@ func (s *sub) takeRound(now time.Time, round *wire.Round) {
 }
 
 func (s *sub) flush(now time.Time) {
+	s.confirmed = s.certain()
 	if s.matched < s.known && s.mayFetch(now) {
 		s.fetch(now, s.roster.Main())
 	}

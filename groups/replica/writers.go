@@ -13,7 +13,8 @@ import (
 const (
 	maxWriters    = 8192 // posts that a main holds unanswered
 	maxBatchPosts = 512
-	maxBatchBytes = 512 << 10
+	// maxBatchBytes is a second of a poor uplink, since pings queue behind a batch.
+	maxBatchBytes = 128 << 10
 	// holdWriter is how long a post is held before its author is told to ask again.
 	holdWriter = 2 * time.Second
 )

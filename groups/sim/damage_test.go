@@ -107,3 +107,18 @@ func TestAnOldStoreMayGoOnlyOnceItsGroupIsWholeWithoutIt(t *testing.T) {
 	s.await("leave to discard it", s.ring[0].member.MayDiscardOldStores)
 	s.conclude()
 }
+
+func TestADamagedArchiveIsKeptWhileAnyGroupNeedsIt(t *testing.T) {
+	s := newScene(t, 3)
+	s.vanish()
+	s.manager.member.Doubt(1, errRotten)
+	s.pass(time.Minute)
+	_, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+
+	for _, n := range s.ring {
+		n.start()
+	}
+	s.await("a new store", func() bool { return len(s.manager.lostDisks) == 1 })
+	s.conclude()
+}

@@ -49,7 +49,7 @@ func nominated(s *scene) cast {
 func opening(s *scene) cast {
 	s.ring[0].crash()
 	main, sub := s.at(func(_ *node, letter groups.Letter) bool {
-		return letter.Message.GetRing().GetRound().GetRoster() != nil
+		return letter.Message.GetRing().GetRound() != nil && letter.Message.GetRing().GetRoster() != nil
 	})
 	return cast{"main": main, "sub": sub, "manager": s.manager}
 }

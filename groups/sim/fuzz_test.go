@@ -47,7 +47,7 @@ func FuzzRequests(f *testing.F) {
 func FuzzMessages(f *testing.F) {
 	stretch := &wire.Stretch{After: &wire.Position{Seq: 1<<64 - 1}, Batches: []*wire.Batch{{Entries: []*wire.Entry{{}}}}, Confirmed: 99}
 	for _, ring := range []*wire.Ring{
-		{Kind: &wire.Ring_Round{Round: &wire.Round{Stretch: stretch, Roster: []byte{1}}}},
+		{Kind: &wire.Ring_Round{Round: &wire.Round{Stretch: stretch}}, Roster: []byte{1}},
 		{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch}}},
 		{Kind: &wire.Ring_Fetch{Fetch: &wire.Fetch{After: stretch.GetAfter()}}},
 		{Kind: &wire.Ring_Stamp{Stamp: &wire.Stamp{Position: stretch.GetAfter(), Lap: 99}}},

@@ -175,23 +175,24 @@ func TestReadsAreSpreadOverTheMembers(t *testing.T) {
 	assert.Equal(t, map[*node]int{s.ring[0]: 10, s.ring[1]: 10, s.ring[2]: 10}, served)
 }
 
-func TestASubRefusesAMainThatHasLostConfirmedPosts(t *testing.T) {
-	s := newScene(t, 3)
-	main := s.ring[0]
-	backup := main.disk.clone(t)
-	s.write(s.owner, "two")
-	s.pass(2 * time.Second)
-	s.weather.tidyDeaths = 0
-	main.crash()
-	main.disk = backup
-	main.start()
-	s.pass(5 * time.Second)
-	require.True(t, s.noted("refusing the history"))
-	require.ErrorIs(t, s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, time.Second) }), board.ErrUnconfirmed)
-
-	main.crash()
-	s.conclude()
-	assert.EqualValues(t, 3, s.thread.count)
+func TestAMainRestoredFromABackupIsReplaced(t *testing.T) {
+	for _, missed := range []int{1, 20} {
+		s := newScene(t, 3)
+		main := s.ring[0]
+		backup := main.disk.clone(t)
+		for range missed {
+			require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 0) }))
+		}
+		s.pass(2 * time.Second)
+		s.weather.tidyDeaths = 0
+		main.crash()
+		main.disk = backup
+		main.start()
+		s.await("a refusal", func() bool { return s.noted("refusing the history") })
+		s.await("a takeover", func() bool { return s.roster().Main() != main.peer() })
+		s.conclude()
+		assert.EqualValues(t, missed+2, s.thread.count)
+	}
 }
 
 func (d *disk) clone(t *testing.T) *disk {

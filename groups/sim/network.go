@@ -17,7 +17,7 @@ type weather struct {
 	sync, slowSync time.Duration // the usual and the longest time for a write
 }
 
-var fairWeather = weather{tidyDeaths: 1, delay: 2 * time.Millisecond, jitter: time.Millisecond, sync: time.Millisecond, slowSync: 3 * time.Millisecond}
+var fairWeather = weather{tidyDeaths: 1, delay: 200 * time.Microsecond, jitter: 100 * time.Microsecond, sync: time.Millisecond, slowSync: 3 * time.Millisecond}
 
 // carry calls arrive once for each copy of a message that gets through.
 func (w *world) carry(arrive func()) {

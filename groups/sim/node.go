@@ -23,8 +23,10 @@ type node struct {
 	lostDisks []*disk
 	skew      time.Duration
 	lie       func(*wire.Response) // what a dishonest node does to its answers; may be nil
-	closes    bool                 // while it is down, it refuses connections rather than ignoring them
-	deaf      map[*node]bool       // whose messages do not reach it
+	uplink    *uplink              // nil for one that is never the limit
+	quota     int64
+	closes    bool           // while it is down, it refuses connections rather than ignoring them
+	deaf      map[*node]bool // whose messages do not reach it
 
 	*process // nil while it is down
 }
@@ -89,6 +91,7 @@ func (n *node) loadReplica() (*replica.Replica, error) {
 		Store:      n.disk.id,
 		Disk:       n.disk,
 		Willing:    true,
+		Quota:      n.quota,
 		ScrubEvery: n.scrubEvery,
 	})
 }
@@ -138,12 +141,12 @@ func (n *node) crash() {
 		return
 	}
 	n.log("%s crashes", n.name)
+	// A killed process closes its connections. A machine that loses power does not.
+	n.closes = n.chance(n.weather.tidyDeaths)
 	for _, d := range n.drivers() {
 		d.crash()
 	}
-	n.process = nil
-	// A killed process closes its connections. A machine that loses power does not.
-	if n.closes = n.chance(n.weather.tidyDeaths); n.closes {
+	if n.process = nil; n.closes {
 		for _, other := range n.nodes {
 			n.refuse(other)
 		}
@@ -212,7 +215,7 @@ func (n *node) send(to *node, message *wire.Message) {
 	if to == n {
 		n.after(0, arrive)
 	} else {
-		n.carry(arrive)
+		n.upload(to.peer(), len(encoded), func() { n.carry(arrive) })
 	}
 }
 

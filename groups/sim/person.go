@@ -56,8 +56,8 @@ func (p *person) do(script func(ctx context.Context)) {
 	p.after(0, p.wake)
 }
 
-// await gives way until the first call of finish, or until patience runs out.
-func (p *person) await(patience time.Duration, begin func(finish func(*wire.Response))) (response *wire.Response, err error) {
+// await gives way until the first call of finish.
+func (p *person) await(begin func(finish func(*wire.Response))) (response *wire.Response, err error) {
 	waiting := true
 	finish := func(got *wire.Response) {
 		if waiting {
@@ -65,7 +65,6 @@ func (p *person) await(patience time.Duration, begin func(finish func(*wire.Resp
 			p.wake()
 		}
 	}
-	p.after(patience, func() { finish(nil) })
 	begin(finish)
 	if !p.yield(struct{}{}) {
 		waiting = false
@@ -77,7 +76,16 @@ func (p *person) await(patience time.Duration, begin func(finish func(*wire.Resp
 // Call implements [client.Network].
 func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, error) {
 	over := false
-	response, err := p.await(call.Patience, func(finish func(*wire.Response)) {
+	response, err := p.await(func(finish func(*wire.Response)) {
+		var expire func()
+		expire = func() {
+			if stillArriving := p.byPeer[call.To].uplink.flowTo(p.identity.Key.Peer()) != nil; stillArriving && !over {
+				p.after(call.Patience, expire)
+			} else {
+				finish(nil)
+			}
+		}
+		p.after(call.Patience, expire)
 		p.send(call.To, call.Request, finish)
 		if call.Hedge == nil {
 			return
@@ -106,14 +114,14 @@ func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, erro
 func (p *person) send(to board.PeerID, request *wire.Request, finish func(*wire.Response)) {
 	n, encoded := p.byPeer[to], board.Encode(request)
 	respond := func(response *wire.Response) {
-		if response != nil {
-			response = decode[wire.Response](board.Encode(response))
-		}
-		p.carry(func() {
-			if response != nil || n.closes {
-				finish(response)
+		if response == nil {
+			if n.closes {
+				p.carry(func() { finish(nil) })
 			}
-		})
+			return
+		}
+		encoded := board.Encode(response)
+		n.upload(p.identity.Key.Peer(), len(encoded), func() { p.carry(func() { finish(decode[wire.Response](encoded)) }) })
 	}
 	p.carry(func() {
 		if n.process == nil {
@@ -148,7 +156,7 @@ func (p *person) Now() time.Time { return dawn.Add(p.elapsed) }
 
 // Sleep implements [client.Network].
 func (p *person) Sleep(_ context.Context, pause time.Duration) error {
-	_, err := p.await(pause, func(func(*wire.Response)) {})
+	_, err := p.await(func(finish func(*wire.Response)) { p.after(pause, func() { finish(nil) }) })
 	return err
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/client"
 )
 
@@ -97,7 +98,19 @@ func TestRecoveryClosesThreadsAndTakesBackWhatReturns(t *testing.T) {
 	page, err = s.readAs(s.writer, plainly)
 	require.NoError(t, err)
 	assert.Equal(t, archived+1, page.Count)
-	s.await("the old member's release", func() bool { return s.noted("deleted this peer's copy of group 1") })
+
+	// The archive never shrinks, and the old member's copy can rebuild it.
+	s.ring[2].crash()
+	s.manager.crash()
+	s.manager.start()
+	_, err = s.readAs(s.writer, plainly)
+	require.NoError(t, err)
+	s.manager.wipe()
+	s.manager.start()
+	s.ring[2].start()
+	s.pass(archiveLag)
+	_, err = s.readAs(s.writer, plainly)
+	require.NoError(t, err)
 }
 
 func TestTheManagerClosesAGroupAfterRecoverAfter(t *testing.T) {
@@ -114,4 +127,71 @@ func TestTheManagerClosesAGroupAfterRecoverAfter(t *testing.T) {
 	}))
 	assert.False(t, s.manager.managing.Recovering())
 	assert.Len(t, s.auditor.placed, 2)
+}
+
+func (s *scene) recoverGroup(group board.GroupID) error {
+	return s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, group) })
+}
+
+func TestWhatTheArchiveHasShownSurvivesItsRestart(t *testing.T) {
+	s := newScene(t, 3)
+	s.keepPosting(briefPause)
+	s.at(func(from *node, letter groups.Letter) bool {
+		return letter.To == s.manager.peer() && letter.Message.GetRing().GetFetched() != nil
+	})
+	s.writer.stop()
+	for _, n := range s.ring {
+		n.crash()
+	}
+	s.pass(50 * time.Millisecond)
+	before, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	s.manager.crash()
+	s.manager.start()
+	after, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	assert.Greater(t, int(before.Count), 1)
+	assert.Equal(t, before.Count, after.Count)
+}
+
+func TestAJoinerThatHoldsEverythingIsTheLastCopyIfNeedBe(t *testing.T) {
+	for name, returnsLate := range map[string]bool{"it takes over": false, "it extends the closed thread": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 4)
+			joiner := joining(s)["joiner"]
+			s.pass(time.Millisecond)
+			s.manager.crash()
+			s.pass(time.Second)
+			require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 0) }))
+			joiner.crash()
+			s.ring[0].wipe()
+			s.ring[1].wipe()
+			if s.manager.start(); returnsLate {
+				s.pass(10 * time.Second)
+				require.NoError(t, s.recoverGroup(1))
+			}
+			joiner.start()
+			s.pass(10 * time.Second)
+			page, err := s.readAs(s.owner, plainly)
+			require.NoError(t, err)
+			assert.EqualValues(t, 2, page.Count)
+			assert.Equal(t, returnsLate, page.Archived)
+		})
+	}
+}
+
+func TestRecoveryOutlivesTheGroupOfAContinuation(t *testing.T) {
+	s := newScene(t, 6, "group-threads", "1")
+	s.perform(s.owner, "a second group", func(ctx context.Context, p *person) error {
+		p.write(ctx, nil, "coffee")
+		return nil
+	})
+	s.blackout(s.ring, time.Hour, time.Hour)
+	s.pass(10 * time.Second)
+	s.weather.tidyDeaths = 0
+	s.blackout(s.members(2), time.Hour, time.Hour)
+	require.ErrorIs(t, s.recoverGroup(1), board.ErrUnconfirmed)
+	require.NoError(t, s.recoverGroup(2))
+	require.NoError(t, s.recoverGroup(1))
+	assert.False(t, s.manager.managing.Recovering())
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"kairan/board"
 	"kairan/groups"
 )
 
@@ -149,4 +150,38 @@ func TestAGroupWhoseDisksAllFillPassesToTheManager(t *testing.T) {
 	}
 	s.conclude()
 	assert.Equal(t, peersOf(s.manager), s.roster().Full())
+}
+
+func TestARecruitThatCannotCopyGivesWay(t *testing.T) {
+	s := newScene(t, 5)
+	stuck := copying(s)["recruit"]
+	for _, n := range s.ring {
+		s.cut(n, stuck, time.Hour)
+	}
+	s.await("a refill", func() bool { return len(s.roster().Full()) == 3 && s.roster().Place(s.ring[2].peer()) < 0 })
+	assert.NotContains(t, s.roster().Full(), stuck.peer())
+}
+
+func TestNobodyIsRecruitedForAGroupOverTheirQuota(t *testing.T) {
+	s := newScene(t, 2)
+	s.manager.disk.room = 0 // so the archive does not show the group's size
+	s.pass(time.Second)
+	s.write(s.owner, slices.Repeat([]string{longText}, 10)...)
+	s.pass(groups.ReportInterval)
+	n := s.addNode(s.newKey())
+	n.quota = 5 * board.MaxTextBytes
+	n.start()
+	s.pass(10 * time.Second)
+	assert.False(t, s.noted("is copying"))
+}
+
+func TestNobodyIsEvictedUnreported(t *testing.T) {
+	s := newScene(t, 3)
+	before := s.roster().Epoch
+	for _, n := range s.ring[:2] {
+		s.cut(s.manager, n, time.Hour)
+	}
+	s.ring[2].leave()
+	s.pass(5 * time.Second)
+	assert.Equal(t, before, s.roster().Epoch)
 }

@@ -158,3 +158,24 @@ func TestTwoFailuresAtOnceStallNoLongerThanOne(t *testing.T) {
 		})
 	}
 }
+
+func TestAMainLearnsItsRosterFromItsSubs(t *testing.T) {
+	s := newScene(t, 3)
+	s.cut(s.manager, s.ring[0], time.Hour)
+	before := s.roster().Epoch
+	s.owner.do(func(ctx context.Context) { _, _ = s.owner.client.Set(ctx, "max-posts", "900") }) // the manager dies before it answers
+	s.await("a new epoch", func() bool { return s.roster().Epoch > before })
+	s.pass(10 * time.Millisecond)
+	s.manager.crash()
+	s.await("the owner to give up", func() bool { return !s.owner.busy })
+	s.write(s.owner, "still here")
+}
+
+func TestAStalledPostSaysWhy(t *testing.T) {
+	s := newScene(t, 3)
+	s.manager.crash()
+	s.ring[2].crash()
+	s.pass(5 * time.Second)
+	err := s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 5*time.Second) })
+	assert.ErrorContains(t, err, s.ring[2].peer().Short()+" does not answer, and only the manager can")
+}

@@ -84,6 +84,7 @@ const (
 	Holding_STATE_RESTARTED   Holding_State = 2 // a main: it may not act again in this epoch
 	Holding_STATE_COPIED      Holding_State = 3 // a recruit: it has caught up and can enter the ring
 	Holding_STATE_LOST        Holding_State = 4 // the roster names a store that the peer no longer has
+	Holding_STATE_STAMPED     Holding_State = 5 // a joining member: it has synced this epoch's opening
 )
 
 // Enum value maps for Holding_State.
@@ -94,6 +95,7 @@ var (
 		2: "STATE_RESTARTED",
 		3: "STATE_COPIED",
 		4: "STATE_LOST",
+		5: "STATE_STAMPED",
 	}
 	Holding_State_value = map[string]int32{
 		"STATE_UNSPECIFIED": 0,
@@ -101,6 +103,7 @@ var (
 		"STATE_RESTARTED":   2,
 		"STATE_COPIED":      3,
 		"STATE_LOST":        4,
+		"STATE_STAMPED":     5,
 	}
 )
 
@@ -137,6 +140,7 @@ const (
 	Duty_TASK_UNSPECIFIED Duty_Task = 0 // serve if in the roster; else keep the data
 	Duty_TASK_COPY        Duty_Task = 1 // copy the journal, ready to join
 	Duty_TASK_RELEASE     Duty_Task = 2 // delete the data
+	Duty_TASK_OFFER       Duty_Task = 3 // offer the archive the end of a closed group
 )
 
 // Enum value maps for Duty_Task.
@@ -145,11 +149,13 @@ var (
 		0: "TASK_UNSPECIFIED",
 		1: "TASK_COPY",
 		2: "TASK_RELEASE",
+		3: "TASK_OFFER",
 	}
 	Duty_Task_value = map[string]int32{
 		"TASK_UNSPECIFIED": 0,
 		"TASK_COPY":        1,
 		"TASK_RELEASE":     2,
+		"TASK_OFFER":       3,
 	}
 )
 
@@ -518,6 +524,7 @@ type Ring struct {
 	//	*Ring_Door
 	//	*Ring_Chores
 	Kind          isRing_Kind `protobuf_oneof:"kind"`
+	Roster        []byte      `protobuf:"bytes,13,opt,name=roster,proto3" json:"roster,omitempty"` // sealed; for a member that may not have heard of this epoch
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -659,6 +666,13 @@ func (x *Ring) GetChores() *Coordination {
 		if x, ok := x.Kind.(*Ring_Chores); ok {
 			return x.Chores
 		}
+	}
+	return nil
+}
+
+func (x *Ring) GetRoster() []byte {
+	if x != nil {
+		return x.Roster
 	}
 	return nil
 }
@@ -1137,9 +1151,8 @@ func (x *Stretch) GetConfirmed() uint64 {
 type Round struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Stretch       *Stretch               `protobuf:"bytes,1,opt,name=stretch,proto3" json:"stretch,omitempty"`
-	Lap           uint64                 `protobuf:"varint,2,opt,name=lap,proto3" json:"lap,omitempty"`      // the main's latest call for stamps
-	Whole         bool                   `protobuf:"varint,3,opt,name=whole,proto3" json:"whole,omitempty"`  // stamps have been coming back
-	Roster        []byte                 `protobuf:"bytes,4,opt,name=roster,proto3" json:"roster,omitempty"` // sealed; until the epoch's opening is confirmed
+	Lap           uint64                 `protobuf:"varint,2,opt,name=lap,proto3" json:"lap,omitempty"`     // the main's latest call for stamps
+	Whole         bool                   `protobuf:"varint,3,opt,name=whole,proto3" json:"whole,omitempty"` // stamps have been coming back
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1193,13 +1206,6 @@ func (x *Round) GetWhole() bool {
 		return x.Whole
 	}
 	return false
-}
-
-func (x *Round) GetRoster() []byte {
-	if x != nil {
-		return x.Roster
-	}
-	return nil
 }
 
 // Every sub up to the sender has synced the journal up to position, and was in
@@ -1455,7 +1461,7 @@ type Holding struct {
 	Nominated     bool                   `protobuf:"varint,5,opt,name=nominated,proto3" json:"nominated,omitempty"`         // it has won the election to replace the main
 	AtDoor        bool                   `protobuf:"varint,6,opt,name=at_door,json=atDoor,proto3" json:"at_door,omitempty"` // it is leaving, and it is its turn
 	Fault         string                 `protobuf:"bytes,7,opt,name=fault,proto3" json:"fault,omitempty"`                  // why it refuses the history that it is sent
-	Batches       uint64                 `protobuf:"varint,8,opt,name=batches,proto3" json:"batches,omitempty"`             // that it could give the archive
+	Batches       uint64                 `protobuf:"varint,8,opt,name=batches,proto3" json:"batches,omitempty"`             // that it could give the archive, or as the archive has
 	Bytes         uint64                 `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1691,7 +1697,7 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x05store\x18\x02 \x01(\fR\x05store\"E\n" +
 	"\x05Relay\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\fR\x04peer\x12(\n" +
-	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingR\x04ring\"\xab\x04\n" +
+	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingR\x04ring\"\xc3\x04\n" +
 	"\x04Ring\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12-\n" +
@@ -1705,7 +1711,8 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\belection\x18\n" +
 	" \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\belection\x122\n" +
 	"\x04door\x18\v \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\x04door\x126\n" +
-	"\x06chores\x18\f \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\x06choresB\x06\n" +
+	"\x06chores\x18\f \x01(\v2\x1c.kairan.wire.v1.CoordinationH\x00R\x06chores\x12\x16\n" +
+	"\x06roster\x18\r \x01(\fR\x06rosterB\x06\n" +
 	"\x04kind\"f\n" +
 	"\fCoordination\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x14\n" +
@@ -1730,12 +1737,11 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\aStretch\x12.\n" +
 	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\x12/\n" +
 	"\abatches\x18\x02 \x03(\v2\x15.kairan.wire.v1.BatchR\abatches\x12\x1c\n" +
-	"\tconfirmed\x18\x03 \x01(\x04R\tconfirmed\"z\n" +
+	"\tconfirmed\x18\x03 \x01(\x04R\tconfirmed\"b\n" +
 	"\x05Round\x121\n" +
 	"\astretch\x18\x01 \x01(\v2\x17.kairan.wire.v1.StretchR\astretch\x12\x10\n" +
 	"\x03lap\x18\x02 \x01(\x04R\x03lap\x12\x14\n" +
-	"\x05whole\x18\x03 \x01(\bR\x05whole\x12\x16\n" +
-	"\x06roster\x18\x04 \x01(\fR\x06roster\"O\n" +
+	"\x05whole\x18\x03 \x01(\bR\x05whole\"O\n" +
 	"\x05Stamp\x124\n" +
 	"\bposition\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\bposition\x12\x10\n" +
 	"\x03lap\x18\x02 \x01(\x04R\x03lap\"7\n" +
@@ -1756,7 +1762,7 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x13AILMENT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fAILMENT_DAMAGED\x10\x01\x12\x11\n" +
 	"\rAILMENT_STUCK\x10\x02\x12\x10\n" +
-	"\fAILMENT_FULL\x10\x03\"\xec\x02\n" +
+	"\fAILMENT_FULL\x10\x03\"\xff\x02\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x123\n" +
@@ -1766,28 +1772,31 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\aat_door\x18\x06 \x01(\bR\x06atDoor\x12\x14\n" +
 	"\x05fault\x18\a \x01(\tR\x05fault\x12\x18\n" +
 	"\abatches\x18\b \x01(\x04R\abatches\x12\x14\n" +
-	"\x05bytes\x18\t \x01(\x04R\x05bytes\"g\n" +
+	"\x05bytes\x18\t \x01(\x04R\x05bytes\"z\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTATE_OPENED\x10\x01\x12\x13\n" +
 	"\x0fSTATE_RESTARTED\x10\x02\x12\x10\n" +
 	"\fSTATE_COPIED\x10\x03\x12\x0e\n" +
 	"\n" +
-	"STATE_LOST\x10\x04\"Z\n" +
+	"STATE_LOST\x10\x04\x12\x11\n" +
+	"\rSTATE_STAMPED\x10\x05\"Z\n" +
 	"\n" +
 	"Assignment\x12,\n" +
 	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\x12\x1e\n" +
 	"\n" +
 	"sufficient\x18\x02 \x01(\fR\n" +
-	"sufficient\"\xa6\x01\n" +
+	"sufficient\"\xb6\x01\n" +
 	"\x04Duty\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12-\n" +
 	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\x12\x18\n" +
-	"\arelayed\x18\x03 \x03(\fR\arelayed\"=\n" +
+	"\arelayed\x18\x03 \x03(\fR\arelayed\"M\n" +
 	"\x04Task\x12\x14\n" +
 	"\x10TASK_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tTASK_COPY\x10\x01\x12\x10\n" +
-	"\fTASK_RELEASE\x10\x02B\x14Z\x12kairan/groups/wireb\x06proto3"
+	"\fTASK_RELEASE\x10\x02\x12\x0e\n" +
+	"\n" +
+	"TASK_OFFER\x10\x03B\x14Z\x12kairan/groups/wireb\x06proto3"
 
 var (
 	file_groups_wire_ring_proto_rawDescOnce sync.Once
