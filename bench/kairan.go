@@ -28,6 +28,7 @@ type quorum int
 const (
 	everyMember quorum = members
 	survivors   quorum = members - 1
+	anyDisk     quorum = 1 // the manager may serve alone
 )
 
 func kairanContender(copies quorum) contender {

@@ -53,7 +53,7 @@ func scenarios() []scenario {
 			name:       "endurance",
 			about:      "changes of members, which must be none, in 5 minutes of 512 writers; only when named",
 			authors:    enduranceWriters,
-			contenders: []contender{kairanContender(survivors)},
+			contenders: []contender{kairanContender(anyDisk)},
 			run:        endure,
 			lasts:      enduranceTime,
 		},
