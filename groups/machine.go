@@ -84,6 +84,11 @@ func IsForManager(message *wire.Message) bool {
 	return message.GetReport() != nil || message.GetEcho() != nil || message.GetForward() != nil
 }
 
+// ExpectsAnswer reports whether a message's addressee always answers it.
+func ExpectsAnswer(message *wire.Message) bool {
+	return message.GetReport() != nil || message.GetProbe() != nil || message.GetRing().GetPing() != nil
+}
+
 // Refusals that both machines make.
 var (
 	ErrStranger       = board.Errorf(board.ErrDenied, "only members of the network may ask that").WithHint("get an invite and run `kairan join INVITE`")

@@ -12,6 +12,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/sec"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	ma "github.com/multiformats/go-multiaddr"
+	manet "github.com/multiformats/go-multiaddr/net"
 	"github.com/multiformats/go-multistream"
 
 	"kairan/board"
@@ -88,7 +89,8 @@ func dialError(peer board.PeerID, err error) error {
 	if len(tried) == 0 {
 		return unreachable(peer, "has no known address")
 	}
-	first := tried[0]
+	// The loopback addresses of a peer on another machine say nothing about it.
+	first := tried[max(0, slices.IndexFunc(tried, func(attempt swarm.TransportError) bool { return !manet.IsIPLoopback(attempt.Address) }))]
 	_, mismatch := errors.AsType[sec.ErrPeerIDMismatch](first.Cause)
 	what := "could not be reached"
 	switch {

@@ -37,7 +37,7 @@ func (h *Host) greet(ctx context.Context, to peer.ID, id protocol.ID) (network.S
 
 // introduce is the opener's half of the exchange.
 func (h *Host) introduce(stream network.Stream) (board.Caller, error) {
-	if err := writeRecord(stream, h.hello()); err != nil {
+	if err := writeRecord(stream, h.hello(stream)); err != nil {
 		return board.Caller{}, err
 	}
 	var answer p2ppb.Answer
@@ -82,7 +82,7 @@ func (h *Host) welcome(stream network.Stream, test func(board.Caller) error) (bo
 }
 
 func (h *Host) answer(stream network.Stream) error {
-	return writeRecord(stream, &p2ppb.Answer{Answer: &p2ppb.Answer_Hello{Hello: h.hello()}})
+	return writeRecord(stream, &p2ppb.Answer{Answer: &p2ppb.Answer_Hello{Hello: h.hello(stream)}})
 }
 
 func (h *Host) refuse(stream network.Stream, reason error) {
@@ -107,8 +107,11 @@ func refusalFrom(problem *boardpb.Problem) error {
 	return refusal
 }
 
-func (h *Host) hello() *p2ppb.Hello {
-	return &p2ppb.Hello{Version: h.version, Network: h.network[:], Pass: h.pass, Run: h.run}
+// hello changes its run after we have hung up on a peer, which may not have
+// heard that. The peer then drops its end of the old connections too.
+func (h *Host) hello(stream network.Stream) *p2ppb.Hello {
+	to, _ := boardID(stream.Conn().RemotePeer()) // a key of another type is refused anyway
+	return &p2ppb.Hello{Version: h.version, Network: h.network[:], Pass: h.pass, Run: h.run + h.pulseOf(to).hangUps.Load()}
 }
 
 // check judges the other end's hello, and admits its connection if the pass is good.

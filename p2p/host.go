@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"sync"
-	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/libp2p/go-libp2p/core/network"
@@ -61,7 +60,7 @@ type Host struct {
 	run     uint64
 	log     *slog.Logger
 	warned  *lru.Cache[string, struct{}]
-	bulk    *lru.Cache[board.PeerID, time.Time]
+	pulses  *lru.Cache[board.PeerID, *pulse]
 
 	node      node
 	gate      gate
@@ -103,7 +102,7 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		run:      rand.Uint64(),
 		log:      cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
 		warned:   newPeerCache[string, struct{}](),
-		bulk:     newPeerCache[board.PeerID, time.Time](),
+		pulses:   newPeerCache[board.PeerID, *pulse](),
 		gate:     gate{loopbackOnly: config.LoopbackOnly || allLoopback(listen)},
 		announce: announce,
 		hints:    newHints(config.Managers),

@@ -59,6 +59,7 @@ type tuning struct {
 	admission time.Duration // a connection has this long to show a pass
 	heartbeat time.Duration // each end of a stream sends something this often
 	patience  time.Duration // for one whole frame to arrive, or to leave
+	silence   time.Duration // that a peer which owes an answer may keep
 	rejoin    time.Duration // between attempts to reach a manager's DHT
 }
 
@@ -67,5 +68,6 @@ var standard = tuning{
 	admission: 15 * time.Second,
 	heartbeat: 10 * time.Second,
 	patience:  45 * time.Second,
+	silence:   4 * time.Second,
 	rejoin:    2 * time.Second,
 }

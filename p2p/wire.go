@@ -3,7 +3,6 @@ package p2p
 import (
 	"bufio"
 	"context"
-	"io"
 	"runtime"
 	"sync"
 	"time"
@@ -37,7 +36,7 @@ func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
 	w := &wire{
 		stream:  stream,
 		remote:  remote,
-		reader:  bufio.NewReaderSize(bulkMeter{stream, func() { h.bulk.Add(remote.Peer, time.Now()) }}, wireBufferSize),
+		reader:  bufio.NewReaderSize(meter{stream, h, remote.Peer}, wireBufferSize),
 		readBy:  deadline{patience: h.patience, set: stream.SetReadDeadline},
 		writer:  bufio.NewWriterSize(stream, wireBufferSize),
 		writeBy: deadline{patience: h.patience, set: stream.SetWriteDeadline},
@@ -55,28 +54,6 @@ func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
 		_ = stream.Reset()
 	})
 	return w
-}
-
-// A bulkMeter notes each read that is too large to be small talk.
-type bulkMeter struct {
-	io.Reader
-	note func()
-}
-
-func (m bulkMeter) Read(into []byte) (int, error) {
-	const bulky = 1000 // bytes; less than one packet
-	n, err := m.Reader.Read(into)
-	if n >= bulky {
-		m.note()
-	}
-	return n, err
-}
-
-// LastBulk returns when part of a large frame last came from a peer. That tells
-// a reply that is crawling over a slow link from one that is not coming.
-func (h *Host) LastBulk(from board.PeerID) time.Time {
-	last, _ := h.bulk.Get(from)
-	return last
 }
 
 func (w *wire) close() { w.fail(nil) }

@@ -44,6 +44,9 @@ func (h Home) Membership() (Membership, error) {
 	if err != nil || len(network) != len(board.NetworkID{}) {
 		return Membership{}, h.malformed(membershipFile, `"network" is not a network's ID`)
 	}
+	if len(saved.Managers) == 0 {
+		return Membership{}, h.malformed(membershipFile, "it names no manager")
+	}
 	return Membership{
 		Name:        saved.Name,
 		Network:     board.NetworkID(network),

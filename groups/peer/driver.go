@@ -103,7 +103,9 @@ func (d *driver) carryOut(output groups.Output) error {
 	}
 	for _, letter := range output.Letters {
 		d.peer.address(letter.Message.GetContacts())
-		d.peer.host.Send(letter.To, board.Encode(letter.Message))
+		if d.peer.host.Send(letter.To, board.Encode(letter.Message)); groups.ExpectsAnswer(letter.Message) {
+			d.peer.host.Expect(letter.To)
+		}
 	}
 	d.unwritten.Save, d.unwritten.Write = append(d.unwritten.Save, output.Save...), output.Write
 	if !d.writing && len(d.unwritten.Save) > 0 {

@@ -39,6 +39,7 @@ func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, er
 }
 
 func (o overlay) exchange(ctx context.Context, to board.PeerID, request *wire.Request) (*wire.Response, error) {
+	o.Expect(to)
 	reply, err := o.Host.Call(ctx, to, board.Encode(request))
 	if err != nil {
 		return nil, err

@@ -106,16 +106,21 @@ func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err e
 	})
 	ctx, stop := context.WithCancel(context.Background())
 	p.outbox, p.alive, p.stop = outbox.New(h, p.client, p.log), ctx, stop
-	p.running.Go(func() { p.remember(ctx) })
+	p.running.Go(func() { p.keepHouse(ctx, h) })
 	return ctx, nil
 }
 
-func (p *Peer) remember(ctx context.Context) {
+// keepHouse saves what the client has learned, and picks up the manager's
+// address from any new invite that a command has been given.
+func (p *Peer) keepHouse(ctx context.Context, h home.Home) {
 	ticker := time.NewTicker(rememberEvery)
 	defer ticker.Stop()
 	for warned := false; ctx.Err() == nil; {
 		select {
 		case <-ticker.C:
+			if membership, err := h.Membership(); err == nil && !p.IsManager() {
+				p.host.Learn(membership.Managers[0])
+			}
 		case <-ctx.Done():
 		}
 		err := p.client.Remember()

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -74,7 +75,7 @@ func (m *member) trouble(now time.Time) string {
 		return fmt.Sprintf("peer %s %s, and has not been replaced yet", m.self.Short(), ailment.Words())
 	}
 	for place, link := range m.links {
-		if m.isDown(place) && !m.inTouch(now) {
+		if m.isDown(place) && !slices.Contains(m.relayed, link.peer) {
 			return fmt.Sprintf("peer %s does not answer, and only the manager can take it out of group %d", link.peer.Short(), m.group)
 		}
 	}

@@ -70,6 +70,9 @@ func (r *Replica) report(now time.Time) {
 	if now.Sub(r.reporter.sent) < pause && next.ailment == r.reporter.ailment && slices.Equal(next.standings, r.reporter.standings) {
 		return
 	}
+	if next.ailment != r.reporter.ailment && next.ailment != wire.Report_AILMENT_UNSPECIFIED {
+		r.Note("this peer %s, so it asks to be replaced wherever it serves", next.ailment.Words())
+	}
 	r.reporter = next
 	report := &wire.Report{
 		Store:   r.Store[:],

@@ -17,6 +17,8 @@ const (
 	maxBatchBytes = 128 << 10
 	// holdWriter is how long a post is held before its author is told to ask again.
 	holdWriter = 2 * time.Second
+	// holdInTrouble is shorter, so that even an impatient author hears the cause.
+	holdInTrouble = 500 * time.Millisecond
 )
 
 // A writer is a post whose author waits for the receipt.
@@ -164,11 +166,12 @@ func (m *member) isOpenMain() bool {
 }
 
 func (m *member) expireWriters(now time.Time) {
+	trouble := func() string { return m.trouble(now) }
 	m.dropWriters(func(w *writer) error {
-		if now.Sub(w.came) < holdWriter {
+		if held := now.Sub(w.came); held < holdInTrouble || (held < holdWriter && trouble() == "") {
 			return nil
 		}
-		return board.Errorf(board.ErrBusy, "%s", cmp.Or(m.trouble(now), "the group is slow to confirm posts"))
+		return board.Errorf(board.ErrBusy, "%s", cmp.Or(trouble(), "the group is slow to confirm posts"))
 	})
 }
 
