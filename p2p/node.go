@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	golog "github.com/ipfs/go-log/v2"
@@ -28,6 +29,7 @@ import (
 	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
 	mafmt "github.com/multiformats/go-multiaddr-fmt"
+	manet "github.com/multiformats/go-multiaddr/net"
 
 	"kairan/board"
 )
@@ -63,6 +65,7 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("setting connection limits: %w", err), resources.Close())
 	}
+	var listening atomic.Pointer[network.Network]
 	made, err := libp2p.New(
 		libp2p.Identity(identity),
 		// With SO_REUSEPORT, a second peer could bind a port that is taken.
@@ -71,6 +74,9 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 		libp2p.Security(tls.ID, tls.New),
 		libp2p.NoListenAddrs,
 		libp2p.AddrsFactory(func(bound []ma.Multiaddr) []ma.Multiaddr {
+			if swarmed := listening.Load(); swarmed != nil {
+				bound = onInterfaces((*swarmed).ListenAddresses())
+			}
 			return shortlist(announce, bestFirst(bound))
 		}),
 		libp2p.ConnectionGater(gate),
@@ -90,7 +96,22 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting libp2p: %w", err)
 	}
+	listening.Store(new(made.Network()))
 	return made.(node), nil
+}
+
+// onInterfaces puts this machine's present addresses in place of 0.0.0.0 and ::.
+// libp2p's own list of them can be a minute old.
+func onInterfaces(listen []ma.Multiaddr) (resolved []ma.Multiaddr) {
+	var interfaces []ma.Multiaddr
+	if slices.ContainsFunc(listen, manet.IsIPUnspecified) {
+		interfaces, _ = manet.InterfaceMultiaddrs() // without them, only the specific addresses are known
+	}
+	for _, address := range listen {
+		some, _ := manet.ResolveUnspecifiedAddress(address, interfaces) // fails if no interface is of its family
+		resolved = append(resolved, some...)
+	}
+	return resolved
 }
 
 func newResourceManager() (network.ResourceManager, error) {
