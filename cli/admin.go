@@ -28,7 +28,8 @@ func adminCommand() *cli.Command {
 			Name:      "add-board",
 			ArgsUsage: "NAME [TITLE]",
 			Usage:     "add a board",
-			Description: `NAME stands in thread names and URLs, so it has only a-z, 0-9, - and _.
+			Description: `NAME stands in thread names and URLs, so it has only a-z, 0-9, - and _,
+and starts with a letter or a digit.
 
 Examples:
   kairan admin add-board games

@@ -21,10 +21,11 @@ const homeVariable = "KAIRAN_HOME"
 // A call is one run of a command.
 type call struct {
 	*cli.Context
-	ctx   context.Context
-	out   *output
-	began time.Time
-	link  *link // nil until the command needs the API
+	ctx      context.Context
+	out      *output
+	began    time.Time
+	deadline time.Time // of a post; zero for other commands
+	link     *link     // nil until the command needs the API
 	// errand is what the command does about the outbox, besides its own work.
 	errand errand
 }
@@ -62,6 +63,14 @@ func durationFlag(name, usage string, fallback time.Duration) cli.Flag {
 func (c *call) duration(flag string) (duration api.Duration) {
 	_ = duration.Set(c.String(flag)) // durationFlag has checked it
 	return duration
+}
+
+// timeLeft is what remains of a post's --timeout, or 0 for other commands.
+func (c *call) timeLeft() api.Duration {
+	if c.deadline.IsZero() {
+		return 0
+	}
+	return api.Duration(max(time.Until(c.deadline), time.Millisecond))
 }
 
 func (c *call) chosenHome() string { return cmp.Or(c.String(homeFlag), os.Getenv(homeVariable)) }

@@ -49,6 +49,9 @@ func execute(ctx context.Context, words []string) error {
 	return dispatch(ctx, root, line)
 }
 
+// dashKey passes on line.dash, which the canonical words do not show.
+const dashKey = "dash"
+
 // dispatch has urfave/cli read the flags and run the command.
 func dispatch(ctx context.Context, root *cli.Command, line line) error {
 	app := &cli.App{
@@ -57,6 +60,7 @@ func dispatch(ctx context.Context, root *cli.Command, line line) error {
 		Commands:                  root.Subcommands,
 		Action:                    root.Action,
 		OnUsageError:              root.OnUsageError,
+		Metadata:                  map[string]any{dashKey: line.dash},
 		HideHelp:                  true,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // report chooses the exit status
@@ -80,7 +84,7 @@ func rootCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			peerCommand(), joinCommand(), inviteCommand(), statusCommand(),
 			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(),
-			outboxCommand(), verifyCommand(), adminCommand(), completionCommand(), helpCommand(),
+			outboxCommand(), verifyCommand(), adminCommand(), completionCommand(), versionCommand(), helpCommand(),
 		},
 	}
 	equip(root, root.Name)

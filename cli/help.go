@@ -41,12 +41,26 @@ func helpCommand() *cli.Command {
 	}
 }
 
+func versionCommand() *cli.Command {
+	return &cli.Command{
+		Name:  "version",
+		Usage: "print the version",
+		Description: `Examples:
+  kairan version`,
+		Action: action(showVersion),
+	}
+}
+
 // versionOrHelp is what kairan does when it is given no command.
 func versionOrHelp(c *call) error {
 	if !c.Bool("version") {
 		showHelp(rootCommand())
 		return nil
 	}
+	return showVersion(c)
+}
+
+func showVersion(c *call) error {
 	version := "(devel)"
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		version = build.Main.Version

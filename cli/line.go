@@ -7,6 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 	"github.com/xrash/smetrics"
+
+	"kairan/board"
 )
 
 // A line is a command line sorted into its command, flags and arguments.
@@ -18,6 +20,7 @@ type line struct {
 	args     []string
 	awaiting string // the flag at the very end that still lacks its value
 	ended    bool   // a "--" has ended the flags
+	dash     bool   // the last argument is a "-" that stands for stdin
 }
 
 // flagPattern leaves a range such as -9, and text such as "-_-" or "- milk",
@@ -46,7 +49,7 @@ func (l *line) add(word string) error {
 	case len(l.command.Subcommands) > 0:
 		return l.descend(word)
 	default:
-		l.args = append(l.args, word)
+		l.args, l.dash = append(l.args, word), word == "-" && !l.ended
 	}
 	return nil
 }
@@ -125,10 +128,17 @@ func (l *line) check() error {
 		return misuse("%s is missing", needed[len(l.args)]).withHint("usage: %s", usage)
 	case len(l.args) > most && most > 0:
 		return misuse("too many arguments").withHint("usage: %s; put quotes around words that belong together", usage)
+	case len(l.args) > most && l.command.Name == "peer" && isInvite(l.args[0]):
+		return misuse("`%s` takes no arguments", usage).withHint("an invite goes after --join: `%s --join INVITE`", usage)
 	case len(l.args) > most:
 		return misuse("`%s` takes no arguments", usage).withHint("see `%s --help`; put quotes around a value of several words", usage)
 	}
 	return nil
+}
+
+func isInvite(word string) bool {
+	_, err := board.ParseInvite(word)
+	return err == nil
 }
 
 // canonical returns the words in the order that urfave/cli expects.

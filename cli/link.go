@@ -36,15 +36,19 @@ type link struct {
 
 // connect calls use with the API of the home's running peer. If none runs, it
 // visits the network and serves the same API inside this process. If the peer
-// goes away meanwhile it visits too, so use must be safe to repeat.
+// goes away or freezes it visits too, so use must be safe to repeat.
 func (c *call) connect(use func(*api.Client) error) (err error) {
 	if c.link == nil {
 		if c.link, err = c.reach(); err != nil {
 			return err
 		}
 	}
-	if err := use(c.link.client); !errors.Is(err, api.ErrPeerGone) || c.link.visitor != nil {
+	if err = use(c.link.client); !errors.Is(err, api.ErrPeerGone) || c.link.visitor != nil {
 		return err
+	}
+	if errors.Is(err, api.ErrNoAnswer) {
+		remark("warning: %v, so this command goes on without it", api.ErrNoAnswer)
+		remark("hint: %s", api.ErrNoAnswer.Hint)
 	}
 	if c.link, err = c.visit(); err != nil {
 		return err
@@ -63,7 +67,7 @@ func (c *call) reach() (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &link{client: api.NewClient(url, token, nil)}, nil
+	return &link{client: api.NewClient(url, token, nil).Watchful()}, nil
 }
 
 func (c *call) visit() (*link, error) {
@@ -81,6 +85,9 @@ func (c *call) visit() (*link, error) {
 	}
 	return l, nil
 }
+
+// lacksManager reports whether this is the manager's home, without its peer.
+func (l *link) lacksManager() bool { return l.visitor != nil && l.visitor.IsManager() }
 
 // awaitOutbox gives the posts that are sent alongside a moment to get through.
 func (l *link) awaitOutbox(ctx context.Context) {

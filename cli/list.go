@@ -68,6 +68,15 @@ func list(c *call, client *api.Client) error {
 		{title: "THREAD", cell: func(t api.Thread) string { return t.Thread.String() }},
 		{title: "TITLE", cell: func(t api.Thread) string { return t.Title }},
 		{title: "POSTS", cell: func(t api.Thread) string { return fmt.Sprint(t.Posts) }, right: true},
-		{title: "LAST POST", cell: func(t api.Thread) string { return t.Updated.Local().Format(minuteLayout) }},
+		{title: "LAST POST", cell: lastPost},
 	})
+}
+
+// lastPost carries the mark of a closed thread, which a title could fake.
+func lastPost(thread api.Thread) string {
+	when := thread.Updated.Local().Format(minuteLayout)
+	if thread.Closed {
+		return when + "  closed"
+	}
+	return when
 }

@@ -26,6 +26,12 @@ Examples:
   kairan outbox cancel 3fa85f64`,
 		Action: onOutbox(listOutbox),
 		Subcommands: []*cli.Command{{
+			Name:  "list",
+			Usage: "list the posts, as `kairan outbox` does",
+			Description: `Examples:
+  kairan outbox list --json`,
+			Action: onOutbox(listOutbox),
+		}, {
 			Name:  "send",
 			Usage: "try the waiting posts now",
 			Description: `It exits with 3 if a post still waits, and else with 1 if one was refused.

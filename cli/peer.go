@@ -9,6 +9,7 @@ import (
 	"math"
 	"net"
 	"strings"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
@@ -112,14 +113,18 @@ func (c *call) peerOptions(options home.Options) (home.Options, error) {
 	}
 	if c.IsSet("quota") {
 		bytes, err := humanize.ParseBytes(c.String("quota"))
-		if err != nil || bytes > math.MaxInt64 {
-			return options, misuse("--quota cannot be %.40q", c.String("quota")).withHint("give a size such as 500MB or 2GiB, or 0 for no limit")
+		hasUnit := strings.ContainsFunc(c.String("quota"), unicode.IsLetter)
+		if err != nil || bytes > math.MaxInt64 || (!hasUnit && c.String("quota") != "0") {
+			return options, misuse("--quota cannot be %.40q", c.String("quota")).withHint("give a size such as 500MB or 2GiB, with its unit, or 0 for no limit")
 		}
 		options.Quota = int64(bytes)
 	}
 	options.HTTP = cmp.Or(c.String("http"), options.HTTP, web.DefaultAddress)
 	_, err := web.ParseAddress(options.HTTP)
-	return options, cmp.Or(err, peer.CheckOptions(options))
+	if err := cmp.Or(err, peer.CheckOptions(options)); err != nil {
+		return options, misused(err)
+	}
+	return options, nil
 }
 
 func (c *call) addresses(flag string) (addresses []board.Address) {
@@ -138,7 +143,9 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	if err != nil {
 		return err
 	}
-	log.SetOutput(logWriter{})
+	entries := new(logWriter)
+	log.SetOutput(entries)
+	defer entries.open() // they may explain a failure to start
 	running, err := peer.Start(h, options, slog.Default())
 	if err != nil {
 		return err
@@ -149,6 +156,7 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 		return err
 	}
 	_ = c.announce(running, options, server.URL()) // others depend on this peer, even if nobody reads its output
+	entries.open()
 	select {
 	case <-c.ctx.Done():
 		leave(context.WithoutCancel(c.ctx), running)
@@ -203,13 +211,6 @@ func (c *call) announce(running *peer.Peer, options home.Options, url string) er
 	for _, command := range next {
 		c.advise("  %s", c.spell(command))
 	}
+	c.advise("")
 	return c.out.flush()
-}
-
-// A logWriter makes each log entry one harmless line on stderr.
-type logWriter struct{}
-
-func (logWriter) Write(entry []byte) (int, error) {
-	remark("%s", strings.TrimSuffix(string(entry), "\n"))
-	return len(entry), nil
 }

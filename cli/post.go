@@ -17,7 +17,7 @@ import (
 
 const (
 	boardFlag = "board"
-	textHelp  = "Without TEXT, the post is read from stdin, or written in $EDITOR on a terminal."
+	textHelp  = "Without TEXT, the post is read from stdin, or written in $EDITOR on a terminal.\nA TEXT of - also reads stdin."
 	// slowPost is how long a post takes before its author is told that it is slow.
 	slowPost = 2 * time.Second
 )
@@ -54,10 +54,10 @@ func newThread(c *call) error {
 	if err := cmp.Or(name.Check(), board.CheckTitle(title)); err != nil {
 		return err
 	}
-	// A home without a network is refused before anything is written for it.
-	if err := c.connect(func(*api.Client) error { return nil }); err != nil {
-		return err
+	if err := c.connect(func(client *api.Client) error { return c.checkBoard(client, name) }); err != nil {
+		return unposted(err)
 	}
+	c.startClock()
 	receipt, err := c.compose(func(ctx context.Context, client *api.Client, draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
 		return client.NewThread(ctx, name, api.ThreadDraft{Title: title, Draft: draft}, delivery)
 	})
@@ -66,6 +66,28 @@ func newThread(c *call) error {
 	}
 	err = c.out.result(receipt, "%s", receipt.Thread)
 	c.chat("Started, with %s. Reply with: %s", copies(receipt), c.spell("post "+receipt.Thread.String()))
+	return err
+}
+
+// checkBoard spares the user from writing a post for a board that is not there.
+// While the network is away nobody can tell, and the post may wait in the outbox.
+func (c *call) checkBoard(client *api.Client, name board.Name) error {
+	if !c.usesEditor() || name == board.General {
+		return nil
+	}
+	if _, _, err := client.Threads(c.ctx, name); !isAway(err) {
+		return err
+	}
+	return nil
+}
+
+func (c *call) startClock() { c.deadline = time.Now().Add(time.Duration(c.duration("timeout"))) }
+
+// unposted explains a Ctrl-C that came before the post was sent.
+func unposted(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted; nothing was posted")
+	}
 	return err
 }
 
@@ -87,11 +109,12 @@ Examples:
 
 func post(c *call) error {
 	c.errand = sendAlongside
+	c.startClock()
 	thread, err := c.resolve(c.arg(0))
 	if isAway(err) {
 		return board.Explain(err).WithHint("nothing was posted; if you name the thread as BOARD/KEY, the post can wait in the outbox")
 	} else if err != nil {
-		return err
+		return unposted(err)
 	}
 	receipt, err := c.compose(func(ctx context.Context, client *api.Client, draft api.Draft, delivery api.Delivery) (api.Receipt, error) {
 		return client.Post(ctx, thread, draft, delivery)
@@ -113,7 +136,9 @@ func (c *call) compose(send sender) (receipt api.Receipt, _ error) {
 	if err := board.CheckName(name); err != nil {
 		return receipt, err
 	}
+	asked := time.Now()
 	err := c.withText(func(text string) (err error) {
+		c.deadline = c.deadline.Add(time.Since(asked)) // writing is not waiting
 		if err := board.CheckText(text); err != nil {
 			return err
 		}
@@ -124,7 +149,7 @@ func (c *call) compose(send sender) (receipt api.Receipt, _ error) {
 		return err
 	})
 	if err != nil {
-		return receipt, err
+		return receipt, unposted(err)
 	}
 	if receipt.Retyped {
 		remark("That post was in the outbox already, so it appears only once. To say it twice, post it again.")
@@ -137,17 +162,16 @@ func (c *call) compose(send sender) (receipt api.Receipt, _ error) {
 func (c *call) deliver(send sender, draft api.Draft) (receipt api.Receipt, err error) {
 	timeout := c.duration("timeout")
 	why := fmt.Sprintf("`%s` shows why", c.spell("status"))
-	if c.link.visitor != nil && c.link.visitor.IsManager() {
+	if c.link.lacksManager() {
 		why = fmt.Sprintf("this home's own peer, the manager, is not running: start it with `%s`", c.spell("peer"))
 	}
 	defer time.AfterFunc(slowPost, func() { remark("still waiting for the post to be confirmed, for up to %s; %s", timeout, why) }).Stop()
 
-	key, deadline := rand.Text(), time.Now().Add(time.Duration(timeout))
+	key := rand.Text()
 	try := func(ctx context.Context) error {
 		return c.connect(func(client *api.Client) (err error) {
-			left := max(time.Until(deadline), time.Millisecond)
-			receipt, err = send(ctx, client, draft, api.Delivery{Key: key, Typed: c.began, Timeout: api.Duration(left)})
-			if _, waits := errors.AsType[*api.Waiting](err); waits && time.Now().Before(deadline) {
+			receipt, err = send(ctx, client, draft, api.Delivery{Key: key, Typed: c.began, Timeout: c.timeLeft()})
+			if _, waits := errors.AsType[*api.Waiting](err); waits && time.Now().Before(c.deadline) {
 				return fmt.Errorf("%w: %w", api.ErrPeerGone, err) // only a peer that is stopping gives up early
 			}
 			return err
@@ -158,7 +182,7 @@ func (c *call) deliver(send sender, draft api.Draft) (receipt api.Receipt, err e
 	}
 	if err = try(c.ctx); errors.Is(err, context.Canceled) {
 		// The post may be on its way, so Ctrl-C ends only the wait. Ask where that leaves it.
-		deadline = time.Now()
+		c.deadline = time.Now()
 		err = try(context.WithoutCancel(c.ctx))
 	}
 	return receipt, err

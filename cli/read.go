@@ -60,7 +60,7 @@ func read(c *call) error {
 
 func (c *call) resolve(text string) (thread board.Alias, err error) {
 	err = c.connect(func(client *api.Client) error {
-		thread, err = client.Resolve(c.ctx, text)
+		thread, err = client.Resolve(c.ctx, text, c.timeLeft())
 		return err
 	})
 	return thread, err
@@ -73,11 +73,18 @@ type reader struct {
 	thread  board.Alias
 	options api.ReadOptions
 	begun   bool
+	closed  bool // the user has been told so
 }
 
 func (r *reader) run() error {
 	for {
 		err := r.connect(r.readOn)
+		if r.begun && r.options.Follow && errors.Is(err, board.ErrClosed) {
+			if !r.closed {
+				remark("%v; %s", err, board.Explain(err).Hint)
+			}
+			return nil
+		}
 		// A follower outwaits a network that went away with this home's peer.
 		if !r.begun || !r.options.Follow || !isAway(err) {
 			return err
@@ -114,11 +121,13 @@ func (r *reader) begin(heading api.Heading) error {
 	}
 	r.begun, r.options.Range = true, board.Range{From: first, To: last}
 
-	switch {
-	case heading.Archive && heading.Stale:
-		remark("warning: this is from the archive, which may lack the newest posts")
+	switch r.closed = heading.Closed; {
+	case heading.Next != board.Alias{}:
+		remark("This thread is closed, and is read from the archive. It goes on as %s.", heading.Next)
+	case heading.Closed:
+		remark("This thread is closed, and is read from the archive.")
 	case heading.Archive:
-		r.advise("This thread is closed, and is read from the archive.")
+		remark("warning: this is from the archive, which may lack the newest posts")
 	case heading.Stale:
 		remark("warning: the member that answered has lost touch with its group, so there may be newer posts")
 	}

@@ -21,10 +21,10 @@ import (
 // withText gets a post's text from the second argument, stdin or an editor.
 func (c *call) withText(send func(text string) error) error {
 	switch {
-	case c.NArg() > 1:
-		return send(c.arg(1))
-	case isTerminal(os.Stdin):
+	case c.usesEditor():
 		return withEditedText(send)
+	case c.NArg() > 1 && c.App.Metadata[dashKey] == false:
+		return send(c.arg(1))
 	}
 	text, err := readStdin(c.ctx)
 	if err != nil {
@@ -32,6 +32,8 @@ func (c *call) withText(send func(text string) error) error {
 	}
 	return send(text)
 }
+
+func (c *call) usesEditor() bool { return c.NArg() < 2 && isTerminal(os.Stdin) }
 
 // readText reads text as editors and shells save it. It stops early at text
 // that is sure to be too long, even if all of it were CRLFs.

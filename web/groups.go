@@ -37,7 +37,7 @@ func verificationOf(g client.GroupReport) api.Verification {
 	verification := api.Verification{Group: g.Group, OK: g.Sound(), Threads: g.Threads, Posts: g.Posts, Trouble: g.Trouble}
 	for _, c := range g.Copies {
 		verification.Copies = append(verification.Copies,
-			api.Copy{Peer: c.Peer, Archive: c.Archive, Verdict: string(c.Verdict), Faults: c.Faults, Findings: c.Findings})
+			api.Copy{Peer: c.Peer, Manager: c.Manager, Archive: c.Archive, Verdict: string(c.Verdict), Faults: c.Faults, Findings: c.Findings})
 	}
 	return verification
 }

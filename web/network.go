@@ -87,10 +87,12 @@ func settingOf(s board.Setting, settings board.Settings) api.Setting {
 	return api.Setting{Key: s.Key, Value: s.Value(settings), Meaning: s.Meaning}
 }
 
-func (h handler) invite(w *reply, r *http.Request) error {
-	terms, err := decode[api.Terms](r)
-	if err != nil {
-		return err
+func (h handler) invite(w *reply, r *http.Request) (err error) {
+	var terms api.Terms
+	if r.ContentLength != 0 {
+		if terms, err = decode[api.Terms](r); err != nil {
+			return err
+		}
 	}
 	terms.Expires = cmp.Or(terms.Expires, api.Duration(client.DefaultInviteLifetime))
 	invite, err := h.client.Invite(r.Context(), terms.Uses, time.Duration(terms.Expires))

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,28 +42,38 @@ func decode[T any](r *http.Request) (body T, err error) {
 		return body, board.Errorf(board.ErrInvalid, "cannot read the body: %v", err)
 	}
 	if err := json.Unmarshal(encoded, &body, json.RejectUnknownMembers(true)); err != nil {
-		return body, bodyError(err)
+		return body, bodyError(err, fieldsOf[T]())
 	}
 	return body, nil
 }
 
+// fieldsOf returns the names of a body's fields in JSON.
+func fieldsOf[T any]() (names []string) {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // bodyError restates a decoding error without Go's names for things.
-func bodyError(err error) error {
-	const hint = "send one JSON object in UTF-8, with the fields that docs/api.md lists"
+func bodyError(err error, fields []string) error {
+	hint := "send one JSON object in UTF-8; its fields are " + strings.Join(fields, ", ")
 	if explained, ok := errors.AsType[*board.Error](err); ok {
 		return explained
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return board.Errorf(board.ErrInvalid, "the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset).WithHint(hint)
+		return board.Errorf(board.ErrInvalid, "the body is not valid JSON: %v at byte %d", syntax.Err, syntax.ByteOffset).WithHint("%s", hint)
 	}
 	meaning, ok := errors.AsType[*json.SemanticError](err)
 	switch {
 	case !ok || meaning.JSONPointer == "":
-		return board.Errorf(board.ErrInvalid, "the body is not a JSON object").WithHint(hint)
+		return board.Errorf(board.ErrInvalid, "the body is not a JSON object").WithHint("%s", hint)
 	case errors.Is(err, json.ErrUnknownName):
-		return board.Errorf(board.ErrInvalid, "there is no field %.40q", meaning.JSONPointer.LastToken()).WithHint(hint)
+		return board.Errorf(board.ErrInvalid, "there is no field %.40q", meaning.JSONPointer.LastToken()).WithHint("%s", hint)
 	default:
-		return board.Errorf(board.ErrInvalid, "the field %.40q has the wrong kind of value", meaning.JSONPointer.LastToken()).WithHint(hint)
+		return board.Errorf(board.ErrInvalid, "the field %.40q has the wrong kind of value", meaning.JSONPointer.LastToken()).WithHint("%s", hint)
 	}
 }
 

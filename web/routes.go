@@ -23,7 +23,8 @@ type handler struct {
 func (h handler) routes() http.Handler {
 	const get, post = http.MethodGet, http.MethodPost
 	mux := http.NewServeMux()
-	for path, route := range map[string]methods{
+	routes := map[string]methods{
+		"/ping":                               {get: ping},
 		"/status":                             {get: h.status},
 		"/boards":                             {get: h.boards, post: h.addBoard},
 		"/boards/{board}/threads":             {get: h.threads, post: h.newThread},
@@ -39,14 +40,18 @@ func (h handler) routes() http.Handler {
 		"/outbox/posts/{id}/cancel":           {post: onEntry(h.peer.Outbox().Cancel)},
 		"/verify":                             {get: h.verify},
 		"/groups/{group}/recover":             {post: h.recover},
-	} {
+	}
+	for path, route := range routes {
 		mux.Handle(api.Prefix+path, route)
 	}
 	mux.Handle("/", endpoint(func(_ *reply, r *http.Request) error {
-		return board.Errorf(board.ErrNotFound, "there is no route %.100q", r.URL.Path).WithHint("docs/api.md lists the routes")
+		return board.Errorf(board.ErrNotFound, "there is no route %.100q", r.URL.Path).
+			WithHint("the routes under %s are %s", api.Prefix, strings.Join(slices.Sorted(maps.Keys(routes)), ", "))
 	}))
 	return mux
 }
+
+func ping(w *reply, _ *http.Request) error { return w.object(struct{}{}) }
 
 // methods are the endpoints of one path. The mux could choose among them, but
 // would not refuse in JSON.

@@ -2,15 +2,20 @@ package web
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
+	"time"
 
 	"kairan/board"
 	"kairan/groups/client"
 	"kairan/groups/home"
 	"kairan/web/api"
 )
+
+// leastLookup leaves time for one try at a title, however short the timeout.
+const leastLookup = time.Second
 
 // threads lists one board's threads or, on the route without a board, all.
 func (h handler) threads(w *reply, r *http.Request) error {
@@ -22,16 +27,22 @@ func (h handler) threads(w *reply, r *http.Request) error {
 		w.Header().Add(api.HeaderWarning, url.PathEscape(warning))
 	}
 	return list(w, listing.Threads, func(t client.Listed) api.Thread {
-		return api.Thread{Thread: t.Thread, Title: t.Title, Posts: t.Posts, Group: t.Group, Bumped: t.Bumped.UTC(), Updated: t.Updated.UTC()}
+		return api.Thread{Thread: t.Thread, Title: t.Title, Posts: t.Posts, Group: t.Group, Bumped: t.Bumped.UTC(), Updated: t.Updated.UTC(), Closed: t.Closed}
 	})
 }
 
 func (h handler) resolve(w *reply, r *http.Request) error {
-	query, err := parameters(r, "thread")
+	query, err := parameters(r, "thread", "timeout")
 	if err != nil {
 		return err
 	}
-	thread, err := h.client.Resolve(r.Context(), query.Get("thread"))
+	timeout, err := timeoutOf(query)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), max(cmp.Or(timeout, time.Duration(maxTimeout)), leastLookup))
+	defer cancel()
+	thread, err := h.client.Resolve(ctx, query.Get("thread"))
 	if err != nil {
 		return err
 	}
@@ -85,6 +96,10 @@ func (h handler) writePage(w *reply, page client.Page) error {
 		w.Header().Set(api.HeaderPosts, fmt.Sprint(page.Count))
 		w.Header().Set(api.HeaderStale, fmt.Sprint(page.Stale))
 		w.Header().Set(api.HeaderArchive, fmt.Sprint(page.Archived))
+		w.Header().Set(api.HeaderClosed, fmt.Sprint(page.Closed))
+		if page.Next != (board.Alias{}) {
+			w.Header().Set(api.HeaderNext, page.Next.String())
+		}
 	}
 	for i := range page.Posts {
 		line, err := h.lines.encode(page.Thread, &page.Posts[i])

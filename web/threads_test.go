@@ -174,3 +174,13 @@ func BenchmarkRead300Posts(b *testing.B) {
 		require.Len(b, s.texts(), 300)
 	}
 }
+
+func TestAnInviteNeedsNoBody(t *testing.T) {
+	assert.Contains(t, newSite(t).call("POST", "/invites", "").body, `"uses":0,"expires":"7d"`)
+}
+
+func TestHintsNameTheRoutesAndFields(t *testing.T) {
+	s := newSite(t)
+	assert.Contains(t, s.call("GET", "/nowhere", "").body, "/invites, /outbox")
+	assert.Contains(t, s.call("POST", "/boards/general/threads", "[]").body, "its fields are title, text, name, sage")
+}

@@ -101,7 +101,8 @@ func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wi
 			return errManagerStopped
 		default:
 			return board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", err).
-				WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running")
+				WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running; " +
+					"if it has moved, `kairan join` with a new invite finds it")
 		}
 	})
 	return response, err

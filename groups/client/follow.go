@@ -22,7 +22,7 @@ const (
 )
 
 // follow delivers what members push, moving to another whenever one fails,
-// until the range is complete or ctx ends.
+// until the range is complete, the thread is closed or ctx ends.
 func (r *reading) follow(ctx context.Context, read *wire.Read) error {
 	pause, patience := firstPause, followPatience
 	for {
@@ -56,6 +56,9 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 	roster, err := r.route(ctx, r.lookupDeadline(), r.thread.placement.Group)
 	if err != nil {
 		return err
+	}
+	if roster.Closed {
+		return r.finish(ctx, read)
 	}
 	members, _, err := r.choose(roster)
 	if err != nil {
@@ -91,4 +94,21 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 		r.reroute(ctx, roster)
 	}
 	return err
+}
+
+// finish delivers the rest of a closed thread, and says where it goes on.
+func (r *reading) finish(ctx context.Context, read *wire.Read) error {
+	r.lookForNext(ctx, r.lookupDeadline()) // a continuation comes a moment after the closing
+	rest := read.Beyond(wire.HeadOf(r.thread.read))
+	rest.Await, r.choose = false, r.onlyMain
+	switch last, err := r.fetch(ctx, r.choose, rest); {
+	case errors.Is(err, board.ErrClosed): // this home has seen more than the archive has
+	case err != nil:
+		return err
+	case len(last.posts) > 0:
+		if err := r.deliver(ctx, last); err != nil {
+			return hopeless{err}
+		}
+	}
+	return board.Errorf(board.ErrClosed, "%s is closed", r.thread.placement.Alias).WithHint("%s", whereNext(r.next))
 }

@@ -28,6 +28,7 @@ type Listed struct {
 	Group   board.GroupID
 	Bumped  time.Time // the last post without sage
 	Updated time.Time // the last post
+	Closed  bool      // its group was given up, so it takes no posts
 }
 
 // A Listing is threads, last bumped first, and why it may be incomplete.
@@ -39,11 +40,11 @@ type Listing struct {
 // List returns the threads of a board, or of all boards. It asks the groups
 // themselves, so a post shows as soon as it is confirmed.
 func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
-	return c.list(ctx, name, "")
+	return c.list(ctx, c.lookupDeadline(), name, "")
 }
 
-func (c *Client) list(ctx context.Context, name board.Name, query string) (Listing, error) {
-	overview, managerErr := c.overview(ctx)
+func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, query string) (Listing, error) {
+	overview, managerErr := c.overview(ctx, deadline)
 	if overview == nil {
 		return Listing{}, managerErr
 	}
@@ -92,6 +93,9 @@ func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error
 		archived = got.stale() && c.isArchive(group, got.member)
 		return got.Response, err
 	})
+	for i := range listing.Threads {
+		listing.Threads[i].Closed = c.memory.isClosed(group)
+	}
 	if archived {
 		listing.Warnings = []string{fmt.Sprintf("group %d is silent, so its threads are listed from the archive, which may lack the newest", group)}
 	}
@@ -143,7 +147,7 @@ func listedFrom(group board.GroupID, row *wire.Row) (Listed, error) {
 
 // Boards returns the network's boards, by name.
 func (c *Client) Boards(ctx context.Context) ([]board.Board, error) {
-	overview, err := c.overview(ctx)
+	overview, err := c.overview(ctx, c.lookupDeadline())
 	if overview == nil {
 		return nil, err
 	}

@@ -104,6 +104,12 @@ func (m *memory) roster(group board.GroupID) (board.Roster, bool) {
 	return roster, ok
 }
 
+// isClosed reports whether a group is known to have been given up.
+func (m *memory) isClosed(group board.GroupID) bool {
+	roster, _ := m.roster(group)
+	return roster.Closed
+}
+
 // learnRoster keeps a roster if it is genuine and no older than the one known.
 func (m *memory) learnRoster(network board.NetworkID, seal board.Seal) error {
 	roster, err := board.OpenRoster(board.Stored{}, seal)

@@ -104,7 +104,9 @@ func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, dr
 			WithHint("it may still appear, so retry it only with the same key; `kairan status` shows what is stalled")
 	}
 	if errors.Is(err, board.ErrClosed) {
-		err = c.explainClosed(ctx, thread.placement.Alias, err)
+		alias := thread.placement.Alias
+		err = board.Errorf(board.ErrClosed, "%s takes no more posts: %v", alias, err).
+			WithHint("%s", whereNext(c.successor(ctx, c.network.Now(), alias)))
 	}
 	if err != nil {
 		return Receipt{}, err
@@ -142,11 +144,10 @@ func (c *Client) askMain(ctx context.Context, deadline time.Time, group board.Gr
 	}
 }
 
-// explainClosed adds where the conversation goes on, if the manager knows.
-func (c *Client) explainClosed(ctx context.Context, alias board.Alias, closed error) error {
-	hint := "start another with `kairan new`"
-	if response, _ := c.askManager(ctx, c.network.Now(), locateRequest(alias)); response.GetSuccessor() != 0 {
-		hint = fmt.Sprintf("it goes on as %s", board.Alias{Board: alias.Board, Key: board.ThreadKey(response.GetSuccessor())})
+// whereNext says where a closed thread's conversation goes on.
+func whereNext(successor board.Alias) string {
+	if successor == (board.Alias{}) {
+		return "start another with `kairan new`"
 	}
-	return board.Errorf(board.ErrClosed, "%s takes no more posts: %v", alias, closed).WithHint("%s", hint)
+	return fmt.Sprintf("it goes on as %s", successor)
 }

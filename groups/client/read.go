@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"time"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -23,11 +24,14 @@ type Page struct {
 	Title    string
 	Count    board.Number // posts in the thread
 	Posts    []board.Post
-	Stale    bool // it came from the archive, or a member out of touch with its ring, so there may be more
-	Archived bool // it came from the archive
+	Stale    bool        // it came from the archive, or a member out of touch with its ring, so there may be more
+	Archived bool        // it came from the archive
+	Closed   bool        // the thread takes no more posts
+	Next     board.Alias // the thread that carries on a closed one, if that is known
 }
 
-// Read passes a thread's posts to each, in one page or several.
+// Read passes a thread's posts to each, in one page or several. Following a
+// thread that is or becomes closed ends with [board.ErrClosed].
 func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOptions, each func(Page) error) error {
 	thread, err := c.locate(ctx, c.lookupDeadline(), alias)
 	if err != nil {
@@ -57,7 +61,10 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 			first, err = some, someErr
 		}
 	}
-	if err != nil {
+	r.lookForNext(ctx, c.network.Now())
+	if errors.Is(err, board.ErrClosed) {
+		return board.Errorf(board.ErrClosed, "%s is closed (%s), and %v", alias, whereNext(r.next), err).WithHint("%s", board.Explain(err).Hint)
+	} else if err != nil {
 		return err
 	}
 	if len(first.posts) == 0 && !options.Follow {
@@ -78,6 +85,14 @@ type reading struct {
 	thread view
 	choose choice
 	each   func(Page) error
+	next   board.Alias
+}
+
+// lookForNext finds out where the thread goes on, if it is closed.
+func (r *reading) lookForNext(ctx context.Context, deadline time.Time) {
+	if placement := r.thread.placement; r.next == (board.Alias{}) && r.memory.isClosed(placement.Group) {
+		r.next = r.successor(ctx, deadline, placement.Alias)
+	}
 }
 
 func readRequest(read *wire.Read) *wire.Request {
@@ -118,6 +133,7 @@ func (r *reading) deliver(ctx context.Context, from chain) error {
 		err := r.each(Page{
 			Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready,
 			Stale: from.stale, Archived: r.isArchive(placement.Group, from.member),
+			Closed: r.memory.isClosed(placement.Group), Next: r.next,
 		})
 		if pending = pending[len(ready):]; err != nil || len(pending) == 0 {
 			return err

@@ -1,10 +1,12 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -28,13 +30,11 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 	if err := tell(false); err != nil {
 		return err
 	}
-	// The directory also has the threads that are too new for the archive.
-	listing, err := c.directory(ctx, c.lookupDeadline(), &wire.List{Group: uint32(group)})
+	threads, err := c.closedThreads(ctx, group)
 	if err != nil {
 		return err
 	}
-	slices.SortFunc(listing.Threads, func(a, b Listed) int { return bumpOrder(b, a) })
-	for _, closed := range listing.Threads {
+	for _, closed := range slices.Backward(threads) {
 		text := fmt.Sprintf("This continues %s, which was closed when all the peers that held it went silent.", closed.Thread)
 		receipt, err := c.startThread(ctx, closed.Thread, closed.Title, Draft{Content: board.Content{Text: text}, Key: "continuation"})
 		if errors.Is(err, board.ErrClosed) {
@@ -48,6 +48,28 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 		}
 	}
 	return tell(true)
+}
+
+// closedThreads returns a closed group's threads, last bumped first. The directory
+// has them all, but only the archive knows when they were bumped.
+func (c *Client) closedThreads(ctx context.Context, group board.GroupID) ([]Listed, error) {
+	if _, err := c.survey(ctx, c.lookupDeadline()); err != nil { // for the closed roster
+		return nil, err
+	}
+	archive, _ := c.listGroup(ctx, &wire.List{Group: uint32(group)}) // the order is not worth failing for
+	bumped := map[board.Alias]time.Time{}
+	for _, thread := range archive.Threads {
+		if thread.Posts > 0 {
+			bumped[thread.Thread] = thread.Bumped
+		}
+	}
+	directory, err := c.directory(ctx, c.lookupDeadline(), &wire.List{Group: uint32(group)})
+	for i, thread := range directory.Threads {
+		started := time.Unix(int64(thread.Thread.Key), 0)
+		directory.Threads[i].Bumped = cmp.Or(bumped[thread.Thread], started)
+	}
+	slices.SortFunc(directory.Threads, bumpOrder)
+	return directory.Threads, err
 }
 
 // FinishRecoveries does the rest of [Client.Recover] for each group that the

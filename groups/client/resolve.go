@@ -16,7 +16,9 @@ import (
 var urlPattern = regexp.MustCompile(`^https?://\S*?/([a-z0-9][a-z0-9_-]*)/(?:threads/)?([0-9]{9,10})(?:[/?#]\S*)?$`)
 
 // Resolve finds the thread that a user means by BOARD/KEY, a bare key, a URL or
-// a piece of its title.
+// a piece of its title, which stands for an open thread before a closed one. If
+// the network is away, or slower than the deadline of ctx, it looks among the
+// threads that this home has opened.
 func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) {
 	text = strings.TrimSpace(text)
 	if alias, err := board.ParseAlias(urlPattern.ReplaceAllString(text, "$1/$2")); err == nil {
@@ -27,17 +29,23 @@ func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) 
 			WithHint("give BOARD/KEY as `kairan list` shows it, or a piece of the title")
 	}
 	query := board.NewQuery(text)
-	listing, err := c.list(ctx, "", text)
+	familiar, deadline := c.memory.familiar(query), c.lookupDeadline()
+	if len(familiar) > 0 {
+		deadline = c.network.Now()
+	}
+	listing, err := c.list(ctx, deadline, "", text)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = board.Errorf(board.ErrUnreachable, "the network did not say in time which thread %.60q is", text).
+			WithHint("check your connection; `kairan status` shows who is away")
+	}
 	if len(listing.Threads) == 0 && (transient(err) || errors.Is(err, board.ErrUnreachable) || len(listing.Warnings) > 0) {
-		listing.Threads = c.memory.familiar(query)
+		listing.Threads = familiar
 	}
 	if err != nil && len(listing.Threads) == 0 {
 		return board.Alias{}, err
 	}
-	found := slices.DeleteFunc(slices.Clone(listing.Threads), func(l Listed) bool { return !query.Names(l.Thread.Key, l.Title) })
-	if len(found) == 0 {
-		found = listing.Threads
-	}
+	found := prefer(listing.Threads, func(l Listed) bool { return query.Names(l.Thread.Key, l.Title) })
+	found = prefer(found, func(l Listed) bool { return !l.Closed })
 	switch len(found) {
 	case 0:
 		cause := append([]string{fmt.Sprintf("no thread matches %.60q", text)}, listing.Warnings...)
@@ -53,4 +61,12 @@ func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) 
 		return board.Alias{}, board.Errorf(board.ErrAmbiguous, "%d threads match %.60q", len(found), text).
 			WithHint("name one, such as %s", strings.Join(choices, ", "))
 	}
+}
+
+// prefer returns the threads that fit, or all of them if none does.
+func prefer(threads []Listed, fits func(Listed) bool) []Listed {
+	if !slices.ContainsFunc(threads, fits) {
+		return threads
+	}
+	return slices.DeleteFunc(threads, func(l Listed) bool { return !fits(l) })
 }

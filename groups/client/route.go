@@ -34,6 +34,20 @@ func (c *Client) askPlacement(ctx context.Context, deadline time.Time, request *
 	return c.memory.learnThread(newView(placement)), nil
 }
 
+// successor returns the thread that carries on a closed one, or the zero alias
+// if the manager knows of none by the deadline.
+func (c *Client) successor(ctx context.Context, deadline time.Time, closed board.Alias) board.Alias {
+	for {
+		response, err := c.askManager(ctx, deadline, locateRequest(closed))
+		if key := response.GetSuccessor(); key != 0 {
+			return board.Alias{Board: closed.Board, Key: board.ThreadKey(key)}
+		}
+		if err != nil || !c.network.Now().Before(deadline) || c.network.Sleep(ctx, longestPause) != nil {
+			return board.Alias{}
+		}
+	}
+}
+
 // route returns the newest known roster of a group.
 func (c *Client) route(ctx context.Context, deadline time.Time, group board.GroupID) (board.Roster, error) {
 	if roster, ok := c.memory.roster(group); ok {
@@ -83,8 +97,8 @@ func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview
 
 // overview is survey, but when the manager is away it returns the last overview
 // seen, if there is one, along with the error.
-func (c *Client) overview(ctx context.Context) (*wire.Overview, error) {
-	last, deadline := c.memory.lastOverview(), c.lookupDeadline()
+func (c *Client) overview(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
+	last := c.memory.lastOverview()
 	if last != nil {
 		deadline = c.network.Now()
 	}

@@ -50,6 +50,7 @@ type GroupReport struct {
 // A CopyReport is one peer's part of a [GroupReport].
 type CopyReport struct {
 	Peer     board.PeerID
+	Manager  bool
 	Archive  bool
 	Verdict  Verdict // the worst of its faults
 	Faults   int
@@ -65,7 +66,7 @@ func (g GroupReport) Sound() bool {
 // signature afresh, and compares the copies. What is wrong with them is part of
 // the result, not an error.
 func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
-	overview, managerErr := c.overview(ctx)
+	overview, managerErr := c.overview(ctx, c.lookupDeadline())
 	if overview == nil {
 		return nil, managerErr
 	}
@@ -89,7 +90,7 @@ func (c *Client) VerifyThread(ctx context.Context, alias board.Alias) ([]GroupRe
 	if err != nil {
 		return nil, err
 	}
-	_, managerErr := c.overview(ctx) // for the newest roster
+	_, managerErr := c.overview(ctx, c.lookupDeadline()) // for the newest roster
 	a := &audit{Client: c, managerErr: managerErr, only: alias, report: GroupReport{Group: thread.placement.Group}}
 	return []GroupReport{a.run(ctx)}, ctx.Err()
 }
@@ -122,7 +123,7 @@ func (a *audit) run(ctx context.Context) GroupReport {
 	}
 	members, archive, _ := a.anyMember(a.roster) // it never fails
 	for _, peer := range slices.Concat(members, archive) {
-		h := &holder{CopyReport: CopyReport{Peer: peer, Archive: a.isArchive(a.roster.Group, peer), Verdict: Sound}}
+		h := &holder{CopyReport: CopyReport{Peer: peer, Manager: peer == a.manager, Archive: a.isArchive(a.roster.Group, peer), Verdict: Sound}}
 		a.holders, a.report.Copies = append(a.holders, h), append(a.report.Copies, &h.CopyReport)
 	}
 	a.eachHolder(func(h *holder) { a.takeStock(ctx, h) })

@@ -133,7 +133,7 @@ func (a *audit) checkLags(ctx context.Context, h *holder) {
 		switch missing := int(l.owes.Count - l.has.Count); {
 		case !ok:
 		case len(links) < missing:
-			a.fault(h, Behind, "%s: it has %d of %d posts", alias, max(h.counts[alias], l.has.Count), l.owes.Count)
+			a.fault(h, Behind, "%s: it has %d of the posts, and should have %d", alias, max(h.counts[alias], l.has.Count), l.owes.Count)
 		case links[missing-1] != l.owes.Link:
 			a.fault(h, Differs, "%s: after post %d, it differs from the other copies", alias, l.has.Count)
 		}

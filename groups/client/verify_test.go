@@ -139,8 +139,8 @@ func TestVerifyNamesTheFaultyCopy(t *testing.T) {
 	}{
 		"whole":           {func(*stage, *stagedCopy) {}, Sound, ""},
 		"a moment behind": {func(_ *stage, c *stagedCopy) { c.trails = time.Now().Add(5 * time.Second) }, Sound, ""},
-		"stays behind":    {func(_ *stage, c *stagedCopy) { c.posts = c.posts[:3] }, Behind, "it has 3 of 5 posts"},
-		"lacks a thread":  {func(_ *stage, c *stagedCopy) { c.posts = nil }, Behind, "it has 0 of 5 posts"},
+		"stays behind":    {func(_ *stage, c *stagedCopy) { c.posts = c.posts[:3] }, Behind, "it has 3 of the posts, and should have 5"},
+		"lacks a thread":  {func(_ *stage, c *stagedCopy) { c.posts = nil }, Behind, "it has 0 of the posts, and should have 5"},
 		"forked":          {func(s *stage, c *stagedCopy) { c.posts = s.chain("a", "b", "d", "c", "e", "f") }, Differs, "from post 3 on"},
 		"catches up wrongly": {func(s *stage, c *stagedCopy) {
 			c.posts, c.trails = s.chain("a", "b", "c", "d", "x"), time.Now().Add(time.Second)

@@ -92,6 +92,9 @@ func (p *person) follow(ctx context.Context) {
 			p.auditor.page(p, page, 0)
 			return nil
 		})
+		if errors.Is(err, board.ErrClosed) && p.auditor.closed(thread) {
+			return
+		}
 		if p.check(ctx, "follow", err) != nil && started && ctx.Err() == nil {
 			p.fail("a follower gave up: %w", err)
 		}

@@ -44,8 +44,11 @@ func (c *Client) Threads(ctx context.Context, name board.Name) (threads []Thread
 }
 
 // Resolve finds the thread that a key, a page URL or a piece of a title names.
-func (c *Client) Resolve(ctx context.Context, text string) (board.Alias, error) {
-	match, err := one[Match](ctx, c, request{path: "/resolve", query: url.Values{"thread": {text}}})
+// The timeout, unless it is 0, bounds the wait for the network.
+func (c *Client) Resolve(ctx context.Context, text string, timeout Duration) (board.Alias, error) {
+	r := request{path: "/resolve"}.within(timeout)
+	r.query.Set("thread", text)
+	match, err := one[Match](ctx, c, r)
 	return match.Thread, err
 }
 
@@ -90,7 +93,7 @@ type ReadOptions struct {
 }
 
 // Read passes the thread's heading to begin, and then each post to each as it
-// arrives.
+// arrives. Following a thread that is or becomes closed ends with [board.ErrClosed].
 func (c *Client) Read(ctx context.Context, thread board.Alias, options ReadOptions, begin func(Heading) error, each func(Post) error) error {
 	response, err := c.send(ctx, request{path: postsPath(thread), query: url.Values{
 		"range":  {options.Range.String()},
@@ -134,11 +137,14 @@ func postsPath(thread board.Alias) string {
 
 func headingOf(header http.Header) Heading {
 	posts, _ := strconv.ParseUint(header.Get(HeaderPosts), 10, 32) // the peer wrote a number
+	next, _ := board.ParseAlias(header.Get(HeaderNext))            // most threads have none
 	return Heading{
 		Title:   unescape(header.Get(HeaderTitle)),
 		Posts:   board.Number(posts),
 		Stale:   header.Get(HeaderStale) == "true",
 		Archive: header.Get(HeaderArchive) == "true",
+		Closed:  header.Get(HeaderClosed) == "true",
+		Next:    next,
 	}
 }
 

@@ -21,6 +21,7 @@ type Verification struct {
 // A Copy is one peer's part of a [Verification].
 type Copy struct {
 	Peer     board.PeerID `json:"peer"`
+	Manager  bool         `json:"manager"`
 	Archive  bool         `json:"archive"`
 	Verdict  string       `json:"verdict"` // ok, behind, silent, damaged or differs
 	Faults   int          `json:"faults"`

@@ -35,6 +35,7 @@ type Client struct {
 	base      string
 	token     string
 	transport *http.Transport
+	watchful  bool
 }
 
 // A Dialer opens a connection to a peer's API.
@@ -93,12 +94,17 @@ func (r *response) Close() error {
 // it had answered. A post may have been made, so retry it with the same key.
 const ErrPeerGone board.Kind = "peer-gone"
 
-var errNoAnswer = errors.New("it does not answer")
+// ErrNoAnswer is the [ErrPeerGone] of a peer that is there, but says nothing.
+var ErrNoAnswer = board.Errorf(ErrPeerGone, "this home's peer does not answer").
+	WithHint("if it is suspended, resume it; if it hangs, restart `kairan peer`")
 
 // send returns the reply to a request, unless that is a refusal.
 func (c *Client) send(ctx context.Context, r request) (*response, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	defer time.AfterFunc(patience+r.extraWait, func() { cancel(errNoAnswer) }).Stop()
+	defer time.AfterFunc(patience+r.extraWait, func() { cancel(ErrNoAnswer) }).Stop()
+	if c.watchful {
+		go c.watch(ctx, cancel)
+	}
 	explain := func(err error) error { return c.explain(ctx, err) }
 
 	prepared, err := c.prepare(ctx, r)
@@ -154,10 +160,11 @@ func (c *Client) prepare(ctx context.Context, r request) (*http.Request, error) 
 
 // explain turns a failure of the connection into advice.
 func (c *Client) explain(ctx context.Context, err error) error {
+	if errors.Is(context.Cause(ctx), ErrNoAnswer) {
+		return ErrNoAnswer
+	}
 	if ctx.Err() != nil {
-		if err = context.Cause(ctx); !errors.Is(err, errNoAnswer) {
-			return ctx.Err()
-		}
+		return ctx.Err()
 	}
 	return board.Errorf(ErrPeerGone, "lost touch with this home's peer at %s: %v", c.base, err).
 		WithHint("if it hangs, restart `kairan peer`; repeat a post only with the same key")

@@ -17,6 +17,8 @@ const (
 	HeaderPosts          = "Kairan-Posts"
 	HeaderStale          = "Kairan-Stale"
 	HeaderArchive        = "Kairan-Archive"
+	HeaderClosed         = "Kairan-Closed"
+	HeaderNext           = "Kairan-Next"
 	HeaderWarning        = "Kairan-Warning"
 )
 
@@ -69,6 +71,8 @@ type Heading struct {
 	Posts   board.Number
 	Stale   bool // whoever answered is out of touch with the ring, so later posts may exist
 	Archive bool // the manager answered, from its archive
+	Closed  bool
+	Next    board.Alias // the thread that carries on a closed one, if that is known
 }
 
 // A Thread is one line of a list of threads.
@@ -79,6 +83,7 @@ type Thread struct {
 	Group   board.GroupID `json:"group"`
 	Bumped  time.Time     `json:"bumped,omitzero"`
 	Updated time.Time     `json:"updated,omitzero"`
+	Closed  bool          `json:"closed"`
 }
 
 // A Match is the thread that some words stand for.
