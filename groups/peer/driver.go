@@ -3,6 +3,7 @@ package peer
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"kairan/board"
@@ -14,7 +15,9 @@ import (
 
 const (
 	// eventBacklog is how many events may wait for a machine before their senders must.
-	eventBacklog  = 1024
+	eventBacklog = 16384
+	// hungAfter is how long a machine may go without a tick, as on a disk that hangs.
+	hungAfter     = 5 * time.Second
 	fullDiskPause = time.Second
 )
 
@@ -30,6 +33,7 @@ type driver struct {
 	writes  chan groups.Output // has room whenever no write is under way
 	saved   chan written
 	stopped chan struct{}
+	ticked  atomic.Pointer[time.Time]
 
 	// Only the stepping goroutine touches these.
 	lastTicket groups.Ticket
@@ -72,7 +76,8 @@ func (d *driver) run(ctx context.Context, tend func() error) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-ticker.C:
+		case now := <-ticker.C:
+			d.ticked.Store(&now)
 			// What has come in goes first, lest an answer in the queue count as silence.
 			d.drain()
 			d.machine.Tick(time.Now())
@@ -89,6 +94,11 @@ func (d *driver) run(ctx context.Context, tend func() error) error {
 		}
 		d.drain()
 	}
+}
+
+func (d *driver) hung() bool {
+	ticked := d.ticked.Load()
+	return ticked == nil || time.Since(*ticked) > hungAfter
 }
 
 func (d *driver) drain() {

@@ -8,6 +8,7 @@ import (
 	"kairan/board"
 	"kairan/groups"
 	"kairan/groups/home"
+	"kairan/groups/replica"
 	"kairan/groups/wire"
 )
 
@@ -62,6 +63,12 @@ func (s *server) Message(from board.Caller, frame []byte) {
 	}
 	for _, contact := range message.GetContacts() {
 		s.host.Learn(board.ContactFrom(contact))
+	}
+	if probe := message.GetProbe(); probe != nil {
+		if t := s.keeper.current(); from.Peer == s.Peer.manager() && !t.hung() {
+			s.host.Send(from.Peer, board.Encode(replica.Echo(t.store.ID(), probe)))
+		}
+		return
 	}
 	to, sender := s.keeper.current().driver, groups.Sender{Caller: from}
 	if groups.IsForManager(&message) {

@@ -39,6 +39,7 @@ type journal struct {
 	slots     map[board.PostID]slot // of the window's posts
 	threads   map[board.ThreadID]*thread
 	catalog   groups.Catalog // the threads with a confirmed post
+	recent    recent
 	checkpoint
 }
 
@@ -189,6 +190,7 @@ func (j *journal) confirm(seq uint64) {
 			delete(j.slots, e.ID)
 			j.touch(t, len(e.encoded))
 		}
+		j.recent.add(b)
 	}
 }
 

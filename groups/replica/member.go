@@ -243,6 +243,9 @@ func (m *member) flush(now time.Time) {
 func (m *member) tick(now time.Time) {
 	m.expireWriters(now)
 	m.readersDue = true
+	if m.council == nil || m.clock.At()-m.stirred > archiveRest {
+		m.recent = recent{}
+	}
 	if m.council != nil {
 		m.ping()
 		m.council.tick(now)

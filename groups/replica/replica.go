@@ -127,8 +127,6 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Assignment:
 		r.takeAssignment(kind.Assignment)
-	case *wire.Message_Probe:
-		r.Send(r.Manager, &wire.Message{Kind: &wire.Message_Echo{Echo: &wire.Echo{Sent: kind.Probe.GetSent(), Store: r.Store[:]}}})
 	case *wire.Message_Forwarded:
 		r.receiveRing(now, board.From[board.PeerID](kind.Forwarded.GetPeer()), kind.Forwarded.GetRing())
 	}

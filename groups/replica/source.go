@@ -54,6 +54,9 @@ func (j *journal) stretch(after, last uint64) (*wire.Stretch, error) {
 }
 
 func (j *journal) locate(seq uint64) (position, error) {
+	if b := j.recent.find(seq); b != nil {
+		return b.position, nil
+	}
 	if seq < j.base.seq {
 		return j.readPosition(seq)
 	}
@@ -61,8 +64,39 @@ func (j *journal) locate(seq uint64) (position, error) {
 }
 
 func (j *journal) next(after position) (*batch, error) {
+	if b := j.recent.find(after.seq + 1); b != nil {
+		return b, nil
+	}
 	if after.seq < j.base.seq {
 		return j.readBatch(after)
 	}
 	return j.after(after.seq)[0], nil
+}
+
+// recentBytes is a second or two of posts at full speed.
+const recentBytes = 8 << 20
+
+// recent holds the last confirmed batches while posting goes on, since the
+// archive is about to fetch them.
+type recent struct {
+	batches []*batch
+	bytes   int
+}
+
+func (r *recent) add(b *batch) {
+	for i := range b.entries {
+		b.entries[i].Content = board.Content{} // only the encoded form is sent
+	}
+	r.batches, r.bytes = append(r.batches, b), r.bytes+b.size()
+	for r.bytes > recentBytes {
+		r.bytes -= r.batches[0].size()
+		r.batches[0], r.batches = nil, r.batches[1:]
+	}
+}
+
+func (r *recent) find(seq uint64) *batch {
+	if len(r.batches) == 0 || seq < r.batches[0].seq || seq-r.batches[0].seq >= uint64(len(r.batches)) {
+		return nil
+	}
+	return r.batches[seq-r.batches[0].seq]
 }

@@ -5,9 +5,16 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups/wire"
 )
 
 // What a replica's driver tells it, and asks it, beyond [groups.Machine].
+
+// Echo answers the manager's probe. The driver does that beside the machine, so
+// that a peer which is only busy is not taken for dead.
+func Echo(store board.StoreID, probe *wire.Ping) *wire.Message {
+	return &wire.Message{Kind: &wire.Message_Echo{Echo: &wire.Echo{Sent: probe.GetSent(), Store: store[:]}}}
+}
 
 // SetDiskRoom says how many more bytes the disk can safely take.
 func (r *Replica) SetDiskRoom(bytes int64) { r.diskRoom = bytes }

@@ -206,6 +206,10 @@ func (n *node) send(to *node, message *wire.Message) {
 		}
 		to.within(to.process, func() {
 			message, d := decode[wire.Message](encoded), to.replica
+			if probe := message.GetProbe(); probe != nil {
+				to.send(n, replica.Echo(to.disk.id, probe))
+				return
+			}
 			if groups.IsForManager(message) {
 				d = to.manager
 			}
