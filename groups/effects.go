@@ -50,6 +50,9 @@ func (e *Effects) Note(format string, args ...any) {
 	e.output.Notes = append(e.output.Notes, fmt.Sprintf(format, args...))
 }
 
+// Continue asks for another flush as soon as this one has been carried out.
+func (e *Effects) Continue() { e.output.More = true }
+
 // Fail stops the machine.
 func (e *Effects) Fail(err error) { e.output.Err = err }
 

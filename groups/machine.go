@@ -64,6 +64,7 @@ type Output struct {
 	Letters []Letter
 	Answers []Answer
 	Notes   []string // what changed and why, for the log
+	More    bool     // flush again at once: work was put off so that the letters could leave
 	Err     error    // the machine cannot go on
 }
 

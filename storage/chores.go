@@ -48,16 +48,18 @@ func (s *Store) sweep() error {
 }
 
 func (s *Store) sweepBetweenWrites() (ended bool, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.tree.graves) == 0 || s.refused() != nil {
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	if len(s.tree.graves) == 0 || s.tree.failed() != nil {
 		return false, nil
 	}
 	if err := checkSpace(s.dir, spaceForTables); err != nil {
 		return false, err
 	}
-	ended, s.refusal = s.tree.sweep()
-	return ended, s.refusal
+	if ended, err = s.tree.sweep(); err != nil {
+		return false, s.tree.fail(err)
+	}
+	return ended, nil
 }
 
 func (s *Store) scrub() error { return s.tree.note(s.tree.tables.scrub()) }

@@ -138,7 +138,8 @@ func TestHalfAppliedBatchIsCompleted(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(put("old", "0")))
 	batch := kv.Batch{put("a", "1")[0], {Kind: kv.DeletePrefix}, put("b", "2")[0], put("c", "3")[0]}
-	store.mu.Lock()
+	require.NoError(t, store.catchUp())
+	store.applying.Lock()
 	_, err := store.log.append(batch)
 	require.NoError(t, err)
 	store.refusal = assert.AnError
@@ -147,7 +148,7 @@ func TestHalfAppliedBatchIsCompleted(t *testing.T) {
 	}
 	require.NoError(t, store.tree.commit())
 	assert.Equal(t, []string{"old=0"}, contents(t, store))
-	store.mu.Unlock()
+	store.applying.Unlock()
 
 	require.NoError(t, store.Close())
 	assert.Equal(t, []string{"b=2", "c=3"}, contents(t, open(t, store.dir)))

@@ -12,8 +12,9 @@ import (
 
 // stored counts the keys that Badger has, hidden or not.
 func stored(t *testing.T, store *Store, prefix string) (keys int) {
-	store.mu.Lock()
-	defer store.mu.Unlock()
+	require.NoError(t, store.catchUp())
+	store.applying.Lock()
+	defer store.applying.Unlock()
 	require.NoError(t, store.tree.items(store.tree.version, []byte(prefix), nil, func(*badger.Item) (bool, error) {
 		keys++
 		return true, nil

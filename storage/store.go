@@ -41,6 +41,9 @@ type Store struct {
 	reserve uint64 // bytes of the disk that writes leave free
 	refusal error  // why no write can succeed any more
 
+	applying sync.Mutex // orders changes to the tree
+	backlog  backlog
+
 	checkpointing sync.Mutex
 	closing       chan struct{}
 	closeOnce     sync.Once
@@ -64,6 +67,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	if err := s.load(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
+	s.every(choreInterval, s.catchUp)
 	s.every(choreInterval, s.checkpoint)
 	s.every(choreInterval, s.sweep)
 	s.every(scrubInterval, s.scrub)
@@ -110,12 +114,20 @@ func (s *Store) ID() board.StoreID { return s.id }
 
 // Get implements [kv.Reader]. Once a table is found to have decayed, every read
 // and write fails with [board.ErrDamaged].
-func (s *Store) Get(key []byte) (value []byte, found bool, err error) { return s.tree.get(key) }
+func (s *Store) Get(key []byte) (value []byte, found bool, err error) {
+	if err := s.catchUp(); err != nil {
+		return nil, false, err
+	}
+	return s.tree.get(key)
+}
 
 // Scan implements [kv.Reader]. It sees the store as it was when the scan began,
 // and visit may itself read and write. Damage may show only at the end, so what
 // a scan has visited counts only if it returns nil.
 func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) error {
+	if err := s.catchUp(); err != nil {
+		return err
+	}
 	return s.tree.scan(prefix, from, visit)
 }
 
@@ -126,7 +138,8 @@ func (s *Store) Room() (bytes int64, err error) {
 	return int64(free) - spaceForRoom, err
 }
 
-// Write applies a batch, which is durable and readable on return.
+// Write applies a batch, which is durable and readable on return. The store
+// keeps its keys and values for a while, so they must not be changed.
 //
 // A batch that breaks a limit ([board.ErrInvalid]) or finds the disk nearly
 // full ([board.ErrBusy]) changes nothing. After any other failure the store
@@ -150,8 +163,8 @@ func (s *Store) Write(batch kv.Batch) error {
 	}
 	if number, err := s.log.append(batch); err != nil {
 		s.refusal = unwritable(s.dir, err)
-	} else {
-		s.refusal = s.tree.apply(number, batch)
+	} else if s.backlog.add(number, batch, size) {
+		s.refusal = s.catchUp()
 	}
 	return s.refusal
 }
@@ -197,9 +210,11 @@ func (s *Store) shutDown() error {
 		// Badger cannot close without a flush, so it is left with the brake on.
 		s.logger.Warn("the store's latest writes stay in its log", "error", obstacle)
 		s.tree.snapshots.close()
+		_ = s.tree.fail(errClosed) // so that no read applies the backlog
 		return nil
 	}
-	if err := s.tree.close(); err != nil || s.tree.failed() != nil || s.refusal != nil {
+	behind := s.catchUp() != nil
+	if err := s.tree.close(); err != nil || behind || s.tree.failed() != nil || s.refusal != nil {
 		return err
 	}
 	return s.log.dropAll()

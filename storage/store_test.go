@@ -107,6 +107,7 @@ func TestScanStopsWhenTold(t *testing.T) {
 func TestScanKeepsItsSnapshot(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(bulk("k", 10, 1)))
+	require.NoError(t, store.catchUp())
 	began, visits := store.tree.version, 0
 	require.NoError(t, store.Scan(nil, nil, func(_, _ []byte) bool {
 		visits++
@@ -267,7 +268,9 @@ func TestNewerRecordIsRefused(t *testing.T) {
 	store := open(t, t.TempDir())
 	txn := store.tree.db.NewTransactionAt(0, true)
 	require.NoError(t, txn.SetEntry(badger.NewEntry([]byte("new"), nil).WithMeta(recordVersion+1)))
+	store.applying.Lock()
 	store.tree.pending = txn
+	store.applying.Unlock()
 	require.NoError(t, store.Write(put("old", "1")))
 
 	_, _, err := store.Get([]byte("new"))

@@ -3,6 +3,7 @@ package peer
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -69,7 +70,7 @@ func (d *driver) run(ctx context.Context, tend func() error) error {
 	ticker := time.NewTicker(groups.TickInterval)
 	defer ticker.Stop()
 	for {
-		err := d.carryOut(d.machine.Flush(time.Now()))
+		err := d.flush()
 		if err != nil {
 			return err
 		}
@@ -104,6 +105,16 @@ func (d *driver) hung() bool {
 func (d *driver) drain() {
 	for now, waiting := time.Now(), len(d.events); waiting > 0; waiting-- {
 		(<-d.events)(now)
+	}
+}
+
+func (d *driver) flush() error {
+	for {
+		output := d.machine.Flush(time.Now())
+		if err := d.carryOut(output); err != nil || !output.More {
+			return err
+		}
+		runtime.Gosched() // for the goroutines that send
 	}
 }
 

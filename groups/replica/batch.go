@@ -82,8 +82,8 @@ func (b *batch) proto() *wire.Batch {
 	return sent
 }
 
-// framing stands for the keys and the index that go with a post or a batch.
-const framing = 160
+// framing stands for the key and the journal's record that go with a post or a batch.
+const framing = 96
 
 // size is roughly the room that the entry takes.
 func (e *entry) size() int { return framing + len(e.encoded) + len(e.placement) }

@@ -1,9 +1,10 @@
 package replica
 
 import (
-	"encoding/binary"
 	"fmt"
 	"slices"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"kairan/board"
 	"kairan/groups"
@@ -39,12 +40,13 @@ type journal struct {
 	slots     map[board.PostID]slot // of the window's posts
 	threads   map[board.ThreadID]*thread
 	catalog   groups.Catalog // the threads with a confirmed post
+	indexes   *simplelru.LRU[board.ThreadID, idIndex]
 	recent    recent
 	checkpoint
 }
 
 func newJournal(disk ledger, effects *groups.Effects) *journal {
-	return &journal{ledger: disk, effects: effects, slots: map[board.PostID]slot{}, threads: map[board.ThreadID]*thread{}}
+	return &journal{ledger: disk, effects: effects, slots: map[board.PostID]slot{}, threads: map[board.ThreadID]*thread{}, indexes: newIndexes()}
 }
 
 // at returns the position of a batch from base to the tip.
@@ -120,7 +122,6 @@ func (j *journal) append(b *batch) {
 	for i := range b.entries {
 		e := &b.entries[i]
 		save.Put(j.shelf.post(e.Thread, e.Number), e.encoded)
-		save.Put(j.shelf.duplicate(e.Thread, e.ID), binary.AppendUvarint(nil, uint64(e.Number)))
 		stored.Posts[i] = &record.PostRef{Thread: e.Thread[:], Number: uint32(e.Number), Placement: e.placement}
 	}
 	save.Put(j.shelf.batch(b.seq), board.Encode(stored))
@@ -157,7 +158,6 @@ func (j *journal) cut(seq uint64) {
 		for i := range b.entries {
 			e := &b.entries[i]
 			j.effects.Save().Delete(j.shelf.post(e.Thread, e.Number))
-			j.effects.Save().Delete(j.shelf.duplicate(e.Thread, e.ID))
 		}
 	}
 	// The tips are rebuilt from what remains.
@@ -188,17 +188,11 @@ func (j *journal) confirm(seq uint64) {
 			}
 			t.Summary, t.signature = t.After(&e.Post), nil
 			delete(j.slots, e.ID)
+			if index, ok := j.indexes.Peek(e.Thread); ok {
+				index.add(&e.Post)
+			}
 			j.touch(t, len(e.encoded))
 		}
 		j.recent.add(b)
 	}
-}
-
-// find looks for a post that is in the journal already.
-func (j *journal) find(post *board.Post) (_ slot, found bool, _ error) {
-	if s, ok := j.slots[post.ID]; ok {
-		return s, true, nil
-	}
-	head, found, err := j.readDuplicate(post)
-	return slot{head: head}, found, err
 }

@@ -23,7 +23,7 @@ func groupKey(group board.GroupID) []byte {
 }
 
 func (s shelf) key(table byte, parts ...[]byte) []byte {
-	const longestParts = 2 * len(board.Hash{})
+	const longestParts = len(board.ThreadID{}) + 4
 	key := append(append(make([]byte, 0, len(s)+1+longestParts), s...), table)
 	for _, part := range parts {
 		key = append(key, part...)
@@ -47,9 +47,4 @@ func (s shelf) posts(thread board.ThreadID) []byte { return s.key('p', thread[:]
 
 func (s shelf) post(thread board.ThreadID, number board.Number) []byte {
 	return binary.BigEndian.AppendUint32(s.posts(thread), uint32(number))
-}
-
-// duplicate is the key under which a post's number is found by its ID.
-func (s shelf) duplicate(thread board.ThreadID, id board.PostID) []byte {
-	return s.key('i', thread[:], id[:])
 }

@@ -1,8 +1,6 @@
 package replica
 
 import (
-	"encoding/binary"
-
 	"kairan/board"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -80,15 +78,4 @@ func (l ledger) readEntry(thread board.ThreadID, number board.Number) (entry, er
 		return entry{}, l.damaged("a post cannot be read")
 	}
 	return e, nil
-}
-
-// readDuplicate returns the place of a post that is stored already.
-func (l ledger) readDuplicate(post *board.Post) (_ board.Head, found bool, _ error) {
-	value, found, err := l.disk.Get(l.shelf.duplicate(post.Thread, post.ID))
-	if !found {
-		return board.Head{}, false, err
-	}
-	number, _ := binary.Uvarint(value)
-	first, err := l.readEntry(post.Thread, board.Number(number))
-	return first.Head(), true, err
 }

@@ -64,11 +64,7 @@ func (m *member) scrubBatch() (*batch, error) {
 		if !started {
 			head = board.EmptyHead(post.Thread)
 		}
-		indexed, _, err := m.readDuplicate(post)
-		if err != nil {
-			return nil, err
-		}
-		if !head.Precedes(post) || indexed != post.Head() {
+		if !head.Precedes(post) {
 			return nil, m.damaged("a post does not match its link")
 		}
 		s.heads[post.Thread] = post.Head()

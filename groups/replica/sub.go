@@ -15,8 +15,9 @@ func (s stamp) max(other stamp) stamp { return stamp{max(s.seq, other.seq), max(
 // sub is the role of every member after the main.
 type sub struct {
 	mirror
-	vouched stamp // for all subs before this one
-	passed  stamp // the last that this one sent on
+	arrived, passedOn []*wire.Round // since the last flush, and before it
+	vouched           stamp         // for all subs before this one
+	passed            stamp         // the last that this one sent on
 }
 
 func newSub(m *member) *sub { return &sub{mirror: newMirror(m)} }
@@ -28,13 +29,13 @@ func (s *sub) state() wire.Holding_State {
 	return wire.Holding_STATE_UNSPECIFIED
 }
 
-func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
+func (s *sub) receive(_ time.Time, from board.PeerID, ring *wire.Ring) {
 	switch {
 	case ring.GetFetched() != nil && from == s.roster.Main():
 		s.object(s.takeFetched(ring.GetFetched()))
 	case from != s.neighbour(-1):
 	case ring.GetRound() != nil:
-		s.takeRound(now, ring.GetRound(), ring.GetRoster())
+		s.takeRound(ring.GetRound(), ring.GetRoster())
 	case ring.GetStamp() != nil:
 		at := positionFrom(ring.GetStamp().GetPosition())
 		if checkable := at.seq >= s.base.seq && at.seq <= s.matched; !checkable || s.holds(at) {
@@ -43,10 +44,29 @@ func (s *sub) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	}
 }
 
-func (s *sub) takeRound(now time.Time, round *wire.Round, roster board.Seal) {
+func (s *sub) takeRound(round *wire.Round, roster board.Seal) {
 	if next := s.neighbour(+1); next != s.roster.Main() {
 		s.sendRing(next, &wire.Ring{Kind: &wire.Ring_Round{Round: round}, Roster: roster})
 	}
+	s.arrived = append(s.arrived, round)
+}
+
+// absorbRounds checks what has come, but only once it has been passed on, so
+// that the subs check it side by side.
+func (s *sub) absorbRounds(now time.Time) {
+	for _, round := range s.passedOn {
+		s.absorbRound(now, round)
+	}
+	s.passedOn, s.arrived = s.arrived, nil
+	if s.neighbour(+1) == s.roster.Main() && len(s.passedOn) > 0 {
+		s.absorbRounds(now)
+	}
+	if len(s.passedOn) > 0 {
+		s.Continue()
+	}
+}
+
+func (s *sub) absorbRound(now time.Time, round *wire.Round) {
 	s.object(s.absorb(round.GetStretch()))
 	if len(round.GetStretch().GetBatches()) > 0 {
 		s.stir()
@@ -61,6 +81,7 @@ func (s *sub) takeRound(now time.Time, round *wire.Round, roster board.Seal) {
 }
 
 func (s *sub) flush(now time.Time) {
+	s.absorbRounds(now)
 	s.confirmed = s.certain()
 	if s.matched < s.known && s.mayFetch(now) {
 		s.fetch(now, s.roster.Main())

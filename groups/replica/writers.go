@@ -138,7 +138,7 @@ func (m *member) checkRoom(e *entry) error {
 	case !exists:
 		return checkPlacement(m.network, m.group, e)
 	case t.Head.Count >= limit:
-		return board.Errorf(board.ErrFull, "%s is full: it has %d posts", t.Placement.Alias, t.Head.Count).
+		return board.Errorf(board.ErrFull, "%s is full: it ends at post %d", t.Placement.Alias, t.Head.Count).
 			WithHint("start the next thread with `kairan new`")
 	case t.tip.Head.Count >= limit:
 		return board.Errorf(board.ErrBusy, "the last posts of %s are not confirmed yet", t.Placement.Alias)

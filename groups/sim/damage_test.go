@@ -50,7 +50,6 @@ func TestTheScrubFindsWhatChecksumsMiss(t *testing.T) {
 		"text":      inPost(0),
 		"signature": inPost(-signatureToText),
 		"link":      inTable('p'),
-		"index":     inTable('i'),
 		"journal":   inTable('b'),
 	}
 	for name, damage := range damages {

@@ -64,6 +64,9 @@ func (d *driver) flush() {
 		n.fail("%s stopped: %w", n.name, output.Err)
 		return
 	}
+	if output.More {
+		d.after(0, d.flush)
+	}
 	for _, note := range output.Notes {
 		n.log("%s: %s", n.name, note)
 		n.auditor.notes = append(n.auditor.notes, note)

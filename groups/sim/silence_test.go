@@ -136,7 +136,7 @@ func (s *scene) recoverGroup(group board.GroupID) error {
 func TestWhatTheArchiveHasShownSurvivesItsRestart(t *testing.T) {
 	s := newScene(t, 3)
 	s.keepPosting(briefPause)
-	s.at(func(from *node, letter groups.Letter) bool {
+	s.at(func(_ *node, letter groups.Letter) bool {
 		return letter.To == s.manager.peer() && letter.Message.GetRing().GetFetched() != nil
 	})
 	s.writer.stop()

@@ -40,11 +40,10 @@ var bugs = map[string][]edit{
 		{"../board/roster.go", "place >= 0 && r.Members[place].Store == store", "place >= 0"},
 	},
 	"duplicates remembered only in memory": {
-		{"replica/journal.go", "delete(j.slots, e.ID)", ""},
-		{"replica/journal.go", "head, found, err := j.readDuplicate(post)", "head, found, err := board.Head{}, false, error(nil)"},
+		{"replica/duplicates.go", "if head.Count == 0 {", "if head.Count >= 0 {"},
 	},
 	"a retry answered before confirmation": {
-		{"replica/journal.go", "return s, true, nil", "return slot{head: s.head}, true, nil"},
+		{"replica/duplicates.go", "return s, true, nil", "return slot{head: s.head}, true, nil"},
 	},
 	"a restarted main carrying on": {
 		{"replica/member.go", "m.takePlace(func() role { return restarted{} })", "m.takePlace(func() role { return openEpoch(m) })"},
