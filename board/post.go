@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"time"
 	"unicode/utf8"
+	"unsafe"
 
 	"kairan/board/boardpb"
 )
@@ -99,8 +100,8 @@ func (p *Post) Encode() []byte {
 }
 
 // DecodePost reads a post of the given thread and hashes its ID afresh. The
-// caller still has to check the signature and the link. The post keeps parts
-// of encoded.
+// caller still has to check the signature and the link. The post, its text
+// included, shares the bytes of encoded, which must never change while it is used.
 //
 // It walks the fields of boardpb.Post and boardpb.Content itself, since the
 // copies that the generated decoder makes would be most of the cost of a read.
@@ -128,7 +129,8 @@ func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error
 	if !content.read(post.body) || !utf8.Valid(content.bytes[1]) || !utf8.Valid(content.bytes[2]) {
 		return Post{}, Errorf(ErrInvalid, "malformed Content")
 	}
-	post.Content = Content{Text: string(content.bytes[1]), Name: string(content.bytes[2]), Sage: content.numbers[3] != 0}
+	text := content.bytes[1]
+	post.Content = Content{Text: unsafe.String(unsafe.SliceData(text), len(text)), Name: string(content.bytes[2]), Sage: content.numbers[3] != 0}
 	post.ID = post.hashID(network)
 	return post, nil
 }

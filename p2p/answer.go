@@ -14,6 +14,7 @@ type answerer struct {
 	handler Handler
 	window  *semaphore.Weighted
 	running sync.WaitGroup
+	jobs    chan func() // to a worker that is idle
 
 	mu      sync.Mutex
 	cancels map[uint64]context.CancelFunc
@@ -28,9 +29,11 @@ func (h *Host) serveCalls(stream network.Stream) {
 		wire:    h.newWire(stream, from),
 		handler: h.handler,
 		window:  semaphore.NewWeighted(maxCallBytes),
+		jobs:    make(chan func()),
 		cancels: map[uint64]context.CancelFunc{},
 	}
 	defer a.running.Wait()
+	defer close(a.jobs)
 	defer a.wire.close()
 	for {
 		request, err := a.wire.read(requestLimit(from))
@@ -59,7 +62,7 @@ func (a *answerer) begin(request frame) {
 	a.mu.Lock()
 	a.cancels[request.id] = cancel
 	a.mu.Unlock()
-	a.running.Go(func() {
+	a.run(func() {
 		defer a.window.Release(share)
 		reply := frame{id: request.id, body: a.handler.Call(ctx, a.wire.remote, request.body)}
 		a.cancel(request.id)
@@ -70,6 +73,19 @@ func (a *answerer) begin(request frame) {
 		awaitCompany()
 		_ = a.wire.write()
 	})
+}
+
+// run prefers a goroutine that has answered before, whose stack is already grown.
+func (a *answerer) run(job func()) {
+	select {
+	case a.jobs <- job:
+	default:
+		a.running.Go(func() {
+			for open := true; open; job, open = <-a.jobs {
+				job()
+			}
+		})
+	}
 }
 
 // cancel ends a call's context and forgets the call.

@@ -105,7 +105,7 @@ func (l *writeLog) replay(applied batchNumber, apply func(batchNumber, kv.Batch)
 
 // append makes a batch durable, in the time of one sync.
 func (l *writeLog) append(batch kv.Batch) (batchNumber, error) {
-	sync := l.file.Sync
+	sync := func() error { return syncData(l.file) }
 	if l.end >= segmentSize {
 		if err := l.rotate(); err != nil {
 			return 0, err

@@ -34,6 +34,7 @@ type keeper struct {
 type tenure struct {
 	*driver
 	replica *replica.Replica
+	pages   *replica.PageCache
 }
 
 func openKeeper(p *Peer, dir string, key board.Key, options home.Options) (*keeper, error) {
@@ -68,7 +69,7 @@ func (k *keeper) open() error {
 	if err != nil {
 		return errors.Join(err, store.Close())
 	}
-	k.tenure.Store(&tenure{driver: newDriver(loaded, store, k.peer), replica: loaded})
+	k.tenure.Store(&tenure{driver: newDriver(loaded, store, k.peer), replica: loaded, pages: replica.NewPageCache()})
 	return nil
 }
 
@@ -148,7 +149,7 @@ func (k *keeper) leave(ctx context.Context) error {
 }
 
 func (t *tenure) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
-	response, err := replica.Fill(t.store, t.peer.identity.Network, request, t.ask(ctx, from, request))
+	response, err := replica.Fill(t.store, t.pages, t.peer.identity.Network, request, t.ask(ctx, from, request))
 	if err != nil {
 		t.post(func(time.Time) { t.replica.Doubt(board.GroupID(request.GetGroup()), err) })
 	}

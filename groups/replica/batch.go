@@ -100,6 +100,7 @@ func (b *batch) size() int {
 func checkSignatures(batches []*batch) error {
 	var claims []board.Claim
 	for _, b := range batches {
+		claims = slices.Grow(claims, len(b.entries))
 		for i := range b.entries {
 			claims = append(claims, b.entries[i].Claim())
 		}

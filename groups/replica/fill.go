@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"slices"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -20,66 +21,64 @@ const (
 // other response as it is. Confirmed posts never change, so it needs no lock
 // and may run beside the machine. When the posts cannot be read, the response
 // is a refusal, and the caller should pass the error to [Replica.Doubt].
-func Fill(disk kv.Reader, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
+func Fill(disk kv.Reader, cache *PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
 	page := response.GetPage()
 	if page == nil {
 		return response, nil
 	}
-	if err := newLedger(disk, network, board.GroupID(request.GetGroup())).fill(request.GetRead(), page); err != nil {
-		return wire.Refusal(unreadable(err)), err
+	s := spanOf(request.GetRead(), page.GetHead().Value())
+	found, cached := cache.get(s)
+	if !cached {
+		var err error
+		if found, err = newLedger(disk, network, board.GroupID(request.GetGroup())).readSpan(s); err != nil {
+			return wire.Refusal(unreadable(err)), err
+		}
+		cache.add(s, found)
 	}
+	page.Before, page.Posts = found.before, found.posts
 	return response, nil
 }
 
-func (l ledger) fill(read *wire.Read, page *wire.Page) error {
-	thread, count := read.ThreadID(), page.GetHead().Value().Count
-	first, last := read.Range().Within(count)
-	from, to := min(first, count+1), last
-	if !read.GetBare() {
-		to = count
-		for _, seen := range read.GetSeen() {
-			from = min(from, seen.Value().Count+1)
-		}
-	}
-	if from > 1 {
-		before, err := l.readEntry(thread, from-1)
+func (l ledger) readSpan(s span) (page contents, err error) {
+	if s.from > 1 {
+		before, err := l.readEntry(s.thread, s.from-1)
 		if err != nil {
-			return err
+			return contents{}, err
 		}
-		page.Before = before.Link[:]
+		page.before = slices.Clone(before.Link[:])
 	}
-	if from > to {
-		return nil
+	if s.from > s.to {
+		return page, nil
 	}
 
-	page.Posts = make([][]byte, 0, to-from+1)
+	page.posts = make([][]byte, 0, s.to-s.from+1)
 	var (
 		damage error
 		block  []byte
 	)
-	number, room := from, maxPageBytes
-	err := l.disk.Scan(l.shelf.posts(thread), l.shelf.post(thread, from), func(_, value []byte) bool {
+	number, room := s.from, maxPageBytes
+	err = l.disk.Scan(l.shelf.posts(s.thread), l.shelf.post(s.thread, s.from), func(_, value []byte) bool {
 		switch {
-		case number >= first && number <= last && room > 0:
+		case number >= s.first && number <= s.last && room > 0:
 			if len(value) > cap(block)-len(block) {
-				block = make([]byte, 0, max(len(value), min(blockBytes, len(value)*int(last-number+1))))
+				block = make([]byte, 0, max(len(value), min(blockBytes, len(value)*int(s.last-number+1))))
 			}
 			block = append(block, value...)
-			page.Posts, room = append(page.Posts, block[len(block)-len(value):]), room-len(value)
-		case read.GetBare():
-			to = number - 1
+			page.posts, room = append(page.posts, block[len(block)-len(value):]), room-len(value)
+		case s.bare:
+			s.to = number - 1
 			return false
 		default:
 			var post board.Post
-			post, damage = board.DecodePost(l.network, thread, value)
+			post, damage = board.DecodePost(l.network, s.thread, value)
 			outline := post.Outline()
-			page.Posts = append(page.Posts, outline.Encode())
+			page.posts = append(page.posts, outline.Encode())
 		}
 		number++
-		return number <= to && damage == nil
+		return number <= s.to && damage == nil
 	})
-	if err == nil && number <= to {
+	if err == nil && number <= s.to {
 		err = l.damaged("posts are missing")
 	}
-	return cmp.Or(damage, err)
+	return page, cmp.Or(damage, err)
 }

@@ -95,7 +95,7 @@ func (j *journal) tipOf(id board.ThreadID) groups.Summary {
 
 // checkLinks makes sure that a batch carries on each of its threads.
 func (j *journal) checkLinks(b *batch) error {
-	heads := map[board.ThreadID]board.Head{}
+	heads := make(map[board.ThreadID]board.Head, len(b.entries))
 	for i := range b.entries {
 		e := &b.entries[i]
 		head, ok := heads[e.Thread]

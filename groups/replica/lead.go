@@ -93,7 +93,7 @@ func (l *lead) batchIsRipe(now time.Time) bool {
 	if len(queued) == 0 || len(l.window) >= batchesInFlight {
 		return false
 	}
-	return len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
+	return 2*len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
 }
 
 func (l *lead) sendRound(now time.Time) {
@@ -109,7 +109,8 @@ func (l *lead) sendRound(now time.Time) {
 		l.lapBack, l.readersDue = l.lap, l.readersDue || beginLap
 		return
 	}
-	if !beginLap && l.sent == l.tip().seq && l.told == l.confirmed {
+	// While batches are in flight, word of a confirmation can wait for company.
+	if !beginLap && l.sent == l.tip().seq && (l.told == l.confirmed || len(l.window) > 0) {
 		return
 	}
 	round := &wire.Round{

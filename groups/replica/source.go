@@ -84,9 +84,6 @@ type recent struct {
 }
 
 func (r *recent) add(b *batch) {
-	for i := range b.entries {
-		b.entries[i].Content = board.Content{} // only the encoded form is sent
-	}
 	r.batches, r.bytes = append(r.batches, b), r.bytes+b.size()
 	for r.bytes > recentBytes {
 		r.bytes -= r.batches[0].size()

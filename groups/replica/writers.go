@@ -69,12 +69,12 @@ func receipt(head board.Head, copies int) *wire.Response {
 
 // order turns the first queued posts into a batch.
 func (m *member) order(now time.Time) {
-	var claims []board.Claim
+	claims := make([]board.Claim, 0, min(len(m.writers.queued), maxBatchPosts))
 	for size := 0; len(claims) < min(len(m.writers.queued), maxBatchPosts) && size < maxBatchBytes; {
 		next := &m.writers.queued[len(claims)].entry
 		claims, size = append(claims, next.Claim()), size+next.size()
 	}
-	var entries []entry
+	entries := make([]entry, 0, len(claims))
 	for i, signed := range board.Verify(claims) {
 		w := m.writers.queued[i]
 		if !signed {

@@ -35,6 +35,7 @@ type node struct {
 type process struct {
 	replica, manager *driver
 	member           *replica.Replica
+	pages            *replica.PageCache
 	managing         *manager.Manager
 	leaving          bool
 	paused           bool
@@ -69,7 +70,7 @@ func (n *node) start() {
 		n.wipe()
 		member, err = n.loadReplica()
 	}
-	p := &process{member: member}
+	p := &process{member: member, pages: replica.NewPageCache()}
 	if err == nil && n.isManager() {
 		p.managing, err = manager.Load(manager.Config{Authority: n.authority, Name: "sim", Store: n.disk.id, Disk: n.managerDisk})
 	}
@@ -225,14 +226,15 @@ func (n *node) send(to *node, message *wire.Message) {
 
 // serve puts a request to the machine that it is for.
 func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wire.Response)) {
-	n.within(n.process, func() {
+	life := n.process
+	n.within(life, func() {
 		d := n.replica
 		if request.GetGroup() == 0 {
 			d = n.manager
 		}
 		d.ask(from, request, func(response *wire.Response) {
 			n.auditor.responded(request, response)
-			response, err := replica.Fill(n.disk, n.authority.Network, request, response)
+			response, err := replica.Fill(n.disk, life.pages, n.authority.Network, request, response)
 			if err != nil {
 				n.member.Doubt(board.GroupID(request.GetGroup()), err)
 			}
