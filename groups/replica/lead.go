@@ -93,7 +93,7 @@ func (l *lead) batchIsRipe(now time.Time) bool {
 	if len(queued) == 0 || len(l.window) >= batchesInFlight {
 		return false
 	}
-	return 2*len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
+	return len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
 }
 
 func (l *lead) sendRound(now time.Time) {
