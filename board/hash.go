@@ -31,7 +31,8 @@ func NewDigest(purpose string) *Digest {
 
 // Bytes adds a field of any length.
 func (d *Digest) Bytes(field []byte) *Digest {
-	d.fields = append(d.Number(uint64(len(field))).fields, field...)
+	d.Number(uint64(len(field)))
+	d.fields = append(d.fields, field...)
 	return d
 }
 

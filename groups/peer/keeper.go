@@ -34,7 +34,7 @@ type keeper struct {
 type tenure struct {
 	*driver
 	replica *replica.Replica
-	pages   *replica.PageCache
+	pages   *pageCache
 }
 
 func openKeeper(p *Peer, dir string, key board.Key, options home.Options) (*keeper, error) {
@@ -69,7 +69,7 @@ func (k *keeper) open() error {
 	if err != nil {
 		return errors.Join(err, store.Close())
 	}
-	k.tenure.Store(&tenure{driver: newDriver(loaded, store, k.peer), replica: loaded, pages: replica.NewPageCache()})
+	k.tenure.Store(&tenure{driver: newDriver(loaded, store, k.peer), replica: loaded, pages: newPageCache()})
 	return nil
 }
 

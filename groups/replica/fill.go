@@ -21,29 +21,29 @@ const (
 // other response as it is. Confirmed posts never change, so it needs no lock
 // and may run beside the machine. When the posts cannot be read, the response
 // is a refusal, and the caller should pass the error to [Replica.Doubt].
-func Fill(disk kv.Reader, cache *PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
+func Fill(disk kv.Reader, cache PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
 	page := response.GetPage()
 	if page == nil {
 		return response, nil
 	}
 	s := spanOf(request.GetRead(), page.GetHead().Value())
-	found, cached := cache.get(s)
+	found, cached := cache.Get(s)
 	if !cached {
 		var err error
 		if found, err = newLedger(disk, network, board.GroupID(request.GetGroup())).readSpan(s); err != nil {
 			return wire.Refusal(unreadable(err)), err
 		}
-		cache.add(s, found)
+		cache.Add(s, found)
 	}
 	page.Before, page.Posts = found.before, found.posts
 	return response, nil
 }
 
-func (l ledger) readSpan(s span) (page contents, err error) {
+func (l ledger) readSpan(s Span) (page Contents, err error) {
 	if s.from > 1 {
 		before, err := l.readEntry(s.thread, s.from-1)
 		if err != nil {
-			return contents{}, err
+			return Contents{}, err
 		}
 		page.before = slices.Clone(before.Link[:])
 	}

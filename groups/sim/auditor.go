@@ -98,7 +98,7 @@ func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
 		Kind:  &wire.Request_Read{Read: &wire.Read{Thread: thread, From: head.GetCount(), Bare: true}},
 	}
 	holds := func(d *disk) bool {
-		response, _ := replica.Fill(&d.Memory, nil, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
+		response, _ := replica.Fill(&d.Memory, pageCache{}, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
 		page := response.GetPage() // nil if the post is missing
 		if len(page.GetPosts()) == 0 {
 			return false

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"kairan/board"
+	"kairan/groups/replica"
 	"kairan/storage/kv"
 )
 
@@ -39,3 +40,13 @@ func (d *disk) Scan(prefix, from []byte, visit func(key, value []byte) bool) err
 	}
 	return d.Memory.Scan(prefix, from, visit)
 }
+
+// A pageCache is a [replica.PageCache] that forgets nothing.
+type pageCache map[replica.Span]replica.Contents
+
+func (c pageCache) Get(span replica.Span) (replica.Contents, bool) {
+	contents, ok := c[span]
+	return contents, ok
+}
+
+func (c pageCache) Add(span replica.Span, contents replica.Contents) { c[span] = contents }

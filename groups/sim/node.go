@@ -35,7 +35,7 @@ type node struct {
 type process struct {
 	replica, manager *driver
 	member           *replica.Replica
-	pages            *replica.PageCache
+	pages            pageCache
 	managing         *manager.Manager
 	leaving          bool
 	paused           bool
@@ -70,7 +70,7 @@ func (n *node) start() {
 		n.wipe()
 		member, err = n.loadReplica()
 	}
-	p := &process{member: member, pages: replica.NewPageCache()}
+	p := &process{member: member, pages: pageCache{}}
 	if err == nil && n.isManager() {
 		p.managing, err = manager.Load(manager.Config{Authority: n.authority, Name: "sim", Store: n.disk.id, Disk: n.managerDisk})
 	}
