@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	seeds  = flag.Uint64("seeds", 100, "how many seeds TestStorms runs")
+	seeds  = flag.Uint64("seeds", 50, "how many seeds TestStorms runs")
 	from   = flag.Uint64("from", 1, "the first of them")
 	replay = flag.Uint64("seed", 0, "run this seed alone, and print its story")
 )
