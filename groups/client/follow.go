@@ -32,7 +32,7 @@ func (r *reading) follow(ctx context.Context, read *wire.Read) error {
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case !transient(err):
+		case !transient(err) && !errors.Is(err, board.ErrUnreachable): // a follower outwaits any silence
 			return err
 		case r.thread.read != before:
 			pause, patience = firstPause, followPatience
@@ -70,11 +70,10 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 		if err := r.receive(response); err != nil {
 			return err
 		}
+		before := r.thread.read
 		news, err := r.accept(answer{response, member}, next())
-		if err == nil && len(news.posts) > 0 {
-			if err = r.deliver(ctx, news); err != nil {
-				return hopeless{err} // the head has moved on, so carrying on would leave a gap
-			}
+		if err == nil {
+			err = r.deliverNews(ctx, before, news)
 		}
 		switch {
 		case err != nil:
@@ -96,19 +95,37 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 	return err
 }
 
+// deliverNews delivers the posts after a head. If it fails, the reading steps
+// back to the last one delivered, so that the next try leaves no gap.
+func (r *reading) deliverNews(ctx context.Context, before board.Head, news chain) error {
+	if len(news.posts) == 0 {
+		return nil
+	}
+	each, delivered := r.each, before
+	defer func() { r.each = each }()
+	r.each = func(page Page) error {
+		delivered = page.Posts[len(page.Posts)-1].Head()
+		return each(page)
+	}
+	err := r.deliver(ctx, news)
+	if err != nil {
+		r.thread.read = delivered
+	}
+	return err
+}
+
 // finish delivers the rest of a closed thread, and says where it goes on.
 func (r *reading) finish(ctx context.Context, read *wire.Read) error {
 	r.lookForNext(ctx, r.lookupDeadline()) // a continuation comes a moment after the closing
 	rest := read.Beyond(wire.HeadOf(r.thread.read))
 	rest.Await, r.choose = false, r.onlyMain
-	switch last, err := r.fetch(ctx, r.choose, rest); {
-	case errors.Is(err, board.ErrClosed): // this home has seen more than the archive has
-	case err != nil:
+	before := r.thread.read
+	last, err := r.fetch(ctx, r.choose, rest)
+	if err == nil {
+		err = r.deliverNews(ctx, before, last)
+	}
+	if err != nil && !errors.Is(err, board.ErrClosed) { // which says that this home has seen more than the archive has
 		return err
-	case len(last.posts) > 0:
-		if err := r.deliver(ctx, last); err != nil {
-			return hopeless{err}
-		}
 	}
 	return board.Errorf(board.ErrClosed, "%s is closed", r.thread.placement.Alias).WithHint("%s", whereNext(r.next))
 }

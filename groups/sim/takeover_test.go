@@ -2,13 +2,17 @@ package sim
 
 import (
 	"context"
+	"math"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"kairan/board"
 	"kairan/groups"
+	"kairan/groups/wire"
 )
 
 const briefPause = 20 * time.Millisecond
@@ -178,4 +182,30 @@ func TestAStalledPostSaysWhy(t *testing.T) {
 	s.pass(5 * time.Second)
 	err := s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 5*time.Second) })
 	assert.ErrorContains(t, err, s.ring[2].peer().Short()+" does not answer, and only the manager can")
+}
+
+func TestAFollowerCutOffAmidLongNewsLeavesNoGap(t *testing.T) {
+	s := newScene(t, 3)
+	follower := s.addPerson(false)
+	follower.do(follower.follow)
+	s.pass(time.Second)
+	// Only the writer's requests get answers, until there is more news than one page holds.
+	cutOff := board.Errorf(board.ErrUnreachable, "cut off").Proto()
+	pages := 0
+	for _, n := range s.nodes {
+		n.lie = func(response *wire.Response) {
+			if response.GetPage() != nil {
+				if pages--; pages < 0 {
+					response.Problem, response.Kind = cutOff, nil
+				}
+			}
+		}
+	}
+	s.write(s.owner, slices.Repeat([]string{longText}, 50)...)
+	pages = 1
+	s.pass(30 * time.Second)
+	require.Greater(t, int(s.thread.seen[follower]), 1)
+	require.Less(t, int(s.thread.seen[follower]), 51)
+	pages = math.MaxInt
+	s.await("the rest", func() bool { return s.thread.seen[follower] == 51 })
 }
