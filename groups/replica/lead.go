@@ -74,11 +74,9 @@ func (l *lead) flush(now time.Time) {
 	if l.alone() {
 		l.stamped, l.lapped = l.tip().seq, now
 	}
-	if durable := min(l.stamped, l.saved()); durable >= l.opening && durable > l.base.seq {
+	if durable := min(l.stamped, l.saved()); durable >= l.opening {
 		l.confirmed = durable
 		l.confirm(durable)
-		l.Continue() // the receipts go first, so that their authors work while the next batch is checked
-		return
 	}
 	for l.opened() && l.room() > 0 && l.batchIsRipe(now) {
 		l.order(now)

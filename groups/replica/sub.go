@@ -51,13 +51,16 @@ func (s *sub) takeRound(round *wire.Round, roster board.Seal) {
 	s.arrived = append(s.arrived, round)
 }
 
-// absorbRounds checks what has come, but only after it and any stamp that is due
-// have been sent on, so that the members work side by side.
+// absorbRounds checks what has come, but only once it has been passed on, so
+// that the subs check it side by side.
 func (s *sub) absorbRounds(now time.Time) {
 	for _, round := range s.passedOn {
 		s.absorbRound(now, round)
 	}
 	s.passedOn, s.arrived = s.arrived, nil
+	if s.neighbour(+1) == s.roster.Main() && len(s.passedOn) > 0 {
+		s.absorbRounds(now)
+	}
 	if len(s.passedOn) > 0 {
 		s.Continue()
 	}
