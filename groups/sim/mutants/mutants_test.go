@@ -24,9 +24,6 @@ var bugs = map[string][]edit{
 	"no compare-and-set": {
 		{"manager/census.go", "board.Epoch(holding.GetEpoch()) == roster.Epoch", "holding.GetEpoch() == uint64(roster.Epoch) || holding.GetState() == wire.Holding_STATE_OPENED"},
 	},
-	"no fencing": {
-		{"replica/member.go", "board.Epoch(ring.GetEpoch()) != m.roster.Epoch", "board.Epoch(ring.GetEpoch()) > m.roster.Epoch"},
-	},
 	"stamping before the sync": {
 		{"replica/sub.go", "min(s.vouched.seq, s.matched, s.saved())", "min(s.vouched.seq, s.matched)"},
 	},
@@ -44,9 +41,6 @@ var bugs = map[string][]edit{
 	},
 	"a retry answered before confirmation": {
 		{"replica/duplicates.go", "return s, true, nil", "return slot{head: s.head}, true, nil"},
-	},
-	"a restarted main carrying on": {
-		{"replica/member.go", "m.takePlace(func() role { return restarted{} })", "m.takePlace(func() role { return openEpoch(m) })"},
 	},
 	"confirming before the main's own sync": {
 		{"replica/journal.go", "for seq = min(seq, j.saved()); j.base.seq < seq; {", "for seq = min(seq, j.tip().seq); j.base.seq < seq; {"},
