@@ -20,8 +20,16 @@ type auditor struct {
 	numbers  map[board.PostID]board.Number
 	rosters  map[board.Epoch]board.Roster
 	latest   map[board.GroupID]board.Roster // as far as the manager has told anyone
+	promised map[promiser]board.Epoch       // the newest epoch in which each has stamped
 	notes    []string
+	honest   bool                                   // nobody lies, so nobody has cause to refuse a history
 	listener func(from *node, letter groups.Letter) // may be nil
+}
+
+// A promiser is one store's part in one group.
+type promiser struct {
+	store board.StoreID
+	group board.GroupID
 }
 
 type threadRecord struct {
@@ -34,12 +42,13 @@ type threadRecord struct {
 
 func newAuditor(w *world) *auditor {
 	return &auditor{
-		world:   w,
-		byAlias: map[board.Alias]*threadRecord{},
-		placed:  map[board.Alias]board.Placement{},
-		numbers: map[board.PostID]board.Number{},
-		rosters: map[board.Epoch]board.Roster{},
-		latest:  map[board.GroupID]board.Roster{},
+		world:    w,
+		byAlias:  map[board.Alias]*threadRecord{},
+		placed:   map[board.Alias]board.Placement{},
+		numbers:  map[board.PostID]board.Number{},
+		rosters:  map[board.Epoch]board.Roster{},
+		latest:   map[board.GroupID]board.Roster{},
+		promised: map[promiser]board.Epoch{},
 	}
 }
 
@@ -120,12 +129,36 @@ func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
 	}
 }
 
-// overhear checks that no epoch is ever given to two member lists.
+// overhear checks what peers say to one another.
 func (a *auditor) overhear(from *node, letter groups.Letter) {
 	if a.listener != nil {
 		a.listener(from, letter)
 	}
-	for _, duty := range letter.Message.GetAssignment().GetDuties() {
+	a.checkEpochs(letter.Message.GetAssignment())
+	a.checkFencing(from, letter.Message.GetRing())
+	for _, holding := range letter.Message.GetReport().GetHoldings() {
+		// Two histories of one epoch mean that an older epoch, or an earlier life of the main, had a say in it.
+		if fault := holding.GetFault(); fault != "" && a.honest {
+			a.fail("%s refuses the history of epoch %d: %s", from.name, holding.GetEpoch(), fault)
+		}
+	}
+}
+
+// checkFencing makes sure that nobody goes back to an epoch that it has left.
+func (a *auditor) checkFencing(from *node, ring *wire.Ring) {
+	if ring.GetStamp() == nil {
+		return
+	}
+	who, epoch := promiser{from.disk.id, board.GroupID(ring.GetGroup())}, board.Epoch(ring.GetEpoch())
+	if epoch < a.promised[who] {
+		a.fail("%s stamped in epoch %d after it had in %d", from.name, epoch, a.promised[who])
+	}
+	a.promised[who] = epoch
+}
+
+// checkEpochs makes sure that no epoch is ever given to two member lists.
+func (a *auditor) checkEpochs(assignment *wire.Assignment) {
+	for _, duty := range assignment.GetDuties() {
 		roster, err := board.OpenRoster(board.Stored{}, duty.GetRoster())
 		if before, used := a.rosters[roster.Epoch]; err != nil || (used && string(before.Seal) != string(roster.Seal)) {
 			a.fail("epoch %d was given twice", roster.Epoch)

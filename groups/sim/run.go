@@ -16,6 +16,7 @@ const healWithin = 90 * time.Second
 func Run(seed uint64, trace io.Writer) error {
 	w := newWorld(seed, trace)
 	defer w.end()
+	w.auditor.honest = true
 	w.scrubEvery = pick(w, 4*time.Second, time.Hour, time.Hour, time.Hour)
 	settings := w.found("replicas", pick(w, "2", "3", "3", "3", "4"), "group-threads", pick(w, "1", "100"), "election", pick(w, "bully", "ring"))
 	// Some networks grow in the storm, and the rest meet it fully grown.

@@ -24,6 +24,15 @@ var bugs = map[string][]edit{
 	"no compare-and-set": {
 		{"manager/census.go", "board.Epoch(holding.GetEpoch()) == roster.Epoch", "holding.GetEpoch() == uint64(roster.Epoch) || holding.GetState() == wire.Holding_STATE_OPENED"},
 	},
+	"no fencing of traffic": {
+		{"replica/member.go", "board.Epoch(ring.GetEpoch()) != m.roster.Epoch", "board.Epoch(ring.GetEpoch()) > m.roster.Epoch"},
+	},
+	"no fencing of rosters": {
+		{"replica/replica.go", "roster.Epoch <= m.roster.Epoch", "roster.Epoch == m.roster.Epoch"},
+	},
+	"a restarted main carrying on": {
+		{"replica/member.go", "return restarted{} })", "return openEpoch(m) })"},
+	},
 	"stamping before the sync": {
 		{"replica/sub.go", "min(s.vouched.seq, s.matched, s.saved())", "min(s.vouched.seq, s.matched)"},
 	},
