@@ -21,7 +21,8 @@ const (
 	ErrAmbiguous     Kind = "ambiguous"     // the name fits several things
 	ErrExists        Kind = "exists"        // the name is taken
 	ErrFull          Kind = "full"          // the thread takes no more posts
-	ErrClosed        Kind = "closed"        // the thread was closed before it was full
+	ErrClosed        Kind = "closed"        // the thread was closed
+	ErrAborted       Kind = "aborted"       // what a transaction expected is not so
 	ErrDenied        Kind = "denied"        // the caller may not do this
 	ErrTooFast       Kind = "too-fast"      // the author is over the posting rate
 	ErrVersion       Kind = "version"       // the other side, or the store, needs another release

@@ -37,6 +37,10 @@ type Roster struct {
 	// had last, but only the manager's archive serves its threads.
 	Closed bool
 	Closes Epoch // the last in which it was open
+	// A retired group has handed all its threads to others, and is no more.
+	Retired bool
+	// Family is the group whose load began the splits that made this one, or 0.
+	Family GroupID
 	Seal   Seal
 }
 
@@ -58,6 +62,9 @@ func (r Roster) Holds(peer PeerID, store StoreID) bool {
 func (r Roster) String() string {
 	if r.Closed {
 		return "closed"
+	}
+	if r.Retired {
+		return "retired"
 	}
 	names := make([]string, len(r.Members))
 	for i, member := range r.Members {
@@ -86,7 +93,10 @@ func (r Roster) peers(joining bool) []PeerID {
 
 // SealRoster seals a roster.
 func (a Authority) SealRoster(r Roster) Roster {
-	record := &boardpb.Roster{Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto(), Closed: r.Closed, Closes: uint64(r.Closes)}
+	record := &boardpb.Roster{
+		Group: uint32(r.Group), Epoch: uint64(r.Epoch), Rules: r.Rules.proto(),
+		Closed: r.Closed, Closes: uint64(r.Closes), Retired: r.Retired, Family: uint32(r.Family),
+	}
 	for _, member := range r.Members {
 		record.Members = append(record.Members, &boardpb.Member{Peer: member.Peer[:], Store: member.Store[:], Joining: member.Joining})
 	}
@@ -101,12 +111,14 @@ func OpenRoster(opener Opener, seal Seal) (Roster, error) {
 		return Roster{}, err
 	}
 	roster := Roster{
-		Group:  GroupID(record.GetGroup()),
-		Epoch:  Epoch(record.GetEpoch()),
-		Rules:  rulesFrom(record.GetRules()),
-		Closed: record.GetClosed(),
-		Closes: Epoch(record.GetCloses()),
-		Seal:   seal,
+		Group:   GroupID(record.GetGroup()),
+		Epoch:   Epoch(record.GetEpoch()),
+		Rules:   rulesFrom(record.GetRules()),
+		Closed:  record.GetClosed(),
+		Closes:  Epoch(record.GetCloses()),
+		Retired: record.GetRetired(),
+		Family:  GroupID(record.GetFamily()),
+		Seal:    seal,
 	}
 	for _, member := range record.GetMembers() {
 		roster.Members = append(roster.Members, Member{

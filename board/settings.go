@@ -19,6 +19,16 @@ const (
 	RingElection
 )
 
+// A Concurrency is how transactions keep out of one another's way.
+type Concurrency uint32
+
+// The concurrency controls.
+const (
+	Locking Concurrency = iota
+	Timestamp
+	Optimistic
+)
+
 // Rules are the settings that a group enforces. They travel in its roster, so
 // all members hold the same ones.
 type Rules struct {
@@ -32,12 +42,18 @@ type Settings struct {
 	Replicas     uint32        // volunteers in a group
 	GroupThreads uint32        // threads in a group before new ones start another
 	RecoverAfter time.Duration // how long a group may be silent before it is closed
+	Concurrency  Concurrency
+	SplitLoad    uint32        // requests a second at which a group is split; 0 for never
+	MergeAfter   time.Duration // how long its halves must be calm to be merged again
 	Rules
 }
 
 // DefaultSettings are those of a new network.
 func DefaultSettings() Settings {
-	return Settings{Replicas: 3, GroupThreads: 100, RecoverAfter: 24 * time.Hour, Rules: Rules{MaxPosts: 1000, Rate: 3000}}
+	return Settings{
+		Replicas: 3, GroupThreads: 100, RecoverAfter: 24 * time.Hour, SplitLoad: 1000, MergeAfter: time.Minute,
+		Rules: Rules{MaxPosts: 1000, Rate: 3000},
+	}
 }
 
 // MaxPosts is the highest value of the max-posts setting.
@@ -60,6 +76,11 @@ func AllSettings() []Setting {
 		count("max-posts", "posts in a thread", 1, MaxPosts, func(s *Settings) *uint32 { return &s.MaxPosts }),
 		count("rate", "posts and threads a minute per author; 0 lifts it", 0, 1_000_000, func(s *Settings) *uint32 { return &s.Rate }),
 		choice("election", "how a group nominates a new main", []string{"bully", "ring"}, func(s *Settings) *Election { return &s.Election }),
+		choice("concurrency", "how transactions keep out of one another's way", []string{"locking", "timestamp", "optimistic"},
+			func(s *Settings) *Concurrency { return &s.Concurrency }),
+		count("split-load", "requests a second at which a group is split; 0 for never", 0, 1_000_000, func(s *Settings) *uint32 { return &s.SplitLoad }),
+		period("merge-after", "how long the halves of a split must be calm to be merged again", 5*time.Second, 8760*time.Hour,
+			func(s *Settings) *time.Duration { return &s.MergeAfter }),
 		period("recover-after", "how long a group may be silent before its threads are continued elsewhere", 10*time.Second, 8760*time.Hour,
 			func(s *Settings) *time.Duration { return &s.RecoverAfter }),
 	}
@@ -79,7 +100,7 @@ func count(key, meaning string, least, most uint32, field func(*Settings) *uint3
 
 func choice[T ~uint32](key, meaning string, names []string, field func(*Settings) *T) Setting {
 	return Setting{
-		Key: key, Meaning: meaning, Takes: strings.Join(names, " or "),
+		Key: key, Meaning: meaning, Takes: strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1],
 		get: func(s Settings) string { return names[min(int(*field(&s)), len(names)-1)] },
 		set: func(s *Settings, text string) bool {
 			at := slices.Index(names, text)
@@ -124,7 +145,15 @@ func (s Settings) With(key, value string) (Settings, error) {
 
 // Proto returns the settings' protobuf form.
 func (s Settings) Proto() *boardpb.Settings {
-	return &boardpb.Settings{Replicas: s.Replicas, GroupThreads: s.GroupThreads, RecoverAfterS: uint32(s.RecoverAfter / time.Second), Rules: s.proto()}
+	return &boardpb.Settings{
+		Replicas:      s.Replicas,
+		GroupThreads:  s.GroupThreads,
+		RecoverAfterS: uint32(s.RecoverAfter / time.Second),
+		Concurrency:   uint32(s.Concurrency),
+		SplitLoad:     s.SplitLoad,
+		MergeAfterS:   uint32(s.MergeAfter / time.Second),
+		Rules:         s.proto(),
+	}
 }
 
 // SettingsFrom is the inverse of [Settings.Proto].
@@ -133,6 +162,9 @@ func SettingsFrom(record *boardpb.Settings) Settings {
 		Replicas:     record.GetReplicas(),
 		GroupThreads: record.GetGroupThreads(),
 		RecoverAfter: time.Duration(record.GetRecoverAfterS()) * time.Second,
+		Concurrency:  Concurrency(record.GetConcurrency()),
+		SplitLoad:    record.GetSplitLoad(),
+		MergeAfter:   time.Duration(record.GetMergeAfterS()) * time.Second,
 		Rules:        rulesFrom(record.GetRules()),
 	}
 }

@@ -10,14 +10,20 @@ import (
 
 func TestEachKeyChangesItsOwnSetting(t *testing.T) {
 	var settings Settings
-	changes := map[string]string{"replicas": "5", "group-threads": "6", "max-posts": "7", "rate": "8", "election": "ring", "recover-after": "90m"}
+	changes := map[string]string{
+		"replicas": "5", "group-threads": "6", "max-posts": "7", "rate": "8", "election": "ring", "recover-after": "90m",
+		"concurrency": "optimistic", "split-load": "9", "merge-after": "10s",
+	}
 	require.Len(t, AllSettings(), len(changes))
 	for key, value := range changes {
 		var err error
 		settings, err = settings.With(key, value)
 		require.NoError(t, err)
 	}
-	want := Settings{Replicas: 5, GroupThreads: 6, RecoverAfter: 90 * time.Minute, Rules: Rules{MaxPosts: 7, Rate: 8, Election: RingElection}}
+	want := Settings{
+		Replicas: 5, GroupThreads: 6, RecoverAfter: 90 * time.Minute, Concurrency: Optimistic, SplitLoad: 9, MergeAfter: 10 * time.Second,
+		Rules: Rules{MaxPosts: 7, Rate: 8, Election: RingElection},
+	}
 	assert.Equal(t, want, settings)
 	assert.Equal(t, settings, SettingsFrom(settings.Proto()))
 }
@@ -30,6 +36,9 @@ func TestSettingsKeepToTheirRanges(t *testing.T) {
 		"max-posts":     {[]string{"1", "10000"}, []string{"0", "10001"}},
 		"rate":          {[]string{"0", "1000000"}, []string{"-1", "1000001"}},
 		"election":      {[]string{"bully", "ring"}, []string{"Ring", "1"}},
+		"concurrency":   {[]string{"locking", "timestamp", "optimistic"}, []string{"none", "2"}},
+		"split-load":    {[]string{"0", "1000000"}, []string{"-1", "1000001"}},
+		"merge-after":   {[]string{"5s", "8760h"}, []string{"4s", "8761h", "60"}},
 		"recover-after": {[]string{"10s", "1m10s", "10m", "1h30m", "8760h"}, []string{"9s", "8761h", "-24h", "24"}},
 	}
 	for _, setting := range AllSettings() {

@@ -47,9 +47,9 @@ func (a *Authors) Admit(id board.AuthorID, seal board.Seal) (*Author, error) {
 	return author, nil
 }
 
-// Charge counts one post or thread against the author's rate. A whole minute's
+// Charge counts posts or threads against the author's rate. A whole minute's
 // allowance may be spent at once.
-func (a *Author) Charge(now time.Time, rules board.Rules) error {
+func (a *Author) Charge(now time.Time, rules board.Rules, posts int) error {
 	if a.owner || rules.Rate == 0 {
 		return nil
 	}
@@ -57,10 +57,13 @@ func (a *Author) Charge(now time.Time, rules board.Rules) error {
 	if a.limiter == nil || a.limiter.Burst() != int(rules.Rate) {
 		a.limiter = rate.NewLimiter(rate.Every(interval), int(rules.Rate))
 	}
-	if a.limiter.AllowN(now, 1) {
+	if a.limiter.AllowN(now, posts) {
 		return nil
 	}
-	wait := time.Duration((1 - a.limiter.TokensAt(now)) * float64(interval))
+	if posts > int(rules.Rate) {
+		return board.Errorf(board.ErrInvalid, "%d posts at once are more than the limit of %d a minute", posts, rules.Rate).WithHint("divide the script into several")
+	}
+	wait := time.Duration((float64(posts) - a.limiter.TokensAt(now)) * float64(interval))
 	return board.Errorf(board.ErrTooFast, "you are posting too fast: the limit is %d a minute", rules.Rate).
 		WithHint("try again in %s", wait.Truncate(time.Second)+time.Second)
 }

@@ -33,6 +33,8 @@ func (s Summary) After(post *board.Post) Summary {
 type Card struct {
 	ID        board.ThreadID
 	Placement board.Placement
+	Closed    bool
+	Successor board.Seal // the placement of the thread that carries it on
 	Summary
 }
 
@@ -40,10 +42,18 @@ type Card struct {
 // can continue a listing that another began.
 type Catalog []*Card
 
-// Add files a card, which the caller may go on updating.
+// Add files a card, unless it is there. The caller may go on updating it.
 func (c *Catalog) Add(card *Card) {
-	at, _ := c.search(card.ID[:])
-	*c = slices.Insert(*c, at, card)
+	if at, found := c.search(card.ID[:]); !found {
+		*c = slices.Insert(*c, at, card)
+	}
+}
+
+// Remove takes a thread's card out.
+func (c *Catalog) Remove(id board.ThreadID) {
+	if at, found := c.search(id[:]); found {
+		*c = slices.Delete(*c, at, at+1)
+	}
 }
 
 func (c Catalog) search(id []byte) (at int, found bool) {
@@ -68,6 +78,7 @@ func (c Catalog) List(request *wire.List) *wire.Listing {
 			continue
 		}
 		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: title, Posts: uint32(card.Head.Count)}
+		row.Group, row.Ownership, row.Closed = uint32(card.Placement.Group), uint32(card.Placement.Ownership), card.Closed
 		if row.Posts > 0 {
 			row.BumpedMs, row.UpdatedMs = card.Bumped.UnixMilli(), card.Updated.UnixMilli()
 		}

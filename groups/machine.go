@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/coord"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
 )
@@ -18,6 +19,10 @@ const (
 	// EagerReportInterval is the same for a peer that is waiting on the manager.
 	EagerReportInterval = 250 * time.Millisecond
 )
+
+// ManagerNode is the manager's place in the mutex on a group that is being split,
+// merged or moved from. The groups that take its threads are the other nodes.
+const ManagerNode coord.Node = 0
 
 // A Machine is a protocol core. Its driver calls one method at a time, and
 // Flush after any run of the others.
@@ -82,7 +87,7 @@ type Answer struct {
 
 // IsForManager reports which of a peer's two machines a message is for.
 func IsForManager(message *wire.Message) bool {
-	return message.GetReport() != nil || message.GetEcho() != nil || message.GetForward() != nil
+	return message.GetReport() != nil || message.GetEcho() != nil || message.GetForward() != nil || message.GetFromMain() != nil
 }
 
 // ExpectsAnswer reports whether a message's addressee always answers it.

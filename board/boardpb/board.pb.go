@@ -442,6 +442,7 @@ type Placement struct {
 	Key           int64                  `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
 	Group         uint32                 `protobuf:"varint,4,opt,name=group,proto3" json:"group,omitempty"`
 	Continues     int64                  `protobuf:"varint,5,opt,name=continues,proto3" json:"continues,omitempty"` // the key of the thread of that board which this one carries on
+	Ownership     uint32                 `protobuf:"varint,6,opt,name=ownership,proto3" json:"ownership,omitempty"` // from 1, and one higher with each move
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -507,6 +508,13 @@ func (x *Placement) GetGroup() uint32 {
 func (x *Placement) GetContinues() int64 {
 	if x != nil {
 		return x.Continues
+	}
+	return 0
+}
+
+func (x *Placement) GetOwnership() uint32 {
+	if x != nil {
+		return x.Ownership
 	}
 	return 0
 }
@@ -637,6 +645,9 @@ type Settings struct {
 	GroupThreads  uint32                 `protobuf:"varint,2,opt,name=group_threads,json=groupThreads,proto3" json:"group_threads,omitempty"`
 	Rules         *Rules                 `protobuf:"bytes,3,opt,name=rules,proto3" json:"rules,omitempty"`
 	RecoverAfterS uint32                 `protobuf:"varint,4,opt,name=recover_after_s,json=recoverAfterS,proto3" json:"recover_after_s,omitempty"`
+	Concurrency   uint32                 `protobuf:"varint,5,opt,name=concurrency,proto3" json:"concurrency,omitempty"`
+	SplitLoad     uint32                 `protobuf:"varint,6,opt,name=split_load,json=splitLoad,proto3" json:"split_load,omitempty"`
+	MergeAfterS   uint32                 `protobuf:"varint,7,opt,name=merge_after_s,json=mergeAfterS,proto3" json:"merge_after_s,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -699,6 +710,27 @@ func (x *Settings) GetRecoverAfterS() uint32 {
 	return 0
 }
 
+func (x *Settings) GetConcurrency() uint32 {
+	if x != nil {
+		return x.Concurrency
+	}
+	return 0
+}
+
+func (x *Settings) GetSplitLoad() uint32 {
+	if x != nil {
+		return x.SplitLoad
+	}
+	return 0
+}
+
+func (x *Settings) GetMergeAfterS() uint32 {
+	if x != nil {
+		return x.MergeAfterS
+	}
+	return 0
+}
+
 type Roster struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
@@ -707,6 +739,8 @@ type Roster struct {
 	Rules         *Rules                 `protobuf:"bytes,4,opt,name=rules,proto3" json:"rules,omitempty"`
 	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
 	Closes        uint64                 `protobuf:"varint,6,opt,name=closes,proto3" json:"closes,omitempty"` // the last epoch of a closed group
+	Retired       bool                   `protobuf:"varint,7,opt,name=retired,proto3" json:"retired,omitempty"`
+	Family        uint32                 `protobuf:"varint,8,opt,name=family,proto3" json:"family,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -779,6 +813,20 @@ func (x *Roster) GetClosed() bool {
 func (x *Roster) GetCloses() uint64 {
 	if x != nil {
 		return x.Closes
+	}
+	return 0
+}
+
+func (x *Roster) GetRetired() bool {
+	if x != nil {
+		return x.Retired
+	}
+	return false
+}
+
+func (x *Roster) GetFamily() uint32 {
+	if x != nil {
+		return x.Family
 	}
 	return 0
 }
@@ -1042,13 +1090,14 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x06Thread\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\fR\x06author\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
-	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"\x98\x01\n" +
+	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"\xb6\x01\n" +
 	"\tPlacement\x12/\n" +
 	"\x06thread\x18\x01 \x01(\v2\x17.kairan.board.v1.ThreadR\x06thread\x12\x14\n" +
 	"\x05board\x18\x02 \x01(\tR\x05board\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\x03R\x03key\x12\x14\n" +
 	"\x05group\x18\x04 \x01(\rR\x05group\x12\x1c\n" +
-	"\tcontinues\x18\x05 \x01(\x03R\tcontinues\"L\n" +
+	"\tcontinues\x18\x05 \x01(\x03R\tcontinues\x12\x1c\n" +
+	"\townership\x18\x06 \x01(\rR\townership\"L\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\fR\x05store\x12\x18\n" +
@@ -1056,19 +1105,25 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x05Rules\x12\x1b\n" +
 	"\tmax_posts\x18\x01 \x01(\rR\bmaxPosts\x12\x12\n" +
 	"\x04rate\x18\x02 \x01(\rR\x04rate\x12\x1a\n" +
-	"\belection\x18\x03 \x01(\rR\belection\"\xa1\x01\n" +
+	"\belection\x18\x03 \x01(\rR\belection\"\x86\x02\n" +
 	"\bSettings\x12\x1a\n" +
 	"\breplicas\x18\x01 \x01(\rR\breplicas\x12#\n" +
 	"\rgroup_threads\x18\x02 \x01(\rR\fgroupThreads\x12,\n" +
 	"\x05rules\x18\x03 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12&\n" +
-	"\x0frecover_after_s\x18\x04 \x01(\rR\rrecoverAfterS\"\xc5\x01\n" +
+	"\x0frecover_after_s\x18\x04 \x01(\rR\rrecoverAfterS\x12 \n" +
+	"\vconcurrency\x18\x05 \x01(\rR\vconcurrency\x12\x1d\n" +
+	"\n" +
+	"split_load\x18\x06 \x01(\rR\tsplitLoad\x12\"\n" +
+	"\rmerge_after_s\x18\a \x01(\rR\vmergeAfterS\"\xf7\x01\n" +
 	"\x06Roster\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x121\n" +
 	"\amembers\x18\x03 \x03(\v2\x17.kairan.board.v1.MemberR\amembers\x12,\n" +
 	"\x05rules\x18\x04 \x01(\v2\x16.kairan.board.v1.RulesR\x05rules\x12\x16\n" +
 	"\x06closed\x18\x05 \x01(\bR\x06closed\x12\x16\n" +
-	"\x06closes\x18\x06 \x01(\x04R\x06closes\"1\n" +
+	"\x06closes\x18\x06 \x01(\x04R\x06closes\x12\x18\n" +
+	"\aretired\x18\a \x01(\bR\aretired\x12\x16\n" +
+	"\x06family\x18\b \x01(\rR\x06family\"1\n" +
 	"\x05Board\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\";\n" +

@@ -68,9 +68,8 @@ func (w *Workspace) Read(object Object) (Value, error) {
 	if err := w.reach(object, Shared); err != nil {
 		return nil, err
 	}
-	p := w.copy(object)
-	p.relied = true
-	return p.value, nil
+	w.rely(object)
+	return w.copy(object).value, nil
 }
 
 // Write changes an object. If [Apply] refuses, nothing changes.
@@ -83,7 +82,7 @@ func (w *Workspace) Write(object Object, change Change) error {
 	p := w.copy(object)
 	value, err := w.apply(p.value, change)
 	if err != nil {
-		p.relied = true
+		w.rely(object)
 		return err
 	}
 	p.value, w.writes = value, append(w.writes, Write{Object: object, Change: change})
@@ -98,7 +97,7 @@ func (w *Workspace) End() error {
 	if w.isOver() || w.parent == nil {
 		return ErrEnded
 	}
-	w.close()
+	w.over = true
 	changed := func(object Object) bool {
 		p := w.copies[object]
 		return p.relied && !bytes.Equal(p.found, w.parent.copy(object).value)
@@ -114,7 +113,7 @@ func (w *Workspace) End() error {
 		}
 		var err error
 		if values[write.Object], err = w.apply(value, write.Change); err != nil {
-			w.parent.copy(write.Object).relied = true
+			w.parent.rely(write.Object)
 			return ErrConflict
 		}
 	}
@@ -129,19 +128,15 @@ func (w *Workspace) End() error {
 func (w *Workspace) Abort() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if !w.isOver() {
-		w.close()
-		w.writes = nil
+	if !w.over {
+		w.over, w.writes = true, nil
 	}
 }
 
-// close passes on what was read, since that counts even if it led to an abort.
-func (w *Workspace) close() {
-	w.over = true
-	for _, object := range w.touched {
-		if w.parent != nil && w.copies[object].relied {
-			w.parent.copy(object).relied = true
-		}
+// rely counts a read at every level, since it has its say even if it leads to an abort.
+func (w *Workspace) rely(object Object) {
+	for ; w != nil; w = w.parent {
+		w.copy(object).relied = true
 	}
 }
 

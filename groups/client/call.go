@@ -86,6 +86,11 @@ func (c *Client) receive(response *wire.Response) error {
 			return board.Errorf(board.ErrContradiction, "a server sent a false member list: %v", err)
 		}
 	}
+	if seal := response.GetPlacement(); seal != nil {
+		if _, err := c.learnPlacement(seal); err != nil {
+			return err
+		}
+	}
 	return response.Err()
 }
 
@@ -122,8 +127,3 @@ func (c *Client) within(deadline time.Time, patience time.Duration) time.Duratio
 }
 
 func (c *Client) lookupDeadline() time.Time { return c.network.Now().Add(lookupTimeout) }
-
-// toGroup addresses a request to the members of a roster.
-func toGroup(roster board.Roster, request *wire.Request) *wire.Request {
-	return &wire.Request{Group: uint32(roster.Group), Epoch: uint64(roster.Epoch), Kind: request.GetKind()}
-}

@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	errNotAsLinked  = errors.New("its posts are not those that the links name")
-	errWithheld     = errors.New("it left out posts that were asked for")
-	errNotTheAuthor = errors.New("its first post is not by the thread's author")
+	errNotAsLinked    = errors.New("its posts are not those that the links name")
+	errWithheld       = errors.New("it left out posts that were asked for")
+	errFalseSuccessor = errors.New("the thread that it names as the next is not")
+	errNotTheAuthor   = errors.New("its first post is not by the thread's author")
 )
 
 // A chain is a page whose links have been checked.

@@ -53,11 +53,13 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 	if complete() {
 		return errRangeComplete
 	}
-	roster, err := r.route(ctx, r.lookupDeadline(), r.thread.placement.Group)
+	roster, err := r.route(ctx, r.lookupDeadline())
 	if err != nil {
 		return err
 	}
-	if roster.Closed {
+	if r.leftClosedGroup(ctx) {
+		return errTryAnother
+	} else if roster.Closed {
 		return r.finish(ctx, read)
 	}
 	members, _, err := r.choose(roster)
@@ -66,7 +68,7 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 	}
 	member := r.turns.order(r.network.Now(), members)[0]
 	next := func() *wire.Read { return read.Beyond(wire.HeadOf(r.thread.read)) }
-	err = r.network.Subscribe(ctx, Call{To: member, Request: toGroup(roster, readRequest(next())), Patience: patience}, func(response *wire.Response) error {
+	err = r.network.Subscribe(ctx, Call{To: member, Request: r.address(roster, readRequest(next())), Patience: patience}, func(response *wire.Response) error {
 		if err := r.receive(response); err != nil {
 			return err
 		}
@@ -80,6 +82,8 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 			return err
 		case complete():
 			return errRangeComplete
+		case r.closed:
+			return r.errClosed()
 		case news.stale:
 			return errTryAnother
 		}
@@ -101,15 +105,11 @@ func (r *reading) deliverNews(ctx context.Context, before board.Head, news chain
 	if len(news.posts) == 0 {
 		return nil
 	}
-	each, delivered := r.each, before
-	defer func() { r.each = each }()
-	r.each = func(page Page) error {
-		delivered = page.Posts[len(page.Posts)-1].Head()
-		return each(page)
-	}
-	err := r.deliver(ctx, news)
+	delivered, err := r.deliver(ctx, news)
 	if err != nil {
-		r.thread.read = delivered
+		if r.thread.read = before; delivered > 0 {
+			r.thread.read = news.posts[delivered-1].Head()
+		}
 	}
 	return err
 }
@@ -127,5 +127,9 @@ func (r *reading) finish(ctx context.Context, read *wire.Read) error {
 	if err != nil && !errors.Is(err, board.ErrClosed) { // which says that this home has seen more than the archive has
 		return err
 	}
-	return board.Errorf(board.ErrClosed, "%s is closed", r.thread.placement.Alias).WithHint("%s", whereNext(r.next))
+	return r.errClosed()
+}
+
+func (r *reading) errClosed() error {
+	return board.Errorf(board.ErrClosed, "%s is closed", r.alias).WithHint("%s", whereNext(r.next))
 }

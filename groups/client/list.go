@@ -28,7 +28,9 @@ type Listed struct {
 	Group   board.GroupID
 	Bumped  time.Time // the last post without sage
 	Updated time.Time // the last post
-	Closed  bool      // its group was given up, so it takes no posts
+	Closed  bool      // it takes no more posts
+
+	ownership board.Ownership
 }
 
 // A Listing is threads, last bumped first, and why it may be incomplete.
@@ -63,6 +65,9 @@ func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, 
 		})
 	}
 	_ = asking.Wait() // each group's failure is kept apart
+	if managerErr == nil && c.network.Now().Before(deadline) && slices.Contains(failures, error(errRetired)) {
+		return c.list(ctx, deadline, name, query)
+	}
 	if !slices.Contains(failures, nil) {
 		return Listing{}, cmp.Or(managerErr, cmp.Or(failures...))
 	}
@@ -78,8 +83,18 @@ func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, 
 			listing.Warnings = append(listing.Warnings, fmt.Sprintf("some threads are missing: %v", failures[i]))
 		}
 	}
+	listing.Threads = newestOfEach(listing.Threads)
 	slices.SortFunc(listing.Threads, bumpOrder)
 	return listing, nil
+}
+
+// newestOfEach keeps one line of a thread that two groups list, as they do just after a move.
+func newestOfEach(threads []Listed) []Listed {
+	slices.SortFunc(threads, func(a, b Listed) int {
+		return cmp.Or(cmp.Compare(a.Thread.Key, b.Thread.Key), cmp.Compare(a.Thread.Board, b.Thread.Board),
+			cmp.Compare(b.ownership, a.ownership), cmp.Compare(b.Posts, a.Posts))
+	})
+	return slices.CompactFunc(threads, func(a, b Listed) bool { return a.Thread == b.Thread })
 }
 
 func bumpOrder(a, b Listed) int {
@@ -89,12 +104,12 @@ func bumpOrder(a, b Listed) int {
 func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error) {
 	group, archived := board.GroupID(list.GetGroup()), false
 	listing, err := gather(list, func(request *wire.Request) (*wire.Response, error) {
-		got, err := c.askMembers(ctx, group, c.anyMember, request)
+		got, err := (&way{Client: c, group: group}).askMembers(ctx, c.anyMember, request)
 		archived = got.stale() && c.isArchive(group, got.member)
 		return got.Response, err
 	})
-	for i := range listing.Threads {
-		listing.Threads[i].Closed = c.memory.isClosed(group)
+	for i, thread := range listing.Threads {
+		listing.Threads[i].Closed = thread.Closed || c.memory.isClosed(thread.Group)
 	}
 	if archived {
 		listing.Warnings = []string{fmt.Sprintf("group %d is silent, so its threads are listed from the archive, which may lack the newest", group)}
@@ -117,7 +132,7 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 		}
 		page := response.GetListing()
 		for _, row := range page.GetRows() {
-			if listed, err := listedFrom(board.GroupID(list.GetGroup()), row); err == nil {
+			if listed, err := listedFrom(row); err == nil {
 				listing.Threads = append(listing.Threads, listed)
 			}
 		}
@@ -132,15 +147,17 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 	return Listing{}, board.Errorf(board.ErrContradiction, "the list of group %d does not end", list.GetGroup())
 }
 
-func listedFrom(group board.GroupID, row *wire.Row) (Listed, error) {
+func listedFrom(row *wire.Row) (Listed, error) {
 	alias, err := board.ParseAlias(fmt.Sprintf("%s/%d", row.GetBoard(), row.GetKey()))
 	listed := Listed{
-		Thread:  alias,
-		Title:   row.GetTitle(),
-		Posts:   board.Number(row.GetPosts()),
-		Group:   group,
-		Bumped:  time.UnixMilli(row.GetBumpedMs()),
-		Updated: time.UnixMilli(row.GetUpdatedMs()),
+		Thread:    alias,
+		Title:     row.GetTitle(),
+		Posts:     board.Number(row.GetPosts()),
+		Group:     board.GroupID(row.GetGroup()),
+		Closed:    row.GetClosed(),
+		ownership: board.Ownership(row.GetOwnership()),
+		Bumped:    time.UnixMilli(row.GetBumpedMs()),
+		Updated:   time.UnixMilli(row.GetUpdatedMs()),
 	}
 	return listed, err
 }

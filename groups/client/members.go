@@ -65,13 +65,13 @@ type answer struct {
 
 func (a answer) stale() bool { return a.GetPage().GetStale() || a.GetListing().GetStale() }
 
-// askMembers puts a request to the chosen members of a group in turn. It
+// askMembers puts a request to the chosen members of the group in turn. It
 // settles for a stale answer only when nobody has a better one.
-func (c *Client) askMembers(ctx context.Context, group board.GroupID, choose choice, request *wire.Request) (best answer, err error) {
-	giveUp := c.lookupDeadline()
-	err = c.retry(ctx, c.network.Now().Add(readTimeout), func(patience time.Duration) error {
-		best, err = c.askGroup(ctx, group, choose, request, patience)
-		if errors.Is(err, board.ErrUnreachable) && !c.network.Now().Before(giveUp) {
+func (w *way) askMembers(ctx context.Context, choose choice, request *wire.Request) (best answer, err error) {
+	giveUp := w.lookupDeadline()
+	err = w.retry(ctx, w.network.Now().Add(readTimeout), func(patience time.Duration) error {
+		best, err = w.askGroup(ctx, choose, request, patience)
+		if errors.Is(err, board.ErrUnreachable) && !w.network.Now().Before(giveUp) {
 			return hopeless{err}
 		}
 		return err
@@ -80,27 +80,30 @@ func (c *Client) askMembers(ctx context.Context, group board.GroupID, choose cho
 }
 
 // askGroup makes one round of attempts for each roster that comes to light.
-func (c *Client) askGroup(ctx context.Context, group board.GroupID, choose choice, request *wire.Request, patience time.Duration) (best answer, _ error) {
+func (w *way) askGroup(ctx context.Context, choose choice, request *wire.Request, patience time.Duration) (best answer, _ error) {
 	for {
-		roster, err := c.route(ctx, c.lookupDeadline(), group)
+		roster, err := w.route(ctx, w.lookupDeadline())
 		if err != nil {
 			return answer{}, err
 		}
 		members, fallback, err := choose(roster)
 		if err == nil {
-			best, err = c.askInTurn(ctx, roster, c.turns.order(c.network.Now(), members), request, patience)
+			best, err = w.askInTurn(ctx, roster, w.turns.order(w.network.Now(), members), request, patience)
+			if w.leftClosedGroup(ctx) {
+				continue
+			}
 			if !transient(err) && !best.stale() {
 				return best, err
 			}
 		}
-		deadline := c.network.Now().Add(watchPatience)
+		deadline := w.network.Now().Add(watchPatience)
 		switch unreachable := errors.Is(err, board.ErrUnreachable); {
-		case unreachable && request.GetRead().GetFresh() && c.awaitTakeover(ctx, deadline, roster, members[0]):
-		case c.reroute(ctx, roster):
-		case unreachable && slices.Equal(members, []board.PeerID{c.manager}) && c.isStopped(c.manager):
+		case unreachable && request.GetRead().GetFresh() && w.awaitTakeover(ctx, deadline, roster, members[0]):
+		case w.reroute(ctx, roster):
+		case unreachable && slices.Equal(members, []board.PeerID{w.manager}) && w.isStopped(w.manager):
 			return answer{}, errManagerStopped
 		case unreachable && len(fallback) > 0:
-			return c.askArchive(ctx, roster, request, patience, err)
+			return w.askArchive(ctx, roster, request, patience, err)
 		default:
 			return best, err
 		}
@@ -113,11 +116,11 @@ type archiveBehind struct{ error }
 
 func (a archiveBehind) Unwrap() error { return a.error }
 
-func (c *Client) askArchive(ctx context.Context, roster board.Roster, request *wire.Request, patience time.Duration, silence error) (answer, error) {
-	response, err := c.callMember(ctx, roster, c.manager, request, patience)
+func (w *way) askArchive(ctx context.Context, roster board.Roster, request *wire.Request, patience time.Duration, silence error) (answer, error) {
+	response, err := w.callMember(ctx, roster, w.manager, request, patience)
 	switch {
 	case err == nil:
-		return answer{response, c.manager}, nil
+		return answer{response, w.manager}, nil
 	case errors.Is(err, board.ErrBusy):
 		refusal := board.Explain(err)
 		return answer{}, archiveBehind{&board.Error{
@@ -130,20 +133,20 @@ func (c *Client) askArchive(ctx context.Context, roster board.Roster, request *w
 	}
 }
 
-func (c *Client) askInTurn(ctx context.Context, roster board.Roster, members []board.PeerID, request *wire.Request, patience time.Duration) (answer, error) {
+func (w *way) askInTurn(ctx context.Context, roster board.Roster, members []board.PeerID, request *wire.Request, patience time.Duration) (answer, error) {
 	var (
 		stale   answer
 		failure error
 	)
 	for _, member := range members {
-		response, err := c.callMember(ctx, roster, member, request, patience)
+		response, err := w.callMember(ctx, roster, member, request, patience)
 		switch got := (answer{response, member}); {
 		case err == nil && got.stale():
 			stale = got
 		case !transient(err):
 			return got, err
 		case errors.Is(err, board.ErrUnreachable):
-			c.turns.shun(c.network.Now(), member)
+			w.turns.shun(w.network.Now(), member)
 			if failure == nil {
 				failure = err
 			}

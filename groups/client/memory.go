@@ -80,7 +80,7 @@ func (m *memory) learnThread(learned view) view {
 	if ok {
 		learned = known.merge(learned)
 	}
-	if !ok || learned.progress != known.progress {
+	if !ok || learned.progress != known.progress || learned.placement.Ownership != known.placement.Ownership {
 		m.threads.Add(alias, learned)
 		m.unsavedThreads[alias] = learned
 	}
@@ -108,6 +108,12 @@ func (m *memory) roster(group board.GroupID) (board.Roster, bool) {
 func (m *memory) isClosed(group board.GroupID) bool {
 	roster, _ := m.roster(group)
 	return roster.Closed
+}
+
+// supersedes reports whether a newer roster of the same group is known.
+func (m *memory) supersedes(roster board.Roster) bool {
+	newest, _ := m.roster(roster.Group)
+	return newest.Epoch > roster.Epoch
 }
 
 // learnRoster keeps a roster if it is genuine and no older than the one known.

@@ -30,54 +30,29 @@ type Receipt struct {
 
 // Post replies to a thread.
 func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Receipt, error) {
-	draft, deadline, err := c.prepare(draft)
-	if err != nil {
+	draft.Name = board.PublicName(draft.Name)
+	if err := draft.Check(); err != nil {
 		return Receipt{}, err
 	}
+	deadline := c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
 	thread, err := c.locate(ctx, deadline, alias)
 	if err != nil {
 		return Receipt{}, err
 	}
-	return c.submit(ctx, deadline, thread, draft, &wire.PostEntry{})
-}
-
-// NewThread starts a thread with its first post.
-func (c *Client) NewThread(ctx context.Context, name board.Name, title string, draft Draft) (Receipt, error) {
-	return c.startThread(ctx, board.Alias{Board: name}, title, draft)
-}
-
-// startThread starts a thread on a board. If after has a key, the new thread
-// carries on that closed one.
-func (c *Client) startThread(ctx context.Context, after board.Alias, title string, draft Draft) (Receipt, error) {
-	name := after.Board
-	draft, deadline, err := c.prepare(draft)
-	if err = cmp.Or(name.Check(), board.CheckTitle(title), err); err != nil {
-		return Receipt{}, err
-	}
-	wanted := board.Thread{Author: c.identity.Key.Author(), Title: title, Nonce: c.nonce(draft, string(name), draft.Text, draft.Name, fmt.Sprint(draft.Sage))}
-	place := &wire.Place{Board: string(name), Thread: wanted.Proto(), Certificate: c.identity.Certificate.Seal, Continues: int64(after.Key)}
-	thread, err := c.askPlacement(ctx, deadline, &wire.Request{Kind: &wire.Request_Place{Place: place}},
-		func(placement board.Placement) bool { return placement.Thread == wanted })
+	post, err := board.NewPost(c.identity.Network, thread.id, c.identity.Key, draft.Content, c.nonce(draft.Key))
 	if err != nil {
 		return Receipt{}, err
 	}
-	return c.submit(ctx, deadline, thread, draft, &wire.PostEntry{Placement: thread.placement.Seal})
+	return c.submit(ctx, deadline, thread, &post)
 }
 
-// prepare checks a draft and fills in its defaults.
-func (c *Client) prepare(draft Draft) (prepared Draft, deadline time.Time, err error) {
-	draft.Name = board.PublicName(draft.Name)
-	draft.Timeout = cmp.Or(draft.Timeout, DefaultTimeout)
-	return draft, c.network.Now().Add(draft.Timeout), draft.Check()
-}
-
-// nonce is random, unless the draft has a key. Then it is the same at every
-// try, yet nobody without the author's secret can work it out.
-func (c *Client) nonce(draft Draft, scope ...string) board.Nonce {
-	if draft.Key == "" {
+// nonce is random, unless there is a key. Then it is the same at every try, yet
+// nobody without the author's secret can work it out.
+func (c *Client) nonce(key string, scope ...string) board.Nonce {
+	if key == "" {
 		return board.Random[board.Nonce]()
 	}
-	digest := board.NewDigest("nonce").Hash(c.identity.Key.Seed()).Bytes([]byte(draft.Key))
+	digest := board.NewDigest("nonce").Hash(c.identity.Key.Seed()).Bytes([]byte(key))
 	for _, part := range scope {
 		digest.Bytes([]byte(part))
 	}
@@ -85,60 +60,61 @@ func (c *Client) nonce(draft Draft, scope ...string) board.Nonce {
 	return board.Nonce(sum[:len(board.Nonce{})])
 }
 
-// submit signs a post once, and sends those same bytes until a main answers.
-func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, draft Draft, entry *wire.PostEntry) (Receipt, error) {
-	post, err := board.NewPost(c.identity.Network, thread.id, c.identity.Key, draft.Content, c.nonce(draft))
-	if err != nil {
-		return Receipt{}, err
-	}
-	entry.Thread, entry.Post = thread.id[:], post.Encode()
+// submit sends the same signed post until a main answers.
+func (c *Client) submit(ctx context.Context, deadline time.Time, thread view, post *board.Post) (_ Receipt, err error) {
+	entry := &wire.PostEntry{Thread: post.Thread[:], Post: post.Encode()}
 	request := &wire.Request{Kind: &wire.Request_Submit{Submit: &wire.Submit{Entry: entry, Certificate: c.identity.Certificate.Seal}}}
 
 	var response *wire.Response
+	w := c.wayTo(thread.placement)
 	err = c.retry(ctx, deadline, func(patience time.Duration) error {
-		response, err = c.askMain(ctx, deadline, thread.placement.Group, request, patience)
+		response, err = w.askMain(ctx, deadline, request, patience)
 		return err
 	})
-	if transient(err) {
+	switch {
+	case transient(err):
 		return Receipt{}, board.Errorf(board.ErrUnconfirmed, "no receipt came: %v", err).
 			WithHint("it may still appear, so retry it only with the same key; `kairan status` shows what is stalled")
-	}
-	if errors.Is(err, board.ErrClosed) {
-		alias := thread.placement.Alias
-		err = board.Errorf(board.ErrClosed, "%s takes no more posts: %v", alias, err).
-			WithHint("%s", whereNext(c.successor(ctx, c.network.Now(), alias)))
-	}
-	if err != nil {
+	case errors.Is(err, board.ErrClosed) && c.memory.isClosed(w.group):
+		return Receipt{}, board.Errorf(board.ErrClosed, "%s takes no more posts: %v", w.alias, err).
+			WithHint("%s", whereNext(c.successor(ctx, c.network.Now(), w.alias)))
+	case err != nil:
 		return Receipt{}, err
 	}
-	thread.posted = response.GetReceipt().GetHead().Value()
-	if thread.posted.Count == 0 {
-		return Receipt{}, board.Errorf(board.ErrContradiction, "the main of group %d sent a receipt without a number", thread.placement.Group)
-	}
-	c.memory.learnThread(thread)
-	return Receipt{Thread: thread.placement.Alias, Number: thread.posted.Count, ID: post.ID, Copies: int(response.GetReceipt().GetCopies())}, nil
+	return c.takeReceipt(thread, post.ID, response.GetReceipt())
 }
 
-// askMain asks a group's main, and follows it through any takeover that comes soon.
-func (c *Client) askMain(ctx context.Context, deadline time.Time, group board.GroupID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
+// takeReceipt notes a head that every later read of the thread must reach.
+func (c *Client) takeReceipt(thread view, post board.PostID, receipt *wire.Receipt) (Receipt, error) {
+	if thread.posted = receipt.GetHead().Value(); thread.posted.Count == 0 {
+		return Receipt{}, board.Errorf(board.ErrContradiction, "the receipt for %s has no number", thread.placement.Alias)
+	}
+	c.memory.learnThread(thread)
+	return Receipt{Thread: thread.placement.Alias, Number: thread.posted.Count, ID: post, Copies: int(receipt.GetCopies())}, nil
+}
+
+// askMain asks the group's main, and follows it through any takeover that comes soon.
+func (w *way) askMain(ctx context.Context, deadline time.Time, request *wire.Request, patience time.Duration) (*wire.Response, error) {
 	for {
-		roster, err := c.route(ctx, deadline, group)
+		roster, err := w.route(ctx, deadline)
 		if err != nil {
 			return nil, err
 		}
-		main := c.mainOf(roster)
-		response, err := c.callMember(ctx, roster, main, request, c.within(deadline, patience))
+		main := w.mainOf(roster)
+		response, err := w.callMember(ctx, roster, main, request, w.within(deadline, patience))
 		unreachable := errors.Is(err, board.ErrUnreachable)
 		switch {
+		case errors.Is(err, board.ErrClosed) && w.leftClosedGroup(ctx):
+			err = board.Errorf(board.ErrMisrouted, "the thread has moved")
 		case !unreachable && !errors.Is(err, board.ErrMisrouted):
 			return response, err
-		case unreachable && c.awaitTakeover(ctx, deadline, roster, main):
-		case unreachable && main == c.manager && c.isStopped(main):
+		case unreachable && w.awaitTakeover(ctx, deadline, roster, main):
+		case unreachable && main == w.manager && w.isStopped(main):
 			return nil, errManagerStopped
-		case !c.reroute(ctx, roster):
+		case !w.reroute(ctx, roster):
 			return nil, err
 		}
-		if !c.network.Now().Before(deadline) {
+		if !w.network.Now().Before(deadline) {
 			return nil, err
 		}
 	}

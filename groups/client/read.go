@@ -28,6 +28,7 @@ type Page struct {
 	Archived bool        // it came from the archive
 	Closed   bool        // the thread takes no more posts
 	Next     board.Alias // the thread that carries on a closed one, if that is known
+	Previous board.Alias // the thread that this one carries on, if any
 }
 
 // Read passes a thread's posts to each, in one page or several. Following a
@@ -37,7 +38,7 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 	if err != nil {
 		return err
 	}
-	r := &reading{Client: c, thread: thread, choose: c.anyMember, each: each}
+	r := &reading{way: c.wayTo(thread.placement), thread: thread, choose: c.anyMember, each: each}
 	read := &wire.Read{Thread: thread.id[:], From: uint32(options.Range.From), To: uint32(options.Range.To), Last: uint32(options.Range.Last)}
 	switch {
 	case options.From != "":
@@ -70,7 +71,7 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 	if len(first.posts) == 0 && !options.Follow {
 		return board.Errorf(board.ErrNotFound, "%s has no post %d", alias, read.GetFrom()).WithHint("its last post is %d", first.head.Count)
 	}
-	if err := r.deliver(ctx, first); err != nil || !options.Follow {
+	if _, err := r.deliver(ctx, first); err != nil || !options.Follow {
 		return err
 	}
 	if options.From == "" {
@@ -81,17 +82,18 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 
 // A reading is one call of Read.
 type reading struct {
-	*Client
+	*way
 	thread view
 	choose choice
 	each   func(Page) error
+	closed bool // as a member says; a closed group's threads are too
 	next   board.Alias
 }
 
-// lookForNext finds out where the thread goes on, if it is closed.
+// lookForNext finds out where the thread goes on, if its group is closed.
 func (r *reading) lookForNext(ctx context.Context, deadline time.Time) {
-	if placement := r.thread.placement; r.next == (board.Alias{}) && r.memory.isClosed(placement.Group) {
-		r.next = r.successor(ctx, deadline, placement.Alias)
+	if r.next == (board.Alias{}) && r.memory.isClosed(r.group) {
+		r.next = r.successor(ctx, deadline, r.alias)
 	}
 }
 
@@ -102,7 +104,7 @@ func readRequest(read *wire.Read) *wire.Request {
 // fetch asks for a page that links through all that this home has seen.
 func (r *reading) fetch(ctx context.Context, choose choice, read *wire.Read) (chain, error) {
 	read.Seen = r.thread.heads()
-	got, err := r.askMembers(ctx, r.thread.placement.Group, choose, readRequest(read))
+	got, err := r.askMembers(ctx, choose, readRequest(read))
 	if err != nil {
 		return chain{}, err
 	}
@@ -115,35 +117,43 @@ func (r *reading) accept(got answer, read *wire.Read) (chain, error) {
 	if err != nil {
 		return chain{}, r.blame(got.member, err)
 	}
+	if seal := got.GetPage().GetSuccessor(); seal != nil {
+		next, err := board.OpenPlacement(r.identity.Network, seal)
+		if err != nil || next.Predecessor() != r.alias {
+			return chain{}, r.blame(got.member, errFalseSuccessor)
+		}
+		r.next = next.Alias
+	}
+	r.closed = r.closed || got.GetPage().GetClosed()
 	r.thread.read, r.thread.linked = checked.head, r.thread.posted.Count
 	r.memory.learnThread(r.thread)
 	return checked, nil
 }
 
 // deliver passes on a chain's posts, fetching the content of those that did
-// not fit in its page.
-func (r *reading) deliver(ctx context.Context, from chain) error {
+// not fit in its page. It returns how many it has passed on.
+func (r *reading) deliver(ctx context.Context, from chain) (delivered int, _ error) {
 	for pending, member := from.posts, from.member; ; {
 		ready := pending[:wholePosts(pending)]
 		if err := r.checkAuthors(ready); err != nil {
-			return r.blame(member, err)
+			return delivered, r.blame(member, err)
 		}
 		r.memory.learnThread(r.thread)
 		placement := r.thread.placement
 		err := r.each(Page{
 			Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready,
-			Stale: from.stale, Archived: r.isArchive(placement.Group, from.member),
-			Closed: r.memory.isClosed(placement.Group), Next: r.next,
+			Stale: from.stale, Archived: r.isArchive(r.group, from.member),
+			Closed: r.closed || r.memory.isClosed(r.group), Next: r.next, Previous: placement.Predecessor(),
 		})
-		if pending = pending[len(ready):]; err != nil || len(pending) == 0 {
-			return err
+		if pending, delivered = pending[len(ready):], delivered+len(ready); err != nil || len(pending) == 0 {
+			return delivered, err
 		}
-		got, err := r.askMembers(ctx, placement.Group, r.choose, readRequest(r.contentRequest(pending, from.head)))
+		got, err := r.askMembers(ctx, r.choose, readRequest(r.contentRequest(pending, from.head)))
 		if err != nil {
-			return err
+			return delivered, err
 		}
 		if member = got.member; !r.fill(pending, got.GetPage()) {
-			return r.blame(member, errNotAsLinked)
+			return delivered, r.blame(member, errNotAsLinked)
 		}
 	}
 }

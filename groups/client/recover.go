@@ -35,8 +35,11 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 		return err
 	}
 	for _, closed := range slices.Backward(threads) {
+		if closed.Closed {
+			continue // it had ended before its group went silent
+		}
 		text := fmt.Sprintf("This continues %s, which was closed when all the peers that held it went silent.", closed.Thread)
-		receipt, err := c.startThread(ctx, closed.Thread, closed.Title, Draft{Content: board.Content{Text: text}, Key: "continuation"})
+		receipt, _, err := c.Next(ctx, closed.Thread, closed.Title, Draft{Content: board.Content{Text: text}, Key: "continuation"})
 		if errors.Is(err, board.ErrClosed) {
 			continue // its continuation's own group was closed, and that recovery carries it on
 		}

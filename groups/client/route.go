@@ -9,27 +9,120 @@ import (
 	"kairan/groups/wire"
 )
 
+var errRetired = hopeless{board.Errorf(board.ErrMisrouted, "the group has handed its threads to others")}
+
+// A way leads to a group, or to whichever group holds a thread.
+type way struct {
+	*Client
+	group     board.GroupID
+	alias     board.Alias // zero for a way to the group itself
+	ownership board.Ownership
+}
+
+func (c *Client) wayTo(thread board.Placement) *way {
+	return &way{Client: c, group: thread.Group, alias: thread.Alias, ownership: thread.Ownership}
+}
+
+// route returns the newest known roster of the group.
+func (w *way) route(ctx context.Context, deadline time.Time) (board.Roster, error) {
+	roster, known := w.memory.roster(w.group)
+	if !known || (roster.Retired && w.alias != board.Alias{}) {
+		if err := w.refresh(ctx, deadline); err != nil {
+			return board.Roster{}, err
+		}
+		roster, known = w.memory.roster(w.group)
+	}
+	if !known || roster.Retired {
+		return board.Roster{}, errRetired
+	}
+	return roster, nil
+}
+
+// refresh asks the manager the way.
+func (w *way) refresh(ctx context.Context, deadline time.Time) (err error) {
+	if w.alias == (board.Alias{}) {
+		_, err = w.survey(ctx, deadline)
+	} else {
+		_, err = w.askPlacement(ctx, deadline, w.alias)
+	}
+	w.catchUp()
+	return err
+}
+
+// catchUp follows the thread to wherever it was last heard to be.
+func (w *way) catchUp() {
+	if w.alias == (board.Alias{}) {
+		return
+	}
+	if thread, ok := w.memory.thread(w.alias); ok {
+		w.group, w.ownership = thread.placement.Group, thread.placement.Ownership
+	}
+}
+
+// reroute looks for a better roster than one that has failed us, and reports
+// whether there is one. A member's refusal may have brought it already.
+func (w *way) reroute(ctx context.Context, failed board.Roster) bool {
+	if !w.superseded(failed) {
+		_ = w.refresh(ctx, w.network.Now()) // without the manager, the old roster is still our best hope
+	}
+	return w.superseded(failed)
+}
+
+func (w *way) superseded(roster board.Roster) bool {
+	w.catchUp()
+	return w.group != roster.Group || w.memory.supersedes(roster)
+}
+
+// leftClosedGroup reports whether the way has led to a closed group, which
+// never heard that the thread had moved on.
+func (w *way) leftClosedGroup(ctx context.Context) bool {
+	closed := w.group
+	return w.alias != board.Alias{} && w.memory.isClosed(closed) && w.refresh(ctx, w.network.Now()) == nil && w.group != closed
+}
+
+// address directs a request to the members of a roster.
+func (w *way) address(roster board.Roster, request *wire.Request) *wire.Request {
+	return &wire.Request{Group: uint32(roster.Group), Epoch: uint64(roster.Epoch), Ownership: uint32(w.ownership), Kind: request.GetKind()}
+}
+
+// mainOf returns the peer that has the last word on a group's threads.
+func (c *Client) mainOf(roster board.Roster) board.PeerID {
+	if roster.Closed {
+		return c.manager
+	}
+	return roster.Main()
+}
+
 // locate returns what is known of a thread. It asks the manager only for a
 // thread that this home has never seen.
 func (c *Client) locate(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
 	if known, ok := c.memory.thread(alias); ok {
 		return known, nil
 	}
-	return c.askPlacement(ctx, deadline, locateRequest(alias), func(placement board.Placement) bool { return placement.Alias == alias })
+	return c.askPlacement(ctx, deadline, alias)
 }
 
 func locateRequest(alias board.Alias) *wire.Request {
 	return &wire.Request{Kind: &wire.Request_Locate{Locate: &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}}}
 }
 
-func (c *Client) askPlacement(ctx context.Context, deadline time.Time, request *wire.Request, fits func(board.Placement) bool) (view, error) {
-	response, err := c.askManager(ctx, deadline, request)
-	if err != nil {
+func (c *Client) askPlacement(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
+	if _, err := c.askManager(ctx, deadline, locateRequest(alias)); err != nil {
 		return view{}, err
 	}
-	placement, err := board.OpenPlacement(c.identity.Network, response.GetPlacement())
-	if err != nil || !fits(placement) {
-		return view{}, board.Errorf(board.ErrContradiction, "the manager sent a false record of the thread")
+	thread, learned := c.memory.thread(alias)
+	if !learned {
+		return view{}, errFalsePlacement
+	}
+	return thread, nil
+}
+
+var errFalsePlacement = board.Errorf(board.ErrContradiction, "a server sent a false record of the thread")
+
+func (c *Client) learnPlacement(seal board.Seal) (view, error) {
+	placement, err := board.OpenPlacement(c.identity.Network, seal)
+	if err != nil {
+		return view{}, errFalsePlacement
 	}
 	return c.memory.learnThread(newView(placement)), nil
 }
@@ -46,43 +139,6 @@ func (c *Client) successor(ctx context.Context, deadline time.Time, closed board
 			return board.Alias{}
 		}
 	}
-}
-
-// route returns the newest known roster of a group.
-func (c *Client) route(ctx context.Context, deadline time.Time, group board.GroupID) (board.Roster, error) {
-	if roster, ok := c.memory.roster(group); ok {
-		return roster, nil
-	}
-	if _, err := c.survey(ctx, deadline); err != nil {
-		return board.Roster{}, err
-	}
-	roster, ok := c.memory.roster(group)
-	if !ok {
-		return roster, board.Errorf(board.ErrNotFound, "the manager knows no group %d", group)
-	}
-	return roster, nil
-}
-
-// reroute looks for a newer roster than one that has failed us, and reports
-// whether there is one. A member's refusal may have brought it already.
-func (c *Client) reroute(ctx context.Context, failed board.Roster) bool {
-	if !c.superseded(failed) {
-		_, _ = c.survey(ctx, c.network.Now()) // without the manager, the old roster is still our best hope
-	}
-	return c.superseded(failed)
-}
-
-func (c *Client) superseded(roster board.Roster) bool {
-	newest, _ := c.memory.roster(roster.Group)
-	return newest.Epoch > roster.Epoch
-}
-
-// mainOf returns the peer that has the last word on a group's threads.
-func (c *Client) mainOf(roster board.Roster) board.PeerID {
-	if roster.Closed {
-		return c.manager
-	}
-	return roster.Main()
 }
 
 // survey asks the manager for its boards, settings and rosters.

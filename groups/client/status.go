@@ -32,6 +32,7 @@ type GroupStatus struct {
 	Joining []board.PeerID
 	Silent  []board.PeerID // those of either kind that did not answer
 	Threads int
+	Load    int      // requests a second, of late
 	Closed  bool     // it was given up, and only the archive serves its threads
 	Trouble string   // why posting is stalled
 	Remarks []string // what else is going on
@@ -64,7 +65,7 @@ func (c *Client) Status(ctx context.Context) Status {
 func (c *Client) groupStatus(ctx context.Context, group *wire.GroupSummary, managerAway bool) GroupStatus {
 	status := GroupStatus{ID: board.GroupID(group.GetGroup()), Threads: int(group.GetThreads())}
 	if !managerAway {
-		status.Remarks = group.GetRemarks()
+		status.Remarks, status.Load = group.GetRemarks(), int(group.GetLoad())
 	}
 	roster, ok := c.memory.roster(status.ID)
 	if !ok {
@@ -77,7 +78,7 @@ func (c *Client) groupStatus(ctx context.Context, group *wire.GroupSummary, mana
 	status.Members, status.Joining = roster.Full(), roster.Joining()
 
 	responses := make([]*wire.Response, len(roster.Members))
-	probe := toGroup(roster, &wire.Request{Kind: &wire.Request_Probe{Probe: &wire.Probe{}}})
+	probe := (&way{}).address(roster, &wire.Request{Kind: &wire.Request_Probe{Probe: &wire.Probe{}}})
 	var probing sync.WaitGroup
 	for i, member := range roster.Members {
 		probing.Go(func() { responses[i], _ = c.call(ctx, Call{To: member.Peer, Request: probe, Patience: firstPatience}) }) // nil says it all

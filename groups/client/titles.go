@@ -21,7 +21,7 @@ func (m *memory) familiar(query board.Query) (found []Listed) {
 	unsaved := maps.Clone(m.unsavedThreads)
 	m.mu.Unlock()
 	for _, row := range withTitles(m.cache.Load(titlesFile), unsaved).GetRows() {
-		if listed, err := listedFrom(0, row); err == nil && query.Finds(listed.Thread.Key, listed.Title) {
+		if listed, err := listedFrom(row); err == nil && query.Finds(listed.Thread.Key, listed.Title) {
 			thread, known := m.thread(listed.Thread)
 			listed.Closed = known && m.isClosed(thread.placement.Group)
 			found = append(found, listed)

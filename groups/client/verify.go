@@ -75,7 +75,7 @@ func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
 	verifying.SetLimit(verifiedGroupsAtOnce)
 	for i, group := range overview.GetGroups() {
 		verifying.Go(func() error {
-			a := &audit{Client: c, managerErr: managerErr, report: GroupReport{Group: board.GroupID(group.GetGroup())}}
+			a := &audit{way: &way{Client: c, group: board.GroupID(group.GetGroup())}, managerErr: managerErr}
 			reports[i] = a.run(ctx)
 			return nil
 		})
@@ -90,16 +90,15 @@ func (c *Client) VerifyThread(ctx context.Context, alias board.Alias) ([]GroupRe
 	if err != nil {
 		return nil, err
 	}
-	_, managerErr := c.overview(ctx, c.lookupDeadline()) // for the newest roster
-	a := &audit{Client: c, managerErr: managerErr, only: alias, report: GroupReport{Group: thread.placement.Group}}
+	a := &audit{way: c.wayTo(thread.placement)}
+	a.managerErr = a.refresh(ctx, c.network.Now()) // for the newest roster
 	return []GroupReport{a.run(ctx)}, ctx.Err()
 }
 
 // An audit verifies one group.
 type audit struct {
-	*Client
-	managerErr error       // why the manager is away, if it is
-	only       board.Alias // the zero alias stands for every thread
+	*way             // to the group, or to the one thread that is to be verified
+	managerErr error // why the manager is away, if it is
 	roster     board.Roster
 	holders    []*holder
 
@@ -117,7 +116,8 @@ type holder struct {
 
 func (a *audit) run(ctx context.Context) GroupReport {
 	var err error
-	if a.roster, err = a.route(ctx, a.lookupDeadline(), a.report.Group); err != nil {
+	a.roster, err = a.route(ctx, a.lookupDeadline())
+	if a.report.Group = a.group; err != nil {
 		a.report.Trouble = fmt.Sprintf("its members are unknown: %v", err)
 		return a.report
 	}
@@ -151,8 +151,8 @@ func inParallel[T any](items []T, do func(T)) {
 
 // threads returns those that any holder has.
 func (a *audit) threads() (aliases []board.Alias) {
-	if a.only != (board.Alias{}) {
-		return []board.Alias{a.only}
+	if a.alias != (board.Alias{}) {
+		return []board.Alias{a.alias}
 	}
 	for _, h := range a.holders {
 		for alias := range h.counts {

@@ -22,14 +22,16 @@ func (a *audit) takeStock(ctx context.Context, h *holder) {
 	}
 	h.counts = make(map[board.Alias]board.Number, len(listing.Threads))
 	for _, thread := range listing.Threads {
-		h.counts[thread.Thread] = thread.Posts
+		if thread.Group == a.roster.Group {
+			h.counts[thread.Thread] = thread.Posts
+		}
 	}
 }
 
 // askHolder asks that very peer, again and again while mayPass holds.
 func (a *audit) askHolder(ctx context.Context, deadline time.Time, h *holder, request *wire.Request, mayPass func(error) bool) (response *wire.Response, err error) {
 	err = a.retry(ctx, deadline, func(patience time.Duration) error {
-		if response, err = a.call(ctx, Call{To: h.Peer, Request: toGroup(a.roster, request), Patience: patience}); err != nil && !mayPass(err) {
+		if response, err = a.call(ctx, Call{To: h.Peer, Request: a.address(a.roster, request), Patience: patience}); err != nil && !mayPass(err) {
 			return hopeless{err}
 		}
 		return err
@@ -50,7 +52,8 @@ func (a *audit) readCopy(ctx context.Context, h *holder, thread view, after boar
 	}
 	links, err := a.readLinks(ctx, h, thread, after, signed)
 	switch {
-	case isSilence(err) || (errors.Is(err, board.ErrMisrouted) && a.superseded(a.roster)):
+	case err != nil && a.hasMoved(thread):
+	case isSilence(err) || (errors.Is(err, board.ErrMisrouted) && a.memory.supersedes(a.roster)):
 		a.fault(h, Silent, "%v", err)
 	case err != nil:
 		a.fault(h, Damaged, "%s: %v", thread.placement.Alias, err)
@@ -58,10 +61,16 @@ func (a *audit) readCopy(ctx context.Context, h *holder, thread view, after boar
 	return links, err == nil
 }
 
+// hasMoved reports whether a thread has left the group since it was listed.
+func (a *audit) hasMoved(thread view) bool {
+	latest, _ := a.memory.thread(thread.placement.Alias)
+	return latest.placement.Ownership > thread.placement.Ownership && latest.placement.Group != a.roster.Group
+}
+
 // readLinks checks posts as a reading does, but takes nothing on trust from
 // earlier reads, teaches the client nothing, and holds one page at a time.
 func (a *audit) readLinks(ctx context.Context, h *holder, thread view, after board.Head, signed signatures) ([]board.Hash, error) {
-	r := &reading{Client: a.Client, thread: newView(thread.placement)}
+	r := &reading{way: a.wayTo(thread.placement), thread: newView(thread.placement)}
 	ask := func(read *wire.Read) (*wire.Response, error) {
 		return a.askHolder(ctx, a.network.Now().Add(readTimeout), h, readRequest(read), isSilence)
 	}

@@ -87,9 +87,9 @@ func (s *stage) Call(_ context.Context, call Call) (*wire.Response, error) {
 		overview := &wire.Overview{Groups: []*wire.GroupSummary{{Group: 1}}}
 		return (&wire.Response{Kind: &wire.Response_Overview{Overview: overview}}).WithRoster(s.roster), nil
 	case request.GetLocate() != nil:
-		return &wire.Response{Kind: &wire.Response_Placement{Placement: s.placement.Seal}}, nil
+		return (&wire.Response{Placement: s.placement.Seal}).WithRoster(s.roster), nil
 	case request.GetList() != nil:
-		row := &wire.Row{Board: string(board.General), Key: int64(s.placement.Alias.Key), Posts: uint32(len(posts))}
+		row := &wire.Row{Board: string(board.General), Key: int64(s.placement.Alias.Key), Posts: uint32(len(posts)), Group: 1}
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: &wire.Listing{Rows: []*wire.Row{row}}}}, nil
 	case held.refusal != nil:
 		return wire.Refusal(held.refusal), nil

@@ -52,8 +52,11 @@ func (p progress) heads() []*wire.Head {
 	return heads
 }
 
-// merge keeps the further of each head.
+// merge keeps the newer placement, and the further of each head.
 func (v view) merge(other view) view {
+	if other.placement.Ownership > v.placement.Ownership {
+		v.placement = other.placement
+	}
 	if other.read == v.read {
 		v.checked = v.checked.with(other.checked)
 	} else if other.read.Count > v.read.Count {

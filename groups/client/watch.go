@@ -13,10 +13,10 @@ const watchPatience = 2500 * time.Millisecond
 
 // watch tells the other members that one keeps us waiting. That makes the group
 // look sharp, and brings us the next roster as soon as there is one.
-func (c *Client) watch(roster board.Roster, slow board.PeerID) *Hedge {
-	watch := &Hedge{After: c.turns.slow(), Request: toGroup(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
+func (w *way) watch(roster board.Roster, slow board.PeerID) *Hedge {
+	watch := &Hedge{After: w.turns.slow(), Request: w.address(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
 	for _, member := range roster.Members {
-		if member.Peer != slow && !c.isStopped(member.Peer) && !roster.Closed {
+		if member.Peer != slow && !w.isStopped(member.Peer) && !roster.Closed {
 			watch.To = append(watch.To, member.Peer)
 		}
 	}
@@ -25,30 +25,30 @@ func (c *Client) watch(roster board.Roster, slow board.PeerID) *Hedge {
 
 // callMember makes one request of a member, and gives up on it as soon as the
 // roster changes.
-func (c *Client) callMember(ctx context.Context, roster board.Roster, member board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	began := c.network.Now()
-	response, err := c.call(ctx, Call{To: member, Request: toGroup(roster, request), Patience: patience, Hedge: c.watch(roster, member)})
+func (w *way) callMember(ctx context.Context, roster board.Roster, member board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
+	began := w.network.Now()
+	response, err := w.call(ctx, Call{To: member, Request: w.address(roster, request), Patience: patience, Hedge: w.watch(roster, member)})
 	switch {
 	case err != nil:
 		return nil, err
 	case response.GetKind() == nil:
 		return nil, board.Errorf(board.ErrMisrouted, "the members of group %d are changing", roster.Group)
 	}
-	c.turns.answered(c.network.Now().Sub(began))
+	w.turns.answered(w.network.Now().Sub(began))
 	return response, nil
 }
 
 // awaitTakeover reports whether a member that cannot be reached is replaced soon.
-func (c *Client) awaitTakeover(ctx context.Context, deadline time.Time, roster board.Roster, gone board.PeerID) bool {
-	watch := c.watch(roster, gone)
+func (w *way) awaitTakeover(ctx context.Context, deadline time.Time, roster board.Roster, gone board.PeerID) bool {
+	watch := w.watch(roster, gone)
 	for i, member := range watch.To {
-		if c.superseded(roster) || !c.network.Now().Before(deadline) {
+		if w.superseded(roster) || !w.network.Now().Before(deadline) {
 			break
 		}
 		rest := &Hedge{After: watch.After, To: watch.To[i+1:], Request: watch.Request}
-		if _, err := c.call(ctx, Call{To: member, Request: watch.Request, Patience: c.within(deadline, watchPatience), Hedge: rest}); err == nil {
+		if _, err := w.call(ctx, Call{To: member, Request: watch.Request, Patience: w.within(deadline, watchPatience), Hedge: rest}); err == nil {
 			break
 		}
 	}
-	return c.superseded(roster)
+	return w.superseded(roster)
 }

@@ -29,6 +29,11 @@ func (m *Manager) sendAssignments() {
 				message.Contacts = append(message.Contacts, wire.ContactsOf(roster)...)
 			}
 		}
+		for _, holding := range m.census.of(peer).report.GetHoldings() {
+			if roster, retired := m.retired[board.GroupID(holding.GetGroup())]; retired {
+				assignment.Duties = append(assignment.Duties, &wire.Duty{Roster: roster.Seal, Task: wire.Duty_TASK_RETIRE})
+			}
+		}
 		m.tell(peer, message)
 	}
 	m.owed = nil
@@ -37,6 +42,9 @@ func (m *Manager) sendAssignments() {
 // duty says what a peer is to do about a group, or nil if it is no concern of its.
 func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 	w, duty := m.watch(roster.Group), &wire.Duty{Roster: roster.Seal}
+	if p := m.planOf(roster.Group); p != nil && peer == m.self().Peer {
+		duty.Awaited = m.handover(p).awaited[roster.Group]
+	}
 	switch {
 	case roster.Place(peer) >= 0 && !roster.Closed:
 		for _, other := range w.relayed(peer) {

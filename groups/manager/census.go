@@ -148,10 +148,13 @@ func (c *census) opened(roster board.Roster) bool {
 	return c.says(roster.Main(), roster).GetState() == wire.Holding_STATE_OPENED
 }
 
-// silent reports whether none of a group's full members is running.
-func (c *census) silent(roster board.Roster) bool {
-	return c.complete() && !slices.ContainsFunc(without(roster.Members, isJoining), c.present)
+// running reports whether any of a group's full members is.
+func (c *census) running(roster board.Roster) bool {
+	return slices.ContainsFunc(roster.Members, func(member board.Member) bool { return !member.Joining && c.present(member) })
 }
+
+// silent reports whether it is known that none is.
+func (c *census) silent(roster board.Roster) bool { return c.complete() && !c.running(roster) }
 
 // shareAddress reports whether the members are all behind one outside address,
 // and so would vanish together.

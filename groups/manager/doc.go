@@ -1,5 +1,6 @@
 // Package manager is the bootstrap peer's role: it admits newcomers, keeps the
-// boards and the directory of threads, and decides who serves in which group.
+// boards and the directory of threads, decides who serves in which group,
+// coordinates transactions, and splits and merges groups with their load.
 //
 // What must last is a state that changes only by commands, each saved before
 // anyone hears of it. Who is running, and who is copying what, is rebuilt from

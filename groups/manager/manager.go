@@ -1,12 +1,15 @@
 package manager
 
 import (
-	"cmp"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -28,8 +31,9 @@ type Config struct {
 type Manager struct {
 	groups.Effects
 	state
-	config  Config
-	writers *groups.Authors
+	config   Config
+	writers  *groups.Authors
+	founding bool // this life began the network, so it has missed no report
 
 	census    census
 	watches   map[board.GroupID]*watch
@@ -37,9 +41,18 @@ type Manager struct {
 	reviewDue bool           // something has happened that may concern any group
 	owed      []board.PeerID // peers to send their assignments to
 
-	lastKeys map[board.Name]board.ThreadKey
-	setters  []setter
-	withheld []withheld
+	coordinator *txn.Coordinator
+	thisLife    uint32
+	scripts     []*script                                        // undecided
+	failures    *simplelru.LRU[requestID, func() *wire.Response] // by call
+	finished    []txn.ID                                         // commits to forget
+	terms       uint32                                           // handovers begun in this life
+	flushed     time.Time
+
+	nextKeys  map[board.Name]board.ThreadKey
+	petitions []petition
+	setters   []setter
+	withheld  []withheld
 }
 
 // Load makes a manager from what its disk holds. On an empty disk it founds the
@@ -51,37 +64,42 @@ func Load(config Config) (*Manager, error) {
 		writers:  groups.NewAuthors(config.Authority.Network),
 		census:   newCensus(),
 		watches:  map[board.GroupID]*watch{},
-		lastKeys: map[board.Name]board.ThreadKey{},
+		nextKeys: map[board.Name]board.ThreadKey{},
 	}
-	var damage error
-	err := config.Disk.Scan(logPrefix, nil, func(_, value []byte) bool {
+	m.failures, _ = simplelru.NewLRU[requestID, func() *wire.Response](rememberedFailures, nil) // fails only for a size below 1
+	err := groups.Each(config.Disk, logPrefix, func(value []byte) error {
 		var command record.Command
-		if damage = board.Decode(value, &command); damage == nil {
-			_, damage = m.apply(&command)
+		err := board.Decode(value, &command)
+		if err == nil {
+			_, err = m.apply(&command)
 		}
-		return damage == nil
+		return err
 	})
-	if err = cmp.Or(err, damage); err != nil {
+	if err != nil {
 		return nil, fmt.Errorf("reading the manager's records: %w", err)
 	}
-	if len(m.rosters) == 0 {
+	if m.founding = len(m.rosters) == 0; m.founding {
 		general := board.Board{Name: board.General, Title: "General"}
 		m.commit(&record.Command{Kind: &record.Command_Settings{Settings: board.DefaultSettings().Proto()}})
 		m.commit(&record.Command{Kind: &record.Command_Board{Board: general.Proto()}})
 		founder := board.Member{Peer: config.Authority.Key.Peer(), Store: config.Store}
 		m.appoint(board.Roster{}, board.Roster{Group: 1, Members: []board.Member{founder}}, "the network was founded")
 	}
+	m.startCoordinating()
 	return m, nil
 }
 
 // commit is the only way in which the state changes.
 func (m *Manager) commit(command *record.Command) {
 	key, err := m.apply(command)
-	if err != nil {
+	switch {
+	case err != nil:
 		m.Fail(err)
-		return
+	case erases(command):
+		m.Save().Delete(key)
+	default:
+		m.Save().Put(key, board.Encode(command))
 	}
-	m.Save().Put(key, board.Encode(command))
 }
 
 // Receive implements [groups.Machine].
@@ -98,6 +116,8 @@ func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Messa
 		m.census.recordEcho(from.Peer, kind.Echo)
 	case *wire.Message_Forward:
 		m.forward(from.Peer, kind.Forward)
+	case *wire.Message_FromMain:
+		m.hearMain(now, from.Peer, kind.FromMain)
 	}
 }
 
@@ -111,28 +131,37 @@ func (m *Manager) Unreachable(now time.Time, peer board.PeerID) {
 
 // Ask implements [groups.Machine].
 func (m *Manager) Ask(now time.Time, question groups.Question) {
-	response, err := m.handle(now, question.From, question.Request)
-	if err == nil && question.Request.GetSet() != nil {
-		m.setters = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter), response: response})
-		return
+	var (
+		response *wire.Response
+		err      error
+	)
+	switch request := question.Request; {
+	case request.GetJoin() != nil:
+		response, err = m.join(now, question.From.Peer, request.GetJoin())
+	case !question.From.Admitted():
+		err = groups.ErrStranger
+	case len(m.petitions) >= maxPetitions && (request.GetTransact() != nil || request.GetReshape() != nil):
+		err = board.Errorf(board.ErrBusy, "the manager has too many clients waiting")
+	case request.GetTransact() != nil:
+		err = m.transact(now, question)
+	case request.GetReshape() != nil:
+		err = m.reshape(now, question)
+	case request.GetSet() != nil:
+		err = m.set(now, question)
+	default:
+		response, err = m.handle(now, question.From, request)
 	}
-	m.reply(question.Ticket, response, err)
+	if response != nil || err != nil { // else the asker has been set to wait
+		m.reply(question.Ticket, response, err)
+	}
 }
 
 func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request) (*wire.Response, error) {
-	if join := request.GetJoin(); join != nil {
-		return m.join(now, from.Peer, join)
-	}
-	if !from.Admitted() {
-		return nil, groups.ErrStranger
-	}
 	switch kind := request.GetKind().(type) {
 	case *wire.Request_Survey:
 		return m.survey(), nil
 	case *wire.Request_Locate:
 		return m.locate(kind.Locate)
-	case *wire.Request_Place:
-		return m.placeThread(now, from, kind.Place)
 	case *wire.Request_List:
 		listing := m.catalogs[board.GroupID(kind.List.GetGroup())].List(kind.List)
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}, nil
@@ -140,8 +169,6 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 		return &wire.Response{}, m.addInvite(now, from, kind.AddInvite)
 	case *wire.Request_AddBoard:
 		return &wire.Response{}, m.addBoard(from, board.DecodeBoard(kind.AddBoard))
-	case *wire.Request_Set:
-		return m.set(from, kind.Set)
 	case *wire.Request_Recover:
 		return &wire.Response{}, m.recover(from, kind.Recover)
 	default:
@@ -160,6 +187,7 @@ func (m *Manager) Tick(now time.Time) {
 	for _, roster := range m.openRosters() {
 		m.probe(roster)
 	}
+	m.balance()
 }
 
 // Flush implements [groups.Machine].
@@ -167,10 +195,18 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 	for i := range m.rosters {
 		if roster := m.rosters[i]; m.reviewDue || m.watch(roster.Group).inquiry != nil {
 			m.review(roster)
+			m.keepUp(m.rosters[i])
 		}
 	}
-	m.reviewDue = false
+	m.reviewDue, m.flushed = false, now
+	m.coordinator.Serve(now)
+	for _, p := range slices.Clone(m.plans) {
+		m.handover(p).advance(now)
+	}
+	m.coordinator.Serve(now)
 	m.sendAssignments()
+	m.answerPetitions(now)
+	m.forgetFinished()
 	m.answerSetters(now)
 	m.speak()
 	return m.Take()

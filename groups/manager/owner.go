@@ -42,17 +42,18 @@ func (m *Manager) addBoard(from board.Caller, added board.Board) error {
 	return nil
 }
 
-func (m *Manager) set(from board.Caller, set *wire.Set) (*wire.Response, error) {
-	if err := ownerOnly(from, "change settings"); err != nil {
-		return nil, err
+func (m *Manager) set(now time.Time, question groups.Question) error {
+	if err := ownerOnly(question.From, "change settings"); err != nil {
+		return err
 	}
-	settings, err := m.settings.With(set.GetKey(), set.GetValue())
+	settings, err := m.settings.With(question.Request.GetSet().GetKey(), question.Request.GetSet().GetValue())
 	if err != nil {
-		return nil, err
+		return err
 	}
 	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
-	m.reviewDue = true
-	return &wire.Response{Kind: &wire.Response_Overview{Overview: &wire.Overview{Settings: settings.Proto()}}}, nil
+	response := &wire.Response{Kind: &wire.Response_Overview{Overview: &wire.Overview{Settings: settings.Proto()}}}
+	m.setters, m.reviewDue = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter), response: response}), true
+	return nil
 }
 
 // A setter is an owner who is not answered until the groups enforce the new

@@ -31,7 +31,7 @@ func (m *Manager) closeIfOverdue(roster board.Roster) (closed bool) {
 // close ends a group's threads where its copies end. Their numbers are never
 // given again, so whatever an old member brings back still fits.
 func (m *Manager) close(roster board.Roster, why string) {
-	m.watches[roster.Group] = &watch{}
+	m.watches[roster.Group] = &watch{handover: m.watch(roster.Group).handover}
 	m.appoint(roster, board.Roster{Group: roster.Group, Members: roster.Members, Closed: true, Closes: roster.Epoch}, why)
 }
 
@@ -41,7 +41,7 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 	}
 	at, exists := m.findRoster(board.GroupID(request.GetGroup()))
 	if !exists {
-		return board.Errorf(board.ErrNotFound, "there is no group %d", request.GetGroup()).WithHint("`kairan status` shows the groups")
+		return errNoGroup(board.GroupID(request.GetGroup()))
 	}
 	switch roster := m.rosters[at]; {
 	case roster.Closed && request.GetFinished():
@@ -54,16 +54,9 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 			WithHint("missing members are replaced by themselves; `kairan status` shows how that is going")
 	default:
 		m.close(roster, "the owner gave it up")
+		m.reviewDue = true
 	}
 	return nil
-}
-
-// checkContinuation makes sure that a thread may be carried on.
-func (m *Manager) checkContinuation(from board.Caller, closed board.Alias) error {
-	if card, exists := m.aliases[closed]; !exists || !m.roster(card.Placement.Group).Closed {
-		return board.Errorf(board.ErrInvalid, "%s is not a closed thread", closed)
-	}
-	return ownerOnly(from, "continue a closed thread")
 }
 
 // Recovering reports whether a closed group's threads may lack continuations.

@@ -17,6 +17,11 @@ type watch struct {
 	quarrels []quarrel
 	outgoing board.PeerID // a party to a quarrel, to be replaced
 
+	pulse    pulse
+	handover *handover   // while it is a plan's source
+	batches  uint64      // that its main has said are confirmed
+	reminded board.Epoch // the last in which it was reminded of transactions
+
 	reviewed detect.Instant
 	silence  detect.Instant // how long it has been silent while other peers were heard
 }
@@ -59,7 +64,7 @@ func (m *Manager) review(roster board.Roster) {
 		d.because("the settings changed")
 	}
 	if len(d.reasons) > 0 {
-		m.appoint(roster, board.Roster{Group: roster.Group, Members: d.members}, strings.Join(d.reasons, "; "))
+		m.appoint(roster, board.Roster{Group: roster.Group, Members: d.members, Family: roster.Family}, strings.Join(d.reasons, "; "))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 )
@@ -32,14 +33,21 @@ type state struct {
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
 
-	epoch     board.Epoch            // the highest given to any group
-	rosters   []board.Roster         // by group
+	epoch     board.Epoch    // the highest given to any group
+	rosters   []board.Roster // by group
+	retired   map[board.GroupID]board.Roster
+	lastGroup board.GroupID
 	recovered map[board.GroupID]bool // closed groups whose threads all have successors
 
 	threads    map[board.ThreadID]*groups.Card
 	aliases    map[board.Alias]*groups.Card
 	catalogs   map[board.GroupID]groups.Catalog
 	successors map[board.Alias]*groups.Card
+
+	life      uint32
+	decisions map[txn.ID]*record.Decision
+	results   results
+	plans     []*plan // by source
 }
 
 func newState() state {
@@ -52,6 +60,9 @@ func newState() state {
 		catalogs:   map[board.GroupID]groups.Catalog{},
 		successors: map[board.Alias]*groups.Card{},
 		recovered:  map[board.GroupID]bool{},
+		retired:    map[board.GroupID]board.Roster{},
+		decisions:  map[txn.ID]*record.Decision{},
+		results:    results{byID: map[requestID]*record.Result{}},
 	}
 }
 
@@ -78,9 +89,50 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 	case *record.Command_Recovered:
 		s.recovered[board.GroupID(kind.Recovered)] = true
 		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Recovered)), nil
+	case *record.Command_Closed:
+		return logKey('u', kind.Closed), s.closeThread(board.From[board.ThreadID](kind.Closed))
+	case *record.Command_Life:
+		s.life = kind.Life
+		return logKey('l', nil), nil
+	case *record.Command_Decision:
+		s.decisions[txn.ID(kind.Decision.GetId())] = kind.Decision
+		return logKey('d', binary.BigEndian.AppendUint64(nil, kind.Decision.GetId())), nil
+	case *record.Command_Forget:
+		delete(s.decisions, txn.ID(kind.Forget))
+		return logKey('d', binary.BigEndian.AppendUint64(nil, kind.Forget)), nil
+	case *record.Command_Result:
+		s.results.put(kind.Result)
+		return logKey('o', binary.BigEndian.AppendUint64(nil, kind.Result.GetSerial())), nil
+	case *record.Command_Plan:
+		s.putPlan(planFrom(kind.Plan))
+		return logKey('p', binary.BigEndian.AppendUint32(nil, kind.Plan.GetSource())), nil
 	default:
 		return nil, board.Errorf(board.ErrVersion, "a command is of a kind that this release does not know").WithHint("upgrade Kairan")
 	}
+}
+
+// erases reports whether a command only undoes an earlier one, so that the log needs neither.
+func erases(command *record.Command) bool {
+	return command.GetForget() != 0 || command.GetPlan().GetEnded() || (command.GetResult() != nil && command.GetResult().GetResponse() == nil)
+}
+
+func (s *state) putPlan(p *plan) {
+	at, found := slices.BinarySearchFunc(s.plans, p.source, func(p *plan, g board.GroupID) int { return cmp.Compare(p.source, g) })
+	if found {
+		s.plans = slices.Delete(s.plans, at, at+1)
+	}
+	if !p.GetEnded() {
+		s.plans = slices.Insert(s.plans, at, p)
+	}
+}
+
+func (s *state) closeThread(id board.ThreadID) error {
+	card, ok := s.threads[id]
+	if !ok {
+		return board.Errorf(board.ErrDamaged, "a closed thread is not in the directory")
+	}
+	card.Closed = true
+	return nil
 }
 
 func (s *state) certify(seal board.Seal) (key []byte, err error) {
@@ -107,7 +159,10 @@ func (s *state) changeRoster(change *record.RosterChange) (key []byte, err error
 	default:
 		return nil, board.Errorf(board.ErrInternal, "group %d is no longer in epoch %d", roster.Group, change.GetReplaces())
 	}
-	s.epoch = max(s.epoch, roster.Epoch)
+	if s.epoch, s.lastGroup = max(s.epoch, roster.Epoch), max(s.lastGroup, roster.Group); roster.Retired {
+		s.rosters, s.retired[roster.Group] = slices.DeleteFunc(s.rosters, func(r board.Roster) bool { return r.Retired }), roster
+		delete(s.catalogs, roster.Group)
+	}
 	return logKey('r', binary.BigEndian.AppendUint32(nil, uint32(roster.Group))), nil
 }
 
@@ -115,21 +170,33 @@ func (s *state) findRoster(group board.GroupID) (at int, found bool) {
 	return slices.BinarySearchFunc(s.rosters, group, func(r board.Roster, g board.GroupID) int { return cmp.Compare(r.Group, g) })
 }
 
-// roster returns the roster of a group that exists.
+// roster returns a group's roster, which is zero if it does not exist or has retired.
 func (s *state) roster(group board.GroupID) board.Roster {
-	at, _ := s.findRoster(group)
-	return s.rosters[at]
+	if at, found := s.findRoster(group); found {
+		return s.rosters[at]
+	}
+	return board.Roster{}
 }
 
+func isOpen(roster board.Roster) bool { return roster.Group != 0 && !roster.Closed }
+
+// place enters a new thread in the directory, or repoints one that has moved.
 func (s *state) place(seal board.Seal) (key []byte, err error) {
 	placement, err := board.OpenPlacement(board.Stored{}, seal)
 	if err != nil {
 		return nil, err
 	}
-	card := &groups.Card{ID: placement.ID(), Placement: placement}
-	s.threads[card.ID], s.aliases[placement.Alias] = card, card
+	card, moved := s.threads[placement.ID()]
+	if moved {
+		left := s.catalogs[card.Placement.Group]
+		left.Remove(card.ID)
+		s.catalogs[card.Placement.Group] = left
+	} else {
+		card = &groups.Card{ID: placement.ID()}
+	}
+	card.Placement, s.threads[card.ID], s.aliases[placement.Alias] = placement, card, card
 	if placement.Continues != 0 {
-		s.successors[board.Alias{Board: placement.Alias.Board, Key: placement.Continues}] = card
+		s.successors[placement.Predecessor()] = card
 	}
 	catalog := s.catalogs[placement.Group]
 	catalog.Add(card)
@@ -139,6 +206,18 @@ func (s *state) place(seal board.Seal) (key []byte, err error) {
 
 // Rosters returns the member list of each group.
 func (s *state) Rosters() []board.Roster { return slices.Clone(s.rosters) }
+
+// Settled reports whether no transaction, split, merge or move is under way.
+func (m *Manager) Settled() bool { return len(m.plans) == 0 && m.coordinator.Running() == 0 }
+
+// Placement returns where a thread is.
+func (s *state) Placement(id board.ThreadID) (_ board.Placement, found bool) {
+	card, found := s.threads[id]
+	if !found {
+		return board.Placement{}, false
+	}
+	return card.Placement, true
+}
 
 func (s *state) openRosters() []board.Roster {
 	return slices.DeleteFunc(s.Rosters(), func(r board.Roster) bool { return r.Closed })

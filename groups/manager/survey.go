@@ -2,6 +2,7 @@ package manager
 
 import (
 	"fmt"
+	"math"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -19,6 +20,7 @@ func (m *Manager) survey() *wire.Response {
 			Threads:    uint32(len(m.catalogs[roster.Group])),
 			Remarks:    m.remarks(roster),
 			Recovering: m.recovering(roster),
+			Load:       uint32(min(m.load(roster), math.MaxUint32)),
 		})
 		response.WithRoster(roster)
 	}
@@ -45,6 +47,15 @@ func (m *Manager) remarks(roster board.Roster) (remarks []string) {
 		if fault := m.census.says(member.Peer, roster).GetFault(); fault != "" {
 			remark("%s refuses the main's history (%s); if no full member has more, stop the main and recover the group", member.Peer.Short(), fault)
 		}
+	}
+	if p := m.planOf(roster.Group); p != nil {
+		progress := m.progress(p)
+		remark("%s: %d of %d threads have moved", p, progress.GetMoved(), progress.GetMoved()+progress.GetLeft())
+		if progress.GetWaiting() != "" {
+			remark("that waits for %s", progress.GetWaiting())
+		}
+	} else if why := m.remarkOnLoad(roster); why != "" {
+		remark("%s", why)
 	}
 	for _, recruit := range w.recruits {
 		remark("%s is copying the group, to join it", recruit.Peer.Short())

@@ -151,7 +151,7 @@ func (k *keeper) leave(ctx context.Context) error {
 func (t *tenure) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
 	response, err := replica.Fill(t.store, t.pages, t.peer.identity.Network, request, t.ask(ctx, from, request))
 	if err != nil {
-		t.post(func(time.Time) { t.replica.Doubt(board.GroupID(request.GetGroup()), err) })
+		t.post(func(time.Time) { t.replica.Doubt(request, err) })
 	}
 	return response
 }

@@ -116,7 +116,7 @@ func (s *server) Feed(ctx context.Context, from board.Caller, frame []byte, send
 	}
 	for {
 		response := s.respond(ctx, from, &request)
-		if send(board.Encode(response)) != nil || response.GetPage() == nil {
+		if send(board.Encode(response)) != nil || response.GetPage() == nil || response.GetPage().GetClosed() {
 			return
 		}
 		request.Kind = &wire.Request_Read{Read: request.GetRead().Beyond(response.GetPage().GetHead())}

@@ -30,8 +30,9 @@ type Group struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
 	Confirmed     *wire.Position         `protobuf:"bytes,2,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
-	Bytes         uint64                 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"` // the size of the batches up to there
-	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"` // of the last of them
+	Bytes         uint64                 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`        // the size of the batches up to there
+	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`        // of the last of them
+	Votes         []uint64               `protobuf:"varint,5,rep,packed,name=votes,proto3" json:"votes,omitempty"` // the marks of those that have no decision up to there
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,12 +95,20 @@ func (x *Group) GetEpoch() uint64 {
 	return 0
 }
 
+func (x *Group) GetVotes() []uint64 {
+	if x != nil {
+		return x.Votes
+	}
+	return nil
+}
+
 // A batch of the journal. The posts themselves are stored by thread and number.
 type Batch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Epoch         uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
 	Hash          []byte                 `protobuf:"bytes,2,opt,name=hash,proto3" json:"hash,omitempty"`
 	Posts         []*PostRef             `protobuf:"bytes,3,rep,name=posts,proto3" json:"posts,omitempty"`
+	Deed          *wire.Deed             `protobuf:"bytes,4,opt,name=deed,proto3" json:"deed,omitempty"` // a vote's record is stored apart, until its decision
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -155,11 +164,19 @@ func (x *Batch) GetPosts() []*PostRef {
 	return nil
 }
 
+func (x *Batch) GetDeed() *wire.Deed {
+	if x != nil {
+		return x.Deed
+	}
+	return nil
+}
+
 type PostRef struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
 	Number        uint32                 `protobuf:"varint,2,opt,name=number,proto3" json:"number,omitempty"`
-	Placement     []byte                 `protobuf:"bytes,3,opt,name=placement,proto3" json:"placement,omitempty"` // sealed; only with a thread's first post
+	Link          []byte                 `protobuf:"bytes,3,opt,name=link,proto3" json:"link,omitempty"`      // keeps the journal's hash whole when the post is gone
+	Hollow        bool                   `protobuf:"varint,4,opt,name=hollow,proto3" json:"hollow,omitempty"` // it was gone before this peer copied it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -208,11 +225,18 @@ func (x *PostRef) GetNumber() uint32 {
 	return 0
 }
 
-func (x *PostRef) GetPlacement() []byte {
+func (x *PostRef) GetLink() []byte {
 	if x != nil {
-		return x.Placement
+		return x.Link
 	}
 	return nil
+}
+
+func (x *PostRef) GetHollow() bool {
+	if x != nil {
+		return x.Hollow
+	}
+	return false
 }
 
 // A thread as of Group.confirmed.
@@ -222,6 +246,12 @@ type Thread struct {
 	Head          *wire.Head             `protobuf:"bytes,2,opt,name=head,proto3" json:"head,omitempty"`
 	BumpedMs      int64                  `protobuf:"varint,3,opt,name=bumped_ms,json=bumpedMs,proto3" json:"bumped_ms,omitempty"`
 	UpdatedMs     int64                  `protobuf:"varint,4,opt,name=updated_ms,json=updatedMs,proto3" json:"updated_ms,omitempty"`
+	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
+	Successor     []byte                 `protobuf:"bytes,6,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Bytes         uint64                 `protobuf:"varint,7,opt,name=bytes,proto3" json:"bytes,omitempty"`        // of its posts
+	Dropped       uint64                 `protobuf:"varint,8,opt,name=dropped,proto3" json:"dropped,omitempty"`    // the batch that last deleted its posts
+	Hollow        bool                   `protobuf:"varint,9,opt,name=hollow,proto3" json:"hollow,omitempty"`      // some of its posts came hollow, and their deletion has yet to
+	Id            []byte                 `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -284,6 +314,48 @@ func (x *Thread) GetUpdatedMs() int64 {
 	return 0
 }
 
+func (x *Thread) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
+func (x *Thread) GetSuccessor() []byte {
+	if x != nil {
+		return x.Successor
+	}
+	return nil
+}
+
+func (x *Thread) GetBytes() uint64 {
+	if x != nil {
+		return x.Bytes
+	}
+	return 0
+}
+
+func (x *Thread) GetDropped() uint64 {
+	if x != nil {
+		return x.Dropped
+	}
+	return 0
+}
+
+func (x *Thread) GetHollow() bool {
+	if x != nil {
+		return x.Hollow
+	}
+	return false
+}
+
+func (x *Thread) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
 // One change to the manager's state.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -296,6 +368,12 @@ type Command struct {
 	//	*Command_Roster
 	//	*Command_Placement
 	//	*Command_Recovered
+	//	*Command_Life
+	//	*Command_Decision
+	//	*Command_Forget
+	//	*Command_Result
+	//	*Command_Plan
+	//	*Command_Closed
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -401,6 +479,60 @@ func (x *Command) GetRecovered() uint32 {
 	return 0
 }
 
+func (x *Command) GetLife() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Life); ok {
+			return x.Life
+		}
+	}
+	return 0
+}
+
+func (x *Command) GetDecision() *Decision {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Decision); ok {
+			return x.Decision
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetForget() uint64 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Forget); ok {
+			return x.Forget
+		}
+	}
+	return 0
+}
+
+func (x *Command) GetResult() *Result {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Result); ok {
+			return x.Result
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetPlan() *Plan {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Plan); ok {
+			return x.Plan
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetClosed() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Closed); ok {
+			return x.Closed
+		}
+	}
+	return nil
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -433,6 +565,30 @@ type Command_Recovered struct {
 	Recovered uint32 `protobuf:"varint,7,opt,name=recovered,proto3,oneof"` // a closed group whose threads all have continuations
 }
 
+type Command_Life struct {
+	Life uint32 `protobuf:"varint,8,opt,name=life,proto3,oneof"` // tells apart the runs of the manager that have had transactions
+}
+
+type Command_Decision struct {
+	Decision *Decision `protobuf:"bytes,9,opt,name=decision,proto3,oneof"`
+}
+
+type Command_Forget struct {
+	Forget uint64 `protobuf:"varint,10,opt,name=forget,proto3,oneof"` // a decision that every group has logged
+}
+
+type Command_Result struct {
+	Result *Result `protobuf:"bytes,11,opt,name=result,proto3,oneof"`
+}
+
+type Command_Plan struct {
+	Plan *Plan `protobuf:"bytes,12,opt,name=plan,proto3,oneof"`
+}
+
+type Command_Closed struct {
+	Closed []byte `protobuf:"bytes,13,opt,name=closed,proto3,oneof"` // a thread that a transaction has closed
+}
+
 func (*Command_Settings) isCommand_Kind() {}
 
 func (*Command_Board) isCommand_Kind() {}
@@ -447,6 +603,241 @@ func (*Command_Placement) isCommand_Kind() {}
 
 func (*Command_Recovered) isCommand_Kind() {}
 
+func (*Command_Life) isCommand_Kind() {}
+
+func (*Command_Decision) isCommand_Kind() {}
+
+func (*Command_Forget) isCommand_Kind() {}
+
+func (*Command_Result) isCommand_Kind() {}
+
+func (*Command_Plan) isCommand_Kind() {}
+
+func (*Command_Closed) isCommand_Kind() {}
+
+// A commit that some group may not have heard of.
+type Decision struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
+	Marks         map[uint32]uint64      `protobuf:"bytes,2,rep,name=marks,proto3" json:"marks,omitempty" protobuf_key:"varint,1,opt,name=key" protobuf_val:"varint,2,opt,name=value"` // by group
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Decision) Reset() {
+	*x = Decision{}
+	mi := &file_groups_record_record_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Decision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Decision) ProtoMessage() {}
+
+func (x *Decision) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_record_record_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Decision.ProtoReflect.Descriptor instead.
+func (*Decision) Descriptor() ([]byte, []int) {
+	return file_groups_record_record_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Decision) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Decision) GetMarks() map[uint32]uint64 {
+	if x != nil {
+		return x.Marks
+	}
+	return nil
+}
+
+// What became of a transaction or a reshaping, for those who ask again.
+type Result struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Serial        uint64                 `protobuf:"varint,2,opt,name=serial,proto3" json:"serial,omitempty"` // the oldest are forgotten
+	Txn           uint64                 `protobuf:"varint,3,opt,name=txn,proto3" json:"txn,omitempty"`       // the answer waits until every group has logged this commit
+	Response      *wire.Response         `protobuf:"bytes,4,opt,name=response,proto3" json:"response,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Result) Reset() {
+	*x = Result{}
+	mi := &file_groups_record_record_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Result) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Result) ProtoMessage() {}
+
+func (x *Result) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_record_record_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Result.ProtoReflect.Descriptor instead.
+func (*Result) Descriptor() ([]byte, []int) {
+	return file_groups_record_record_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Result) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Result) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Result) GetTxn() uint64 {
+	if x != nil {
+		return x.Txn
+	}
+	return 0
+}
+
+func (x *Result) GetResponse() *wire.Response {
+	if x != nil {
+		return x.Response
+	}
+	return nil
+}
+
+// A split, merge or move that is under way.
+type Plan struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Source        uint32                 `protobuf:"varint,2,opt,name=source,proto3" json:"source,omitempty"`
+	Targets       []uint32               `protobuf:"varint,3,rep,packed,name=targets,proto3" json:"targets,omitempty"`
+	Thread        []byte                 `protobuf:"bytes,4,opt,name=thread,proto3" json:"thread,omitempty"` // the one to move; if empty, all go and the source retires
+	Moved         uint32                 `protobuf:"varint,5,opt,name=moved,proto3" json:"moved,omitempty"`
+	Txn           uint64                 `protobuf:"varint,6,opt,name=txn,proto3" json:"txn,omitempty"` // its last commit
+	Tidied        bool                   `protobuf:"varint,7,opt,name=tidied,proto3" json:"tidied,omitempty"`
+	Ended         bool                   `protobuf:"varint,8,opt,name=ended,proto3" json:"ended,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Plan) Reset() {
+	*x = Plan{}
+	mi := &file_groups_record_record_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Plan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Plan) ProtoMessage() {}
+
+func (x *Plan) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_record_record_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Plan.ProtoReflect.Descriptor instead.
+func (*Plan) Descriptor() ([]byte, []int) {
+	return file_groups_record_record_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *Plan) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Plan) GetSource() uint32 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Plan) GetTargets() []uint32 {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+func (x *Plan) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
+func (x *Plan) GetMoved() uint32 {
+	if x != nil {
+		return x.Moved
+	}
+	return 0
+}
+
+func (x *Plan) GetTxn() uint64 {
+	if x != nil {
+		return x.Txn
+	}
+	return 0
+}
+
+func (x *Plan) GetTidied() bool {
+	if x != nil {
+		return x.Tidied
+	}
+	return false
+}
+
+func (x *Plan) GetEnded() bool {
+	if x != nil {
+		return x.Ended
+	}
+	return false
+}
+
 type Invite struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
@@ -458,7 +849,7 @@ type Invite struct {
 
 func (x *Invite) Reset() {
 	*x = Invite{}
-	mi := &file_groups_record_record_proto_msgTypes[5]
+	mi := &file_groups_record_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -470,7 +861,7 @@ func (x *Invite) String() string {
 func (*Invite) ProtoMessage() {}
 
 func (x *Invite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[5]
+	mi := &file_groups_record_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -483,7 +874,7 @@ func (x *Invite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Invite.ProtoReflect.Descriptor instead.
 func (*Invite) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{5}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Invite) GetId() []byte {
@@ -517,7 +908,7 @@ type RosterChange struct {
 
 func (x *RosterChange) Reset() {
 	*x = RosterChange{}
-	mi := &file_groups_record_record_proto_msgTypes[6]
+	mi := &file_groups_record_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -529,7 +920,7 @@ func (x *RosterChange) String() string {
 func (*RosterChange) ProtoMessage() {}
 
 func (x *RosterChange) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[6]
+	mi := &file_groups_record_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -542,7 +933,7 @@ func (x *RosterChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RosterChange.ProtoReflect.Descriptor instead.
 func (*RosterChange) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{6}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *RosterChange) GetRoster() []byte {
@@ -574,7 +965,7 @@ type KnownThread struct {
 
 func (x *KnownThread) Reset() {
 	*x = KnownThread{}
-	mi := &file_groups_record_record_proto_msgTypes[7]
+	mi := &file_groups_record_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +977,7 @@ func (x *KnownThread) String() string {
 func (*KnownThread) ProtoMessage() {}
 
 func (x *KnownThread) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[7]
+	mi := &file_groups_record_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +990,7 @@ func (x *KnownThread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownThread.ProtoReflect.Descriptor instead.
 func (*KnownThread) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{7}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *KnownThread) GetPlacement() []byte {
@@ -655,7 +1046,7 @@ type KnownGroup struct {
 
 func (x *KnownGroup) Reset() {
 	*x = KnownGroup{}
-	mi := &file_groups_record_record_proto_msgTypes[8]
+	mi := &file_groups_record_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -667,7 +1058,7 @@ func (x *KnownGroup) String() string {
 func (*KnownGroup) ProtoMessage() {}
 
 func (x *KnownGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[8]
+	mi := &file_groups_record_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -680,7 +1071,7 @@ func (x *KnownGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownGroup.ProtoReflect.Descriptor instead.
 func (*KnownGroup) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{8}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KnownGroup) GetRoster() []byte {
@@ -701,26 +1092,36 @@ var File_groups_record_record_proto protoreflect.FileDescriptor
 
 const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\"\x83\x01\n" +
+	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\x99\x01\n" +
 	"\x05Group\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x126\n" +
 	"\tconfirmed\x18\x02 \x01(\v2\x18.kairan.wire.v1.PositionR\tconfirmed\x12\x14\n" +
 	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\x12\x14\n" +
-	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\"b\n" +
+	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\x12\x14\n" +
+	"\x05votes\x18\x05 \x03(\x04R\x05votes\"\x8c\x01\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12/\n" +
-	"\x05posts\x18\x03 \x03(\v2\x19.kairan.record.v1.PostRefR\x05posts\"W\n" +
+	"\x05posts\x18\x03 \x03(\v2\x19.kairan.record.v1.PostRefR\x05posts\x12(\n" +
+	"\x04deed\x18\x04 \x01(\v2\x14.kairan.wire.v1.DeedR\x04deed\"e\n" +
 	"\aPostRef\x12\x16\n" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\rR\x06number\x12\x1c\n" +
-	"\tplacement\x18\x03 \x01(\fR\tplacement\"\x8c\x01\n" +
+	"\x06number\x18\x02 \x01(\rR\x06number\x12\x12\n" +
+	"\x04link\x18\x03 \x01(\fR\x04link\x12\x16\n" +
+	"\x06hollow\x18\x04 \x01(\bR\x06hollow\"\x9a\x02\n" +
 	"\x06Thread\x12\x1c\n" +
 	"\tplacement\x18\x01 \x01(\fR\tplacement\x12(\n" +
 	"\x04head\x18\x02 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x1b\n" +
 	"\tbumped_ms\x18\x03 \x01(\x03R\bbumpedMs\x12\x1d\n" +
 	"\n" +
-	"updated_ms\x18\x04 \x01(\x03R\tupdatedMs\"\xcc\x02\n" +
+	"updated_ms\x18\x04 \x01(\x03R\tupdatedMs\x12\x16\n" +
+	"\x06closed\x18\x05 \x01(\bR\x06closed\x12\x1c\n" +
+	"\tsuccessor\x18\x06 \x01(\fR\tsuccessor\x12\x14\n" +
+	"\x05bytes\x18\a \x01(\x04R\x05bytes\x12\x18\n" +
+	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
+	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
+	"\x02id\x18\n" +
+	" \x01(\fR\x02id\"\xb2\x04\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -728,8 +1129,36 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\vcertificate\x18\x04 \x01(\fH\x00R\vcertificate\x128\n" +
 	"\x06roster\x18\x05 \x01(\v2\x1e.kairan.record.v1.RosterChangeH\x00R\x06roster\x12\x1e\n" +
 	"\tplacement\x18\x06 \x01(\fH\x00R\tplacement\x12\x1e\n" +
-	"\trecovered\x18\a \x01(\rH\x00R\trecoveredB\x06\n" +
-	"\x04kind\"K\n" +
+	"\trecovered\x18\a \x01(\rH\x00R\trecovered\x12\x14\n" +
+	"\x04life\x18\b \x01(\rH\x00R\x04life\x128\n" +
+	"\bdecision\x18\t \x01(\v2\x1a.kairan.record.v1.DecisionH\x00R\bdecision\x12\x18\n" +
+	"\x06forget\x18\n" +
+	" \x01(\x04H\x00R\x06forget\x122\n" +
+	"\x06result\x18\v \x01(\v2\x18.kairan.record.v1.ResultH\x00R\x06result\x12,\n" +
+	"\x04plan\x18\f \x01(\v2\x16.kairan.record.v1.PlanH\x00R\x04plan\x12\x18\n" +
+	"\x06closed\x18\r \x01(\fH\x00R\x06closedB\x06\n" +
+	"\x04kind\"\x91\x01\n" +
+	"\bDecision\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
+	"\x05marks\x18\x02 \x03(\v2%.kairan.record.v1.Decision.MarksEntryR\x05marks\x1a8\n" +
+	"\n" +
+	"MarksEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\rR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x04R\x05value:\x028\x01\"x\n" +
+	"\x06Result\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x16\n" +
+	"\x06serial\x18\x02 \x01(\x04R\x06serial\x12\x10\n" +
+	"\x03txn\x18\x03 \x01(\x04R\x03txn\x124\n" +
+	"\bresponse\x18\x04 \x01(\v2\x18.kairan.wire.v1.ResponseR\bresponse\"\xb6\x01\n" +
+	"\x04Plan\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x16\n" +
+	"\x06source\x18\x02 \x01(\rR\x06source\x12\x18\n" +
+	"\atargets\x18\x03 \x03(\rR\atargets\x12\x16\n" +
+	"\x06thread\x18\x04 \x01(\fR\x06thread\x12\x14\n" +
+	"\x05moved\x18\x05 \x01(\rR\x05moved\x12\x10\n" +
+	"\x03txn\x18\x06 \x01(\x04R\x03txn\x12\x16\n" +
+	"\x06tidied\x18\a \x01(\bR\x06tidied\x12\x14\n" +
+	"\x05ended\x18\b \x01(\bR\x05ended\"K\n" +
 	"\x06Invite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04uses\x18\x02 \x01(\rR\x04uses\x12\x1d\n" +
@@ -763,39 +1192,51 @@ func file_groups_record_record_proto_rawDescGZIP() []byte {
 	return file_groups_record_record_proto_rawDescData
 }
 
-var file_groups_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_groups_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_groups_record_record_proto_goTypes = []any{
 	(*Group)(nil),            // 0: kairan.record.v1.Group
 	(*Batch)(nil),            // 1: kairan.record.v1.Batch
 	(*PostRef)(nil),          // 2: kairan.record.v1.PostRef
 	(*Thread)(nil),           // 3: kairan.record.v1.Thread
 	(*Command)(nil),          // 4: kairan.record.v1.Command
-	(*Invite)(nil),           // 5: kairan.record.v1.Invite
-	(*RosterChange)(nil),     // 6: kairan.record.v1.RosterChange
-	(*KnownThread)(nil),      // 7: kairan.record.v1.KnownThread
-	(*KnownGroup)(nil),       // 8: kairan.record.v1.KnownGroup
-	(*wire.Position)(nil),    // 9: kairan.wire.v1.Position
-	(*wire.Head)(nil),        // 10: kairan.wire.v1.Head
-	(*boardpb.Settings)(nil), // 11: kairan.board.v1.Settings
-	(*boardpb.Board)(nil),    // 12: kairan.board.v1.Board
-	(*boardpb.Contact)(nil),  // 13: kairan.board.v1.Contact
+	(*Decision)(nil),         // 5: kairan.record.v1.Decision
+	(*Result)(nil),           // 6: kairan.record.v1.Result
+	(*Plan)(nil),             // 7: kairan.record.v1.Plan
+	(*Invite)(nil),           // 8: kairan.record.v1.Invite
+	(*RosterChange)(nil),     // 9: kairan.record.v1.RosterChange
+	(*KnownThread)(nil),      // 10: kairan.record.v1.KnownThread
+	(*KnownGroup)(nil),       // 11: kairan.record.v1.KnownGroup
+	nil,                      // 12: kairan.record.v1.Decision.MarksEntry
+	(*wire.Position)(nil),    // 13: kairan.wire.v1.Position
+	(*wire.Deed)(nil),        // 14: kairan.wire.v1.Deed
+	(*wire.Head)(nil),        // 15: kairan.wire.v1.Head
+	(*boardpb.Settings)(nil), // 16: kairan.board.v1.Settings
+	(*boardpb.Board)(nil),    // 17: kairan.board.v1.Board
+	(*wire.Response)(nil),    // 18: kairan.wire.v1.Response
+	(*boardpb.Contact)(nil),  // 19: kairan.board.v1.Contact
 }
 var file_groups_record_record_proto_depIdxs = []int32{
-	9,  // 0: kairan.record.v1.Group.confirmed:type_name -> kairan.wire.v1.Position
+	13, // 0: kairan.record.v1.Group.confirmed:type_name -> kairan.wire.v1.Position
 	2,  // 1: kairan.record.v1.Batch.posts:type_name -> kairan.record.v1.PostRef
-	10, // 2: kairan.record.v1.Thread.head:type_name -> kairan.wire.v1.Head
-	11, // 3: kairan.record.v1.Command.settings:type_name -> kairan.board.v1.Settings
-	12, // 4: kairan.record.v1.Command.board:type_name -> kairan.board.v1.Board
-	5,  // 5: kairan.record.v1.Command.invite:type_name -> kairan.record.v1.Invite
-	6,  // 6: kairan.record.v1.Command.roster:type_name -> kairan.record.v1.RosterChange
-	10, // 7: kairan.record.v1.KnownThread.read:type_name -> kairan.wire.v1.Head
-	10, // 8: kairan.record.v1.KnownThread.posted:type_name -> kairan.wire.v1.Head
-	13, // 9: kairan.record.v1.KnownGroup.contacts:type_name -> kairan.board.v1.Contact
-	10, // [10:10] is the sub-list for method output_type
-	10, // [10:10] is the sub-list for method input_type
-	10, // [10:10] is the sub-list for extension type_name
-	10, // [10:10] is the sub-list for extension extendee
-	0,  // [0:10] is the sub-list for field type_name
+	14, // 2: kairan.record.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
+	15, // 3: kairan.record.v1.Thread.head:type_name -> kairan.wire.v1.Head
+	16, // 4: kairan.record.v1.Command.settings:type_name -> kairan.board.v1.Settings
+	17, // 5: kairan.record.v1.Command.board:type_name -> kairan.board.v1.Board
+	8,  // 6: kairan.record.v1.Command.invite:type_name -> kairan.record.v1.Invite
+	9,  // 7: kairan.record.v1.Command.roster:type_name -> kairan.record.v1.RosterChange
+	5,  // 8: kairan.record.v1.Command.decision:type_name -> kairan.record.v1.Decision
+	6,  // 9: kairan.record.v1.Command.result:type_name -> kairan.record.v1.Result
+	7,  // 10: kairan.record.v1.Command.plan:type_name -> kairan.record.v1.Plan
+	12, // 11: kairan.record.v1.Decision.marks:type_name -> kairan.record.v1.Decision.MarksEntry
+	18, // 12: kairan.record.v1.Result.response:type_name -> kairan.wire.v1.Response
+	15, // 13: kairan.record.v1.KnownThread.read:type_name -> kairan.wire.v1.Head
+	15, // 14: kairan.record.v1.KnownThread.posted:type_name -> kairan.wire.v1.Head
+	19, // 15: kairan.record.v1.KnownGroup.contacts:type_name -> kairan.board.v1.Contact
+	16, // [16:16] is the sub-list for method output_type
+	16, // [16:16] is the sub-list for method input_type
+	16, // [16:16] is the sub-list for extension type_name
+	16, // [16:16] is the sub-list for extension extendee
+	0,  // [0:16] is the sub-list for field type_name
 }
 
 func init() { file_groups_record_record_proto_init() }
@@ -811,6 +1252,12 @@ func file_groups_record_record_proto_init() {
 		(*Command_Roster)(nil),
 		(*Command_Placement)(nil),
 		(*Command_Recovered)(nil),
+		(*Command_Life)(nil),
+		(*Command_Decision)(nil),
+		(*Command_Forget)(nil),
+		(*Command_Result)(nil),
+		(*Command_Plan)(nil),
+		(*Command_Closed)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -818,7 +1265,7 @@ func file_groups_record_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_record_record_proto_rawDesc), len(file_groups_record_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

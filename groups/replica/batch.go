@@ -2,7 +2,6 @@ package replica
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"kairan/board"
@@ -25,25 +24,27 @@ func (p position) proto() *wire.Position { return &wire.Position{Seq: p.seq, Has
 // An entry is a post in the journal.
 type entry struct {
 	board.Post
-	encoded   []byte
-	placement board.Seal // only with a thread's first post
+	encoded []byte
 }
 
-// A batch is the journal's unit: one step of its hash, and part of one atomic write.
-type batch struct {
-	position
-	epoch   board.Epoch
-	entries []entry
-	write   groups.WriteID
+// hollowEntry is all that a journal keeps of a post that has moved away.
+func hollowEntry(thread board.ThreadID, head board.Head) entry {
+	return entry{Post: board.Post{Thread: thread, Number: head.Count, Link: head.Link}}
 }
 
-func newBatch(after position, epoch board.Epoch, entries []entry) *batch {
-	const postEntry = 1
-	digest := board.NewDigest("batch").Hash(after.hash).Number(uint64(epoch))
-	for i := range entries {
-		digest.Number(postEntry).Hash(entries[i].Thread).Hash(entries[i].Link).Bytes(entries[i].placement)
+func (e *entry) isHollow() bool { return e.encoded == nil }
+
+// follows reports whether the entry carries on from a head. A hollow one cannot
+// show it, and counts for nothing until the journal gets to its thread's deletion.
+func (e *entry) follows(head board.Head) bool {
+	return (e.isHollow() && e.Number == head.Count+1) || head.Precedes(&e.Post)
+}
+
+func (e *entry) proto() *wire.PostEntry {
+	if e.isHollow() {
+		return &wire.PostEntry{Thread: e.Thread[:], Hollow: wire.HeadOf(e.Head())}
 	}
-	return &batch{position: position{after.seq + 1, digest.Sum()}, epoch: epoch, entries: entries}
+	return &wire.PostEntry{Thread: e.Thread[:], Post: e.encoded}
 }
 
 func decodeEntry(network board.NetworkID, sent *wire.PostEntry) (entry, error) {
@@ -51,45 +52,67 @@ func decodeEntry(network board.NetworkID, sent *wire.PostEntry) (entry, error) {
 	if err == nil {
 		err = post.Check()
 	}
-	return entry{Post: post, encoded: sent.GetPost(), placement: sent.GetPlacement()}, err
+	return entry{Post: post, encoded: sent.GetPost()}, err
+}
+
+// A batch is the journal's unit: one step of its hash, and part of one atomic write.
+type batch struct {
+	position
+	epoch   board.Epoch
+	deed    *deed // nil for most; it takes effect before the entries
+	entries []entry
+	write   groups.WriteID
+}
+
+func newBatch(after position, epoch board.Epoch, deed *deed, entries []entry) *batch {
+	digest := board.NewDigest("batch").Hash(after.hash).Number(uint64(epoch)).Hash(deed.digest())
+	for i := range entries {
+		digest.Hash(entries[i].Thread).Hash(entries[i].Link)
+	}
+	return &batch{position: position{after.seq + 1, digest.Sum()}, epoch: epoch, deed: deed, entries: entries}
 }
 
 func decodeBatch(network board.NetworkID, after position, sent *wire.Batch) (*batch, error) {
-	entries := make([]entry, len(sent.GetEntries()))
-	for i, sent := range sent.GetEntries() {
-		if sent.GetPost() == nil {
-			return nil, errors.New("an entry is of a kind that this release does not know; upgrade Kairan")
-		}
-		var err error
-		if entries[i], err = decodeEntry(network, sent.GetPost()); err != nil {
+	deed, err := decodeDeed(network, sent.GetDeed())
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]entry, len(sent.GetPosts()))
+	for i, sent := range sent.GetPosts() {
+		if hollow := sent.GetHollow(); hollow != nil {
+			entries[i] = hollowEntry(board.From[board.ThreadID](sent.GetThread()), hollow.Value())
+		} else if entries[i], err = decodeEntry(network, sent); err != nil {
 			return nil, err
 		}
 	}
 	// A main ends a batch with the post that takes it past maxBatchBytes.
-	b := newBatch(after, board.Epoch(sent.GetEpoch()), entries)
-	if len(entries) > maxBatchPosts || b.size() > 2*maxBatchBytes {
+	mostPosts, mostBytes := maxBatchPosts, 2*maxBatchBytes
+	if deed != nil {
+		mostPosts, mostBytes = board.MaxStatements, 2*maxRecordBytes
+	}
+	b := newBatch(after, board.Epoch(sent.GetEpoch()), deed, entries)
+	if len(entries) > mostPosts || b.size() > mostBytes {
 		return nil, errors.New("a batch is too large")
 	}
 	return b, nil
 }
 
 func (b *batch) proto() *wire.Batch {
-	sent := &wire.Batch{Epoch: uint64(b.epoch), Entries: make([]*wire.Entry, len(b.entries))}
+	sent := &wire.Batch{Epoch: uint64(b.epoch), Deed: b.deed.proto(), Posts: make([]*wire.PostEntry, len(b.entries))}
 	for i := range b.entries {
-		e := &b.entries[i]
-		sent.Entries[i] = &wire.Entry{Kind: &wire.Entry_Post{Post: &wire.PostEntry{Thread: e.Thread[:], Post: e.encoded, Placement: e.placement}}}
+		sent.Posts[i] = b.entries[i].proto()
 	}
 	return sent
 }
 
 // framing stands for the key and the journal's record that go with a post or a batch.
-const framing = 96
+const framing = 128
 
 // size is roughly the room that the entry takes.
-func (e *entry) size() int { return framing + len(e.encoded) + len(e.placement) }
+func (e *entry) size() int { return framing + len(e.encoded) }
 
 func (b *batch) size() int {
-	size := framing
+	size := framing + b.deed.size()
 	for i := range b.entries {
 		size += b.entries[i].size()
 	}
@@ -97,28 +120,18 @@ func (b *batch) size() int {
 }
 
 // checkSignatures makes sure that each post is its author's.
-func checkSignatures(batches []*batch) error {
+func checkSignatures(batches ...*batch) error {
 	var claims []board.Claim
 	for _, b := range batches {
 		claims = slices.Grow(claims, len(b.entries))
 		for i := range b.entries {
-			claims = append(claims, b.entries[i].Claim())
+			if e := &b.entries[i]; !e.isHollow() {
+				claims = append(claims, e.Claim())
+			}
 		}
 	}
 	if slices.Contains(board.Verify(claims), false) {
 		return errors.New("a post was not signed by its author")
-	}
-	return nil
-}
-
-// checkPlacement makes sure that the manager put a first post's thread in this group.
-func checkPlacement(network board.NetworkID, group board.GroupID, first *entry) error {
-	placement, err := board.OpenPlacement(network, first.placement)
-	if err != nil {
-		return fmt.Errorf("a first post lacks its thread's placement: %w", err)
-	}
-	if placement.ID() != first.Thread || placement.Group != group || placement.Author != first.Author {
-		return board.Errorf(board.ErrDenied, "a first post does not fit its thread's placement")
 	}
 	return nil
 }

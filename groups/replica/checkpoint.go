@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -24,6 +25,9 @@ type checkpoint struct {
 	dirty        map[board.ThreadID]*thread
 	dirtyBytes   int
 	dirtySince   time.Time
+	// What is to be deleted waits for it, since a start replays all that follows it.
+	settled []txn.Mark // votes
+	emptied []*thread
 }
 
 func (c *checkpoint) touch(t *thread, size int) {
@@ -40,6 +44,9 @@ func (j *journal) checkpointDue(now time.Time) bool {
 	if j.base.seq == j.checkpointed {
 		return false
 	}
+	if len(j.emptied) > 0 {
+		return true // before the thread can come back
+	}
 	j.dirtySince = cmp.Or(j.dirtySince, now)
 	age := now.Sub(j.dirtySince)
 	if j.effects.Saving() {
@@ -53,13 +60,33 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 	save := j.effects.Save()
 	for id, t := range j.dirty {
 		save.Put(j.shelf.thread(id), board.Encode(&record.Thread{
+			Id:        id[:],
 			Placement: t.Placement.Seal,
 			Head:      wire.HeadOf(t.Head),
 			BumpedMs:  t.Bumped.UnixMilli(),
 			UpdatedMs: t.Updated.UnixMilli(),
+			Closed:    t.Closed,
+			Successor: t.Successor,
+			Bytes:     t.bytes,
+			Dropped:   t.dropped,
+			Hollow:    t.hollow,
 		}))
 	}
-	save.Put(groupKey(j.group), board.Encode(&record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes, Epoch: uint64(j.baseEpoch)}))
+	for _, mark := range j.settled {
+		save.Delete(j.shelf.vote(mark))
+	}
+	for _, t := range j.emptied {
+		if t.Head.Count == 0 && t.tip.Head.Count == 0 && t.tip.dropped == t.dropped { // else it is back, with the same posts
+			save.DeletePrefix(j.shelf.posts(t.ID))
+		}
+	}
+	stored := &record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes, Epoch: uint64(j.baseEpoch)}
+	for _, v := range j.votes {
+		if uint64(v.mark) <= j.base.seq {
+			stored.Votes = append(stored.Votes, uint64(v.mark))
+		}
+	}
+	save.Put(groupKey(j.group), board.Encode(stored))
 	j.checkpoint = checkpoint{checkpointed: j.base.seq}
 }
 
@@ -68,26 +95,17 @@ func (j *journal) load(stored *record.Group) error {
 	confirmed := positionFrom(stored.GetConfirmed())
 	j.base, j.checkpointed = confirmed, confirmed.seq
 	j.bytes, j.baseEpoch = stored.GetBytes(), board.Epoch(stored.GetEpoch())
-	var damage error
-	err := j.disk.Scan(j.shelf.threads(), nil, func(_, value []byte) bool {
-		damage = j.loadThread(value)
-		return damage == nil
-	})
-	if err = cmp.Or(err, damage); err != nil {
+	if err := groups.Each(j.disk, j.shelf.threads(), j.loadThread); err != nil {
 		return err
 	}
-	unconfirmed := 0
-	err = j.disk.Scan(j.shelf.batches(), j.shelf.batch(confirmed.seq+1), func(_, _ []byte) bool {
-		unconfirmed++
-		return true
-	})
-	for ; err == nil && unconfirmed > 0; unconfirmed-- {
-		var b *batch
-		if b, err = j.readBatch(j.tip()); err == nil {
-			j.extend(b)
+	for _, mark := range stored.GetVotes() {
+		vote, err := j.readVote(txn.Mark(mark))
+		if err != nil {
+			return err
 		}
+		j.votes.add(txn.Mark(mark), vote.record)
 	}
-	if err != nil {
+	if err := j.loadWindow(); err != nil {
 		return err
 	}
 	value, _, err := j.disk.Get(j.shelf.certain())
@@ -96,16 +114,35 @@ func (j *journal) load(stored *record.Group) error {
 	return err
 }
 
+func (j *journal) loadWindow() error {
+	for {
+		if _, found, err := j.disk.Get(j.shelf.batch(j.tip().seq + 1)); !found {
+			return err
+		}
+		b, err := j.readBatch(j.tip())
+		if err != nil {
+			return err
+		}
+		j.extend(b)
+	}
+}
+
 func (j *journal) loadThread(value []byte) error {
 	var stored record.Thread
 	err := board.Decode(value, &stored)
-	placement, openErr := board.OpenPlacement(board.Stored{}, stored.GetPlacement())
-	if err != nil || openErr != nil {
+	t := j.thread(board.From[board.ThreadID](stored.GetId()))
+	if seal := stored.GetPlacement(); seal != nil && err == nil {
+		t.Placement, err = board.OpenPlacement(board.Stored{}, seal)
+	}
+	if err != nil {
 		return j.damaged("a thread cannot be read")
 	}
-	summary := groups.Summary{Head: stored.GetHead().Value(), Bumped: time.UnixMilli(stored.GetBumpedMs()), Updated: time.UnixMilli(stored.GetUpdatedMs())}
-	t := &thread{Card: groups.Card{ID: placement.ID(), Placement: placement, Summary: summary}, tip: summary}
-	j.threads[t.ID] = t
-	j.catalog.Add(&t.Card)
+	t.Summary = groups.Summary{Head: stored.GetHead().Value(), Bumped: time.UnixMilli(stored.GetBumpedMs()), Updated: time.UnixMilli(stored.GetUpdatedMs())}
+	t.Closed, t.Successor = stored.GetClosed(), stored.GetSuccessor()
+	t.bytes, t.dropped, t.hollow = stored.GetBytes(), stored.GetDropped(), stored.GetHollow()
+	if t.tip, t.reach = t.stage, t.Head.Count; t.hollow {
+		j.hollowed[t.ID] = t
+	}
+	j.file(t)
 	return nil
 }

@@ -35,7 +35,7 @@ type copier struct {
 func newCopier(m *member) *copier { return &copier{mirror: newMirror(m)} }
 
 func (c *copier) state() wire.Holding_State {
-	if c.caughtUp && c.fault == "" && !c.keepsArchive() {
+	if c.caughtUp && c.fault == "" && !c.lacks() && !c.keepsArchive() {
 		return wire.Holding_STATE_COPIED
 	}
 	return wire.Holding_STATE_UNSPECIFIED
@@ -60,7 +60,7 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 		c.object(err)
 	case !fetched.GetMore() && c.room() > 0:
 		rest := recruitRest
-		if c.keepsArchive() {
+		if c.keepsArchive() && c.matched >= c.awaited {
 			rest = archiveRest
 		}
 		c.caughtUp, c.resting, c.fetchDue = true, true, now.Add(rest)
@@ -71,6 +71,9 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 // members in turn, last first, which spares a busy main.
 func (c *copier) flush(now time.Time) {
 	c.confirmDurably()
+	if c.resting && c.matched < c.awaited && !c.roster.Closed && c.fetchDue.Sub(now) > recruitRest {
+		c.fetchDue = now
+	}
 	if !c.mayFetch(now) {
 		return
 	}

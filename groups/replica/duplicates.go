@@ -39,7 +39,7 @@ func (j *journal) find(post *board.Post) (_ slot, found bool, _ error) {
 
 func (j *journal) indexOf(id board.ThreadID) (idIndex, error) {
 	t, exists := j.threads[id]
-	if index, ok := j.indexes.Get(id); ok || !exists {
+	if index, ok := j.indexes.Get(id); ok || !exists || t.hollow {
 		return index, nil
 	}
 	index, err := j.readIndex(id, t.Head)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/coord/detect"
 	"kairan/groups/wire"
 )
 
@@ -82,5 +83,22 @@ func (m *member) trouble(now time.Time) string {
 	if m.isFull() && !m.inTouch(now) {
 		return fmt.Sprintf("posts are not coming back round the ring of group %d", m.group)
 	}
+	if len(m.votes) > 0 && m.clock.At()-m.oldestVote.since > outOfTouchAfter {
+		return fmt.Sprintf("a transaction holds some threads of group %d until the manager gives its decision", m.group)
+	}
 	return ""
+}
+
+// aging is a vote, and since when it has been the oldest without a decision.
+type aging struct {
+	vote  *vote
+	since detect.Instant
+}
+
+func (m *member) timeVotes() {
+	if len(m.votes) == 0 {
+		m.oldestVote = aging{since: m.clock.At()}
+	} else if m.oldestVote.vote != m.votes[0] {
+		m.oldestVote = aging{vote: m.votes[0], since: m.clock.At()}
+	}
 }

@@ -1,25 +1,17 @@
 package replica
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"kairan/board"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 )
-
-// A thread is a journal's summary of one thread.
-type thread struct {
-	groups.Card                 // as far as it is confirmed
-	tip         groups.Summary  // with the window's posts too
-	signature   board.Signature // of the confirmed head, once a reader has asked
-}
-
-// unsettled reports whether the thread has posts whose fate is unknown.
-func (t *thread) unsettled() bool { return t.tip.Head != t.Head }
 
 // A slot is where a post stands in the journal.
 type slot struct {
@@ -34,19 +26,28 @@ type journal struct {
 	effects *groups.Effects
 
 	base      position
-	bytes     uint64 // the size of the batches up to base
+	bytes     uint64 // the room taken up to base
 	baseEpoch board.Epoch
 	window    []*batch
 	slots     map[board.PostID]slot // of the window's posts
 	threads   map[board.ThreadID]*thread
-	catalog   groups.Catalog // the threads with a confirmed post
+	hollowed  map[board.ThreadID]*thread // those that have had a hollow post
+	catalog   groups.Catalog             // those with a placement and a confirmed post
+	votes     votes
 	indexes   *simplelru.LRU[board.ThreadID, idIndex]
 	recent    recent
 	checkpoint
 }
 
 func newJournal(disk ledger, effects *groups.Effects) *journal {
-	return &journal{ledger: disk, effects: effects, slots: map[board.PostID]slot{}, threads: map[board.ThreadID]*thread{}, indexes: newIndexes()}
+	return &journal{
+		ledger:   disk,
+		effects:  effects,
+		slots:    map[board.PostID]slot{},
+		threads:  map[board.ThreadID]*thread{},
+		hollowed: map[board.ThreadID]*thread{},
+		indexes:  newIndexes(),
+	}
 }
 
 // at returns the position of a batch from base to the tip.
@@ -85,30 +86,65 @@ func (j *journal) savedEpoch() board.Epoch {
 	return j.baseEpoch
 }
 
-// tipOf returns a thread's summary with the unconfirmed posts counted.
-func (j *journal) tipOf(id board.ThreadID) groups.Summary {
+// tipOf returns a thread with the window counted. It is not to be changed.
+func (j *journal) tipOf(id board.ThreadID) *stage {
 	if t, ok := j.threads[id]; ok {
-		return t.tip
+		return &t.tip
 	}
-	return groups.Summary{Head: board.EmptyHead(id)}
+	return new(blankStage(id))
 }
 
-// checkLinks makes sure that a batch carries on each of its threads.
-func (j *journal) checkLinks(b *batch) error {
+func (j *journal) thread(id board.ThreadID) *thread {
+	t, ok := j.threads[id]
+	if !ok {
+		t = &thread{stage: blankStage(id), tip: blankStage(id)}
+		j.threads[id] = t
+	}
+	return t
+}
+
+func (j *journal) owns(s *stage) bool { return s.Placement.Group == j.group }
+
+// lacks reports whether anything came hollow that the journal has not yet done
+// away with. Until it has, the source may simply have kept it back.
+func (j *journal) lacks() bool {
+	for _, t := range j.hollowed {
+		if t.tip.hollow {
+			return true
+		}
+	}
+	return slices.ContainsFunc(j.votes, func(v *vote) bool { return v.record == nil && v.decided == 0 })
+}
+
+// check makes sure that a batch carries on each of its threads, and takes none
+// from the group without the manager's word.
+func (j *journal) check(b *batch) error {
+	if b.deed != nil && !b.deed.isVote() {
+		if v := j.votes.find(b.deed.decides()); v == nil || v.decided != 0 {
+			return errors.New("a decision has no vote")
+		}
+	}
 	heads := make(map[board.ThreadID]board.Head, len(b.entries))
+	for _, a := range b.deed.amends() {
+		tip := j.tipOf(a.thread)
+		if _, twice := heads[a.thread]; twice || (a.placement.Seal != nil && a.placement.Ownership <= tip.Placement.Ownership) {
+			return errors.New("a decision puts a thread back where it was")
+		}
+		if heads[a.thread] = tip.Head; a.drop {
+			if j.owns(tip) || a.placement.Seal != nil {
+				return errors.New("a decision deletes a thread of the group's own")
+			}
+			heads[a.thread] = board.EmptyHead(a.thread)
+		}
+	}
 	for i := range b.entries {
 		e := &b.entries[i]
 		head, ok := heads[e.Thread]
 		if !ok {
 			head = j.tipOf(e.Thread).Head
 		}
-		if !head.Precedes(&e.Post) {
+		if !e.follows(head) {
 			return fmt.Errorf("post %d of a thread does not link to post %d", e.Number, head.Count)
-		}
-		if e.Number == 1 {
-			if err := checkPlacement(j.network, j.group, e); err != nil {
-				return err
-			}
 		}
 		heads[e.Thread] = e.Head()
 	}
@@ -118,11 +154,16 @@ func (j *journal) checkLinks(b *batch) error {
 // append adds a checked batch and saves it.
 func (j *journal) append(b *batch) {
 	save := j.effects.Save()
-	stored := &record.Batch{Epoch: uint64(b.epoch), Hash: b.hash[:], Posts: make([]*record.PostRef, len(b.entries))}
+	stored := &record.Batch{Epoch: uint64(b.epoch), Hash: b.hash[:], Deed: b.deed.lasting(), Posts: make([]*record.PostRef, len(b.entries))}
 	for i := range b.entries {
 		e := &b.entries[i]
-		save.Put(j.shelf.post(e.Thread, e.Number), e.encoded)
-		stored.Posts[i] = &record.PostRef{Thread: e.Thread[:], Number: uint32(e.Number), Placement: e.placement}
+		if !e.isHollow() {
+			save.Put(j.shelf.post(e.Thread, e.Number), e.encoded)
+		}
+		stored.Posts[i] = &record.PostRef{Thread: e.Thread[:], Number: uint32(e.Number), Link: e.Link[:], Hollow: e.isHollow()}
+	}
+	if b.deed.isVote() {
+		save.Put(j.shelf.vote(txn.Mark(b.seq)), board.Encode(b.deed.proto()))
 	}
 	save.Put(j.shelf.batch(b.seq), board.Encode(stored))
 	b.write = j.effects.LastWrite()
@@ -132,20 +173,30 @@ func (j *journal) append(b *batch) {
 // extend adds a batch to the window.
 func (j *journal) extend(b *batch) {
 	j.window = append(j.window, b)
+	if b.deed.isVote() {
+		j.votes.add(txn.Mark(b.seq), b.deed.record)
+	} else if v := j.votes.find(b.deed.decides()); v != nil {
+		v.decided = b.seq
+	}
+	for _, a := range b.deed.amends() {
+		j.thread(a.thread).tip.amend(b.seq, &a)
+	}
 	for i := range b.entries {
-		j.track(b.seq, &b.entries[i])
+		// A main has tracked each post as it numbered it.
+		if e := &b.entries[i]; e.Number > j.tipOf(e.Thread).Head.Count {
+			j.track(b.seq, e)
+		}
 	}
 }
 
 func (j *journal) track(seq uint64, e *entry) {
-	t, ok := j.threads[e.Thread]
-	if !ok {
-		placement, _ := board.OpenPlacement(board.Stored{}, e.placement) // checked before it was appended
-		t = &thread{Card: groups.Card{ID: e.Thread, Placement: placement, Summary: j.tipOf(e.Thread)}}
-		j.threads[e.Thread] = t
+	t := j.thread(e.Thread)
+	t.tip.add(e)
+	if t.reach = max(t.reach, e.Number); e.isHollow() {
+		j.hollowed[e.Thread] = t
+	} else {
+		j.slots[e.ID] = slot{seq: seq, head: e.Head()}
 	}
-	t.tip = t.tip.After(&e.Post)
-	j.slots[e.ID] = slot{seq: seq, head: e.Head()}
 }
 
 // cut deletes the window's batches after seq.
@@ -153,24 +204,33 @@ func (j *journal) cut(seq uint64) {
 	if seq == j.tip().seq {
 		return
 	}
-	for _, b := range j.after(seq) {
-		j.effects.Save().Delete(j.shelf.batch(b.seq))
-		for i := range b.entries {
-			e := &b.entries[i]
-			j.effects.Save().Delete(j.shelf.post(e.Thread, e.Number))
-		}
-	}
 	// The tips are rebuilt from what remains.
-	kept := slices.Clone(j.window[:seq-j.base.seq])
+	kept, lost := slices.Clone(j.window[:seq-j.base.seq]), j.after(seq)
 	for id, t := range j.threads {
-		if t.tip = t.Summary; t.Head.Count == 0 {
+		if t.tip, t.reach = t.stage, t.Head.Count; t.isBlank() {
 			delete(j.threads, id)
 		}
 	}
+	j.votes = slices.DeleteFunc(j.votes, func(v *vote) bool {
+		v.decided = 0
+		return uint64(v.mark) > j.base.seq
+	})
 	j.window = nil
 	clear(j.slots)
 	for _, b := range kept {
 		j.extend(b)
+	}
+	save := j.effects.Save()
+	for _, b := range lost {
+		if save.Delete(j.shelf.batch(b.seq)); b.deed.isVote() {
+			save.Delete(j.shelf.vote(txn.Mark(b.seq)))
+		}
+		for i := range b.entries {
+			// A thread that left and came back has the same posts twice in the journal.
+			if e, t := &b.entries[i], j.threads[b.entries[i].Thread]; t == nil || e.Number > t.reach {
+				save.Delete(j.shelf.post(e.Thread, e.Number))
+			}
+		}
 	}
 }
 
@@ -179,20 +239,50 @@ func (j *journal) confirm(seq uint64) {
 	for seq = min(seq, j.saved()); j.base.seq < seq; {
 		b := j.window[0]
 		j.base, j.window[0], j.window = b.position, nil, j.window[1:]
-		j.bytes, j.baseEpoch = j.bytes+uint64(b.size()), b.epoch
+		if j.bytes, j.baseEpoch = j.bytes+framing, b.epoch; b.deed != nil && !b.deed.isVote() {
+			j.confirmDecision(b)
+		}
 		for i := range b.entries {
-			e := &b.entries[i]
-			t := j.threads[e.Thread]
-			if t.Head.Count == 0 {
-				j.catalog.Add(&t.Card)
-			}
-			t.Summary, t.signature = t.After(&e.Post), nil
-			delete(j.slots, e.ID)
-			if index, ok := j.indexes.Peek(e.Thread); ok {
-				index.add(&e.Post)
-			}
-			j.touch(t, len(e.encoded))
+			j.confirmPost(&b.entries[i])
 		}
 		j.recent.add(b)
+	}
+}
+
+func (j *journal) confirmDecision(b *batch) {
+	mark := b.deed.decides()
+	j.votes = slices.DeleteFunc(j.votes, func(v *vote) bool { return v.mark == mark })
+	j.settled, j.bytes = append(j.settled, mark), j.bytes+uint64(b.deed.size())
+	for _, a := range b.deed.amendments {
+		t := j.threads[a.thread]
+		if a.drop {
+			j.bytes, j.emptied = j.bytes-t.bytes, append(j.emptied, t)
+			j.indexes.Remove(t.ID)
+		}
+		t.amend(b.seq, &a)
+		j.touch(t, 0)
+		j.file(t)
+	}
+}
+
+func (j *journal) confirmPost(e *entry) {
+	t := j.threads[e.Thread]
+	t.add(e)
+	if t.signature, j.bytes = nil, j.bytes+uint64(e.size()); e.Number == 1 {
+		j.file(t)
+	}
+	delete(j.slots, e.ID)
+	if index, ok := j.indexes.Peek(e.Thread); ok {
+		index.add(&e.Post)
+	}
+	j.touch(t, len(e.encoded))
+}
+
+// file keeps the catalog up to date.
+func (j *journal) file(t *thread) {
+	if t.Placement.Seal != nil && t.Head.Count > 0 {
+		j.catalog.Add(&t.Card)
+	} else {
+		j.catalog.Remove(t.ID)
 	}
 }

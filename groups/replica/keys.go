@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kairan/board"
+	"kairan/coord/txn"
 )
 
 // groupPrefix starts the key of each group's record. That record outlives the
@@ -38,6 +39,10 @@ func (s shelf) batch(seq uint64) []byte { return binary.BigEndian.AppendUint64(s
 // certain is the key of a count of batches, beyond the checkpoint, that a copier
 // knows to be confirmed.
 func (s shelf) certain() []byte { return s.key('c') }
+
+func (s shelf) vote(mark txn.Mark) []byte {
+	return binary.BigEndian.AppendUint64(s.key('v'), uint64(mark))
+}
 
 func (s shelf) threads() []byte { return s.key('t') }
 

@@ -19,6 +19,7 @@ const (
 // lead is the main's role.
 type lead struct {
 	*member
+	site    *site
 	opening uint64 // the batch that opens this epoch
 	sent    uint64 // batches sent round
 	told    uint64 // the count of confirmed batches last sent round
@@ -33,8 +34,10 @@ type lead struct {
 // a sub holds in that place, so confirming it settles all earlier history.
 func openEpoch(m *member) *lead {
 	before := m.tip()
-	m.append(newBatch(before, m.roster.Epoch, nil))
-	return &lead{member: m, opening: before.seq + 1, sent: before.seq}
+	m.append(newBatch(before, m.roster.Epoch, nil, nil))
+	l := &lead{member: m, opening: before.seq + 1, sent: before.seq}
+	l.site = newSite(l)
+	return l
 }
 
 func (l *lead) opened() bool { return l.base.seq >= l.opening }
@@ -78,9 +81,14 @@ func (l *lead) flush(now time.Time) {
 		l.confirmed = durable
 		l.confirm(durable)
 	}
-	for l.opened() && l.room() > 0 && l.batchIsRipe(now) {
-		l.order(now)
-		l.sendRound(now)
+	if l.opened() {
+		l.site.listen(now)
+		l.unpark()
+		for l.room() > 0 && l.batchIsRipe(now) {
+			l.order(now)
+			l.sendRound(now)
+		}
+		l.site.serve()
 	}
 	l.sendRound(now)
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"kairan/board"
+	"kairan/coord/txn"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
@@ -48,24 +49,54 @@ func (l ledger) readPosition(seq uint64) (position, error) {
 	return position{seq, board.From[board.Hash](stored.GetHash())}, err
 }
 
-// readBatch puts a batch together again, and checks it against its hash.
-func (l ledger) readBatch(after position) (*batch, error) {
-	stored, err := l.readBatchRecord(after.seq + 1)
+// readBatch puts a batch together again, and checks it against its hash. What
+// has been deleted since comes back hollow.
+func (j *journal) readBatch(after position) (*batch, error) {
+	seq := after.seq + 1
+	stored, err := j.readBatchRecord(seq)
 	if err != nil {
 		return nil, err
 	}
-	entries := make([]entry, len(stored.GetPosts()))
-	for i, ref := range stored.GetPosts() {
-		if entries[i], err = l.readEntry(board.From[board.ThreadID](ref.GetThread()), board.Number(ref.GetNumber())); err != nil {
-			return nil, err
-		}
-		entries[i].placement = ref.GetPlacement()
+	var done *deed
+	if stored.GetDeed().GetVote() != nil && (seq > j.base.seq || j.votes.find(txn.Mark(seq)) != nil) {
+		done, err = j.readVote(txn.Mark(seq))
+	} else if done, err = decodeDeed(board.Stored{}, stored.GetDeed()); err != nil {
+		err = j.damaged("a decision cannot be read")
 	}
-	b := newBatch(after, board.Epoch(stored.GetEpoch()), entries)
+	entries := make([]entry, len(stored.GetPosts()))
+	for i := 0; i < len(entries) && err == nil; i++ {
+		entries[i], err = j.readRef(seq, stored.GetPosts()[i])
+	}
+	if err != nil {
+		return nil, err
+	}
+	b := newBatch(after, board.Epoch(stored.GetEpoch()), done, entries)
 	if b.hash != board.From[board.Hash](stored.GetHash()) {
-		return nil, l.damaged("a batch does not match its hash")
+		return nil, j.damaged("a batch does not match its hash")
 	}
 	return b, nil
+}
+
+func (j *journal) readRef(seq uint64, ref *record.PostRef) (entry, error) {
+	thread, head := board.From[board.ThreadID](ref.GetThread()), board.Head{Count: board.Number(ref.GetNumber()), Link: board.From[board.Hash](ref.GetLink())}
+	if t := j.threads[thread]; ref.GetHollow() || (t != nil && seq < t.dropped) {
+		return hollowEntry(thread, head), nil
+	}
+	return j.readEntry(thread, head.Count)
+}
+
+func (l ledger) readVote(mark txn.Mark) (*deed, error) {
+	value, err := l.get(l.shelf.vote(mark), "a vote")
+	if err != nil {
+		return nil, err
+	}
+	var stored wire.Deed
+	if board.Decode(value, &stored) == nil {
+		if vote, err := decodeDeed(board.Stored{}, &stored); err == nil && vote.isVote() {
+			return vote, nil
+		}
+	}
+	return nil, l.damaged("a vote cannot be read")
 }
 
 func (l ledger) readEntry(thread board.ThreadID, number board.Number) (entry, error) {

@@ -31,7 +31,11 @@ type member struct {
 	lapped      time.Time      // when the ring was last known to be whole
 	fault       string         // why it refuses the history that it is sent
 
+	awaited uint64 // batches that the manager is waiting for its archive to have
+
 	lookout
+	meter      meter
+	oldestVote aging
 	scrub      scrub
 	writers    writers
 	readers    []reader
@@ -48,7 +52,7 @@ func newMember(peer *local, group board.GroupID) *member {
 
 // place returns this member's index in the ring, or -1.
 func (m *member) place() int {
-	if m.roster.Closed || !m.roster.Holds(m.self, m.Store) {
+	if m.roster.Closed || m.roster.Retired || !m.roster.Holds(m.self, m.Store) {
 		return -1
 	}
 	return m.roster.Place(m.self)
@@ -56,9 +60,12 @@ func (m *member) place() int {
 
 func (m *member) isFull() bool { return m.place() >= 0 && !m.roster.Members[m.place()].Joining }
 
+// isArchive reports whether this is the manager's copy of a group that still exists.
+func (m *member) isArchive() bool { return m.keepsArchive() && !m.roster.Retired }
+
 // hasLostStore reports whether the roster names this peer with another store.
 func (m *member) hasLostStore() bool {
-	return m.place() < 0 && m.roster.Place(m.self) >= 0 && !m.roster.Closed
+	return m.place() < 0 && m.roster.Place(m.self) >= 0 && !m.roster.Closed && !m.roster.Retired
 }
 
 // neighbour returns the peer so many places further round the ring.
@@ -81,6 +88,9 @@ func (m *member) adopt(roster board.Roster) {
 	if m.place() != was {
 		m.Note("%s", m.describePlace())
 	}
+	if roster.Retired {
+		m.release()
+	}
 }
 
 // resume takes up the saved epoch again after a restart.
@@ -96,7 +106,7 @@ func (m *member) takePlace(asMain func() role) {
 		m.role = asMain()
 	case place > 0:
 		m.role = newSub(m)
-	case m.keepsArchive():
+	case m.isArchive():
 		m.role = newCopier(m)
 	}
 	if m.place() >= 0 && m.role != (restarted{}) {
@@ -126,12 +136,12 @@ func (m *member) describePlace() string {
 
 // perform does the manager's bidding in the current epoch.
 func (m *member) perform(duty *wire.Duty) {
-	m.relayed = m.relayed[:0]
+	m.relayed, m.awaited = m.relayed[:0], duty.GetAwaited()
 	for _, peer := range duty.GetRelayed() {
 		m.relayed = append(m.relayed, board.From[board.PeerID](peer))
 	}
 	switch task := duty.GetTask(); {
-	case m.place() >= 0:
+	case m.place() >= 0 || m.roster.Retired:
 	case task == wire.Duty_TASK_RELEASE:
 		m.release()
 	case m.keepsArchive():
@@ -197,7 +207,7 @@ func (m *member) sendRing(to board.PeerID, ring *wire.Ring) {
 func (m *member) ask(now time.Time, question groups.Question) {
 	switch request := question.Request; {
 	case request.GetProbe() != nil:
-		health := &wire.Health{Threads: uint32(len(m.catalog)), Trouble: m.trouble(now)}
+		health := &wire.Health{Threads: m.ownThreads(), Trouble: m.trouble(now)}
 		m.answer(question, &wire.Response{Kind: &wire.Response_Health{Health: health}})
 	case request.GetSubmit() != nil:
 		m.takeWriter(now, question)
@@ -208,6 +218,23 @@ func (m *member) ask(now time.Time, question groups.Question) {
 	default:
 		m.refuse(question, groups.ErrUnknownRequest)
 	}
+}
+
+func (m *member) ownThreads() (count uint32) {
+	for _, card := range m.catalog {
+		if card.Placement.Group == m.group {
+			count++
+		}
+	}
+	return count
+}
+
+// site returns the group's part in transactions, or nil unless this is its open main.
+func (m *member) site() *site {
+	if main, ok := m.role.(*lead); ok && main.opened() {
+		return main.site
+	}
+	return nil
 }
 
 // answer also mends the asker's route, if it is old.
@@ -242,6 +269,8 @@ func (m *member) flush(now time.Time) {
 
 func (m *member) tick(now time.Time) {
 	m.expireWriters(now)
+	m.meter.tick(m.clock.At())
+	m.timeVotes()
 	m.readersDue = true
 	if m.council == nil || m.clock.At()-m.stirred > archiveRest {
 		m.recent = recent{}

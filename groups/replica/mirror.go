@@ -93,13 +93,13 @@ func (m *mirror) splice(at position, sent []*wire.Batch) error {
 		if news[0].seq <= m.matched {
 			return errRewrite
 		}
-		if err := checkSignatures(news); err != nil {
+		if err := checkSignatures(news...); err != nil {
 			return err
 		}
 		m.cut(news[0].seq - 1)
 	}
 	for _, b := range news {
-		if err := m.checkLinks(b); err != nil {
+		if err := m.check(b); err != nil {
 			return err
 		}
 		m.append(b)

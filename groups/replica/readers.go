@@ -34,6 +34,9 @@ func (m *member) takeReader(now time.Time, question groups.Question) {
 	for _, seen := range read.GetSeen() {
 		r.seen = max(r.seen, seen.Value().Count)
 	}
+	if read != nil && m.threads[read.ThreadID()] != nil {
+		m.meter.count(read.ThreadID())
+	}
 	if read.GetAwait() {
 		r.until = now.Add(holdFollower)
 	}
@@ -62,11 +65,11 @@ func (m *member) answerReaders(now time.Time) {
 func (m *member) answerReader(now time.Time, r reader) (answered bool) {
 	var response *wire.Response
 	switch late := !now.Before(r.until); {
-	case !m.isFull() && !m.keepsArchive():
+	case !m.isFull() && !m.isArchive():
 		response = wire.Refusal(m.misrouted("a full member"))
 	case r.Request.GetRead() != nil:
 		response = m.grant(now, r, late)
-	case late || !m.isFull() || m.base.seq >= min(r.fate, m.tip().seq):
+	case late || !m.isFull() || (m.base.seq >= min(r.fate, m.tip().seq) && !m.votes.anyUpTo(r.fate)):
 		listing := m.catalog.List(r.Request.GetList())
 		listing.Stale = late || !m.inTouch(now)
 		response = &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
@@ -84,15 +87,21 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	if !ok {
 		t = &thread{}
 	}
-	// An author may hold a receipt for any post that was here when the read came.
-	// The archive will never hear of their fate.
-	settled := !t.unsettled() || m.base.seq >= r.fate || !m.isFull()
+	// An author may hold a receipt for any post that was here when the read came,
+	// and a transaction may have committed. The archive will never hear of their fate.
+	pinned := m.isFull() && m.votes.mayChange(read.ThreadID(), r.fate)
+	settled := !pinned && (!t.unsettled() || m.base.seq >= r.fate || !m.isFull())
+	served := m.serves(&t.stage, r.Request) && !t.hollow
 	fresh := read.GetFresh() && !m.roster.Closed
 	proven := !fresh || (r.main != nil && m.role == r.main && r.main.opened() && r.main.lapBack >= r.lap)
-	hasNews := !read.GetAwait() || t.Head.Count > r.seen
+	hasNews := !read.GetAwait() || t.Head.Count > r.seen || t.Closed
 	switch {
 	case fresh && m.place() != 0:
 		return wire.Refusal(m.misrouted("the main"))
+	case !served && !pinned && t.Placement.Seal != nil:
+		return m.redirect(&t.stage)
+	case late && pinned && (fresh || !served):
+		return wire.Refusal(errPinned)
 	case m.roster.Closed && t.Head.Count < r.seen && !read.GetAwait():
 		return wire.Refusal(errArchiveBehind(board.ErrClosed, t.Head.Count, r.seen))
 	case !late && (!settled || !proven || !hasNews || t.Head.Count < r.seen):
@@ -103,14 +112,32 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 		return wire.Refusal(errArchiveBehind(board.ErrBusy, t.Head.Count, r.seen))
 	case t.Head.Count < r.seen || (t.Head.Count == 0 && (!settled || !m.inTouch(now))):
 		return wire.Refusal(board.Errorf(board.ErrBusy, "peer %s has not heard that the thread's last posts are confirmed", m.self.Short()))
-	case t.Head.Count == 0:
+	case t.Head.Count == 0 || !served:
 		return wire.Refusal(errNoFirstPost)
 	}
 	if t.signature == nil {
 		t.signature = m.Key.Sign(t.Head.Digest(m.network, t.ID))
 	}
-	page := &wire.Page{Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: !settled || !m.inTouch(now)}
+	page := &wire.Page{Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: !settled || !m.inTouch(now), Closed: t.Closed, Successor: t.Successor}
 	return &wire.Response{Kind: &wire.Response_Page{Page: page}}
+}
+
+var (
+	errNoFirstPost = board.Errorf(board.ErrNotFound, "the thread's first post has not arrived").WithHint("`kairan list` shows the threads")
+	errPinned      = board.Errorf(board.ErrBusy, "a transaction holds the thread until the manager gives its decision")
+)
+
+// serves reports whether a request for a thread has come to the right group. An
+// archive may never hear that a thread has arrived, but the request shows it.
+func (m *member) serves(s *stage, request *wire.Request) bool {
+	return m.owns(s) || (!m.isFull() && board.Ownership(request.GetOwnership()) > s.Placement.Ownership)
+}
+
+// redirect refuses a request for another group's thread, and says whose it is.
+func (m *member) redirect(s *stage) *wire.Response {
+	response := wire.Refusal(board.Errorf(board.ErrMisrouted, "group %d does not hold the thread", m.group))
+	response.Placement = s.Placement.Seal
+	return response
 }
 
 func errArchiveBehind(kind board.Kind, archived, seen board.Number) error {

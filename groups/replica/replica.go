@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -51,6 +50,7 @@ func (l *local) keepsArchive() bool { return l.self == l.Manager }
 type Replica struct {
 	local
 	members   []*member
+	retired   map[board.GroupID]board.Roster // kept to fence off older epochs
 	reporter  reporter
 	spare     bool // the manager's word on stores set aside
 	abandoned bool // the manager could not be dialled after Leave
@@ -59,12 +59,8 @@ type Replica struct {
 // Load makes a replica from what its disk holds.
 func Load(config Config) (*Replica, error) {
 	r := &Replica{local: local{Config: config, self: config.Key.Peer(), authors: groups.NewAuthors(config.Network), diskRoom: math.MaxInt64}}
-	var damage error
-	err := config.Disk.Scan(groupPrefix, nil, func(_, value []byte) bool {
-		damage = r.loadMember(value)
-		return damage == nil
-	})
-	return r, cmp.Or(err, damage)
+	r.retired = map[board.GroupID]board.Roster{}
+	return r, groups.Each(config.Disk, groupPrefix, r.loadMember)
 }
 
 func (r *Replica) loadMember(value []byte) error {
@@ -74,6 +70,10 @@ func (r *Replica) loadMember(value []byte) error {
 	m := newMember(&r.local, roster.Group)
 	if err != nil || openErr != nil {
 		return m.damaged("its record cannot be read")
+	}
+	if roster.Retired {
+		r.retired[roster.Group] = roster
+		return nil
 	}
 	if err := m.load(&stored); err != nil {
 		return err
@@ -90,11 +90,18 @@ func (r *Replica) member(group board.GroupID) *member {
 	return nil
 }
 
+func (r *Replica) site(group uint32) *site {
+	if m := r.member(board.GroupID(group)); m != nil {
+		return m.site()
+	}
+	return nil
+}
+
 // learn adopts a sealed roster if it is news, and returns this peer's member of
 // that group if the roster is now the current one.
 func (r *Replica) learn(seal board.Seal) *member {
 	roster, err := board.OpenRoster(board.Stored{}, seal)
-	if err != nil {
+	if err != nil || r.retired[roster.Group].Retired {
 		return nil
 	}
 	m := r.member(roster.Group)
@@ -118,8 +125,17 @@ func (r *Replica) learn(seal board.Seal) *member {
 // Receive implements [groups.Machine].
 func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Message) {
 	r.clock.Advance(now)
-	if ring := message.GetRing(); ring != nil {
-		r.receiveRing(now, from.Peer, ring)
+	switch kind := message.GetKind().(type) {
+	case *wire.Message_Ring:
+		r.receiveRing(now, from.Peer, kind.Ring)
+	case *wire.Message_Draw:
+		if m := r.member(board.GroupID(kind.Draw.GetSource())); m != nil {
+			m.serveDraw(from.Peer, kind.Draw)
+		}
+	case *wire.Message_Drawn:
+		if s := r.site(kind.Drawn.GetTarget()); s != nil && s.intake != nil {
+			s.intake.receive(from.Peer, kind.Drawn)
+		}
 	}
 	if from.Peer != r.Manager {
 		return
@@ -127,6 +143,10 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Assignment:
 		r.takeAssignment(kind.Assignment)
+	case *wire.Message_ToMain:
+		if s := r.site(kind.ToMain.GetGroup()); s != nil && board.Epoch(kind.ToMain.GetEpoch()) == s.roster.Epoch {
+			s.inbox = append(s.inbox, kind.ToMain)
+		}
 	case *wire.Message_Forwarded:
 		r.receiveRing(now, board.From[board.PeerID](kind.Forwarded.GetPeer()), kind.Forwarded.GetRing())
 	}
@@ -163,7 +183,11 @@ func (r *Replica) Ask(now time.Time, question groups.Question) {
 	case !question.From.Admitted():
 		r.Answer(question.Ticket, wire.Refusal(groups.ErrStranger))
 	case m == nil:
-		r.Answer(question.Ticket, wire.Refusal(board.Errorf(board.ErrMisrouted, "peer %s does not hold group %d", r.self.Short(), group)))
+		response := wire.Refusal(board.Errorf(board.ErrMisrouted, "peer %s does not hold group %d", r.self.Short(), group))
+		if roster, retired := r.retired[group]; retired {
+			response.WithRoster(roster)
+		}
+		r.Answer(question.Ticket, response)
 	default:
 		m.ask(now, question)
 	}
@@ -189,6 +213,12 @@ func (r *Replica) Flush(now time.Time) groups.Output {
 		stored += int64(m.bytes)
 	}
 	r.stored = stored
+	r.members = slices.DeleteFunc(r.members, func(m *member) bool {
+		if m.roster.Retired {
+			r.retired[m.group] = m.roster
+		}
+		return m.roster.Retired
+	})
 	r.report(now)
 	return r.Take()
 }

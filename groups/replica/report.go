@@ -20,10 +20,14 @@ type standing struct {
 	suspects          uint64 // a bit for each place
 	nominated, atDoor bool
 	fault             string
+	reached           uint64 // the batches that the manager waits for, once the archive has them
 }
 
 func (m *member) standing() standing {
 	s := standing{epoch: m.roster.Epoch, fault: m.fault}
+	if m.base.seq >= m.awaited {
+		s.reached = m.awaited
+	}
 	switch {
 	case m.hasLostStore():
 		s.state = wire.Holding_STATE_LOST
@@ -100,6 +104,8 @@ func (m *member) holding(s standing) *wire.Holding {
 		Fault:     s.fault,
 		Batches:   m.offerable(),
 		Bytes:     m.bytes,
+		Load:      m.meter.load,
+		Busiest:   m.meter.busiest,
 	}
 	for place, link := range m.links {
 		if m.isDown(place) {

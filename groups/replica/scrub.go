@@ -41,7 +41,7 @@ func (m *member) scrubSome() {
 		batches, size = append(batches, b), size+b.size()
 	}
 	finished := m.scrub.at.seq == m.base.seq
-	if checkSignatures(batches) != nil || (finished && !m.scrubAddsUp()) {
+	if checkSignatures(batches...) != nil || (finished && !m.scrubAddsUp()) {
 		_ = m.noteDamage(m.damaged("its posts are not those that were confirmed"))
 	}
 	if finished {
@@ -58,26 +58,39 @@ func (m *member) scrubBatch() (*batch, error) {
 	if s.at = b.position; s.heads == nil {
 		s.heads = map[board.ThreadID]board.Head{}
 	}
-	for i := range b.entries {
-		post := &b.entries[i].Post
-		head, started := s.heads[post.Thread]
-		if !started {
-			head = board.EmptyHead(post.Thread)
+	for _, a := range b.deed.amends() {
+		if a.drop {
+			delete(s.heads, a.thread)
 		}
-		if !head.Precedes(post) {
+	}
+	for i := range b.entries {
+		e := &b.entries[i]
+		if !e.follows(s.head(e.Thread)) {
 			return nil, m.damaged("a post does not match its link")
 		}
-		s.heads[post.Thread] = post.Head()
+		s.heads[e.Thread] = e.Head()
 	}
 	return b, nil
 }
 
+func (s *scrub) head(thread board.ThreadID) board.Head {
+	if head, started := s.heads[thread]; started {
+		return head
+	}
+	return board.EmptyHead(thread)
+}
+
 // scrubAddsUp reports whether the whole journal leads to the heads that are served.
 func (m *member) scrubAddsUp() bool {
-	for _, card := range m.catalog {
-		if m.scrub.heads[card.ID] != card.Head {
+	for id := range m.scrub.heads {
+		if m.threads[id] == nil {
 			return false
 		}
 	}
-	return m.scrub.at == m.base && len(m.scrub.heads) == len(m.catalog)
+	for id, t := range m.threads {
+		if m.scrub.head(id) != t.Head {
+			return false
+		}
+	}
+	return m.scrub.at == m.base
 }

@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"kairan/board"
 	"kairan/groups/wire"
 )
@@ -38,6 +40,32 @@ func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
 	stretch.Confirmed = confirmed
 	more := stretch.GetAfter().GetSeq()+uint64(len(stretch.GetBatches())) < last
 	m.sendRing(to, &wire.Ring{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch, More: more}}})
+}
+
+// serveDraw sends another group's main the confirmed posts that it lacks.
+func (m *member) serveDraw(to board.PeerID, draw *wire.Draw) {
+	if !m.isFull() {
+		return
+	}
+	drawn, room := &wire.Drawn{Target: draw.GetTarget(), Serial: draw.GetSerial()}, maxBatchBytes
+	for _, tally := range draw.GetThreads() {
+		t, next := m.threads[board.From[board.ThreadID](tally.GetThread())], board.Number(tally.GetCount())+1
+		if t == nil || !m.owns(&t.stage) || next > t.Head.Count || drawn.GetMore() {
+			continue
+		}
+		err := m.disk.Scan(m.shelf.posts(t.ID), m.shelf.post(t.ID, next), func(_, value []byte) bool {
+			if drawn.More = room <= 0 || len(drawn.GetPosts()) == maxBatchPosts; !drawn.GetMore() {
+				drawn.Posts = append(drawn.Posts, &wire.PostEntry{Thread: t.ID[:], Post: slices.Clone(value)})
+				room, next = room-framing-len(value), next+1
+			}
+			return !drawn.GetMore() && next <= t.Head.Count
+		})
+		if err != nil {
+			_ = m.noteDamage(err) // the next main will be asked
+			return
+		}
+	}
+	m.Send(to, &wire.Message{Kind: &wire.Message_Drawn{Drawn: drawn}})
 }
 
 // stretch returns the batches after one and up to another, or the first of them.

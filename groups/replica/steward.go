@@ -19,11 +19,13 @@ func Echo(store board.StoreID, probe *wire.Ping) *wire.Message {
 // SetDiskRoom says how many more bytes the disk can safely take.
 func (r *Replica) SetDiskRoom(bytes int64) { r.diskRoom = bytes }
 
-// Doubt reports that [Fill] could not read a group's posts.
-func (r *Replica) Doubt(group board.GroupID, err error) {
-	// The group may simply have been released since the page was granted.
-	if m := r.member(group); m != nil && (m.isFull() || m.keepsArchive()) {
-		_ = r.noteDamage(err) // Fill has refused the reader
+// Doubt reports that [Fill] could not read the posts for a request.
+func (r *Replica) Doubt(request *wire.Request, err error) {
+	// The thread may simply have been deleted here since the page was granted.
+	if m := r.member(board.GroupID(request.GetGroup())); m != nil && (m.isFull() || m.isArchive()) {
+		if tip := m.tipOf(request.GetRead().ThreadID()); m.owns(tip) {
+			_ = r.noteDamage(err) // Fill has refused the reader
+		}
 	}
 }
 

@@ -23,7 +23,7 @@ type sub struct {
 func newSub(m *member) *sub { return &sub{mirror: newMirror(m)} }
 
 func (s *sub) state() wire.Holding_State {
-	if !s.isFull() && s.savedEpoch() == s.roster.Epoch {
+	if !s.isFull() && s.savedEpoch() == s.roster.Epoch && !s.lacks() {
 		return wire.Holding_STATE_STAMPED
 	}
 	return wire.Holding_STATE_UNSPECIFIED
@@ -87,7 +87,7 @@ func (s *sub) flush(now time.Time) {
 		s.fetch(now, s.roster.Main())
 	}
 	ready := stamp{min(s.vouched.seq, s.matched, s.saved()), s.vouched.lap}
-	if ready == s.passed || s.fault != "" {
+	if ready == s.passed || s.fault != "" || s.lacks() {
 		return
 	}
 	s.passed = ready

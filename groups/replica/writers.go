@@ -7,6 +7,7 @@ import (
 
 	"kairan/board"
 	"kairan/groups"
+	"kairan/groups/edit"
 	"kairan/groups/wire"
 )
 
@@ -31,8 +32,11 @@ type writer struct {
 
 type writers struct {
 	queued  []*writer // not yet in the journal
+	parked  []*writer // waiting for a transaction
 	ordered []*writer // waiting for their batch to be confirmed
 }
+
+func (w *writers) count() int { return len(w.queued) + len(w.parked) + len(w.ordered) }
 
 func (m *member) takeWriter(now time.Time, question groups.Question) {
 	submitted, err := decodeEntry(m.network, question.Request.GetSubmit().GetEntry())
@@ -43,7 +47,7 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 		m.answerClosed(question, &submitted.Post)
 	case m.place() != 0:
 		m.refuse(question, m.misrouted("the main"))
-	case len(m.writers.queued)+len(m.writers.ordered) >= maxWriters:
+	case m.writers.count() >= maxWriters:
 		m.refuse(question, board.Errorf(board.ErrBusy, "the main of group %d has too many posts waiting", m.group))
 	default:
 		m.writers.queued = append(m.writers.queued, &writer{Question: question, came: now, entry: submitted})
@@ -53,6 +57,10 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 
 // answerClosed still gives a retry its receipt, if the first try reached the archive.
 func (m *member) answerClosed(question groups.Question, post *board.Post) {
+	if t := m.tipOf(post.Thread); !m.serves(t, question.Request) && t.Placement.Seal != nil {
+		m.answer(question, m.redirect(t))
+		return
+	}
 	switch earlier, isRetry, err := m.find(post); {
 	case err != nil:
 		m.refuse(question, m.noteDamage(err))
@@ -68,90 +76,105 @@ func receipt(head board.Head, copies int) *wire.Response {
 }
 
 // order turns the first queued posts into a batch.
-func (m *member) order(now time.Time) {
-	claims := make([]board.Claim, 0, min(len(m.writers.queued), maxBatchPosts))
-	for size := 0; len(claims) < min(len(m.writers.queued), maxBatchPosts) && size < maxBatchBytes; {
-		next := &m.writers.queued[len(claims)].entry
+func (l *lead) order(now time.Time) {
+	queued := l.writers.queued
+	claims := make([]board.Claim, 0, min(len(queued), maxBatchPosts))
+	for size := 0; len(claims) < min(len(queued), maxBatchPosts) && size < maxBatchBytes; {
+		next := &queued[len(claims)].entry
 		claims, size = append(claims, next.Claim()), size+next.size()
 	}
 	entries := make([]entry, 0, len(claims))
 	for i, signed := range board.Verify(claims) {
-		w := m.writers.queued[i]
-		if !signed {
-			m.refuse(w.Question, board.Errorf(board.ErrDenied, "the post was not signed by its author"))
-			continue
+		switch w := queued[i]; {
+		case !signed:
+			l.refuse(w.Question, board.Errorf(board.ErrDenied, "the post was not signed by its author"))
+		case !l.site.admits(w.entry.Thread):
+			l.writers.parked = append(l.writers.parked, w)
+		case l.slot(now, w):
+			entries = append(entries, w.entry)
 		}
-		earlier, isRetry, err := m.find(&w.entry.Post)
-		if err != nil {
-			err = m.noteDamage(err)
-		} else if !isRetry {
-			err = m.number(now, w)
-		}
-		if err != nil {
-			m.refuse(w.Question, err)
-			continue
-		}
-		if w.slot = earlier; !isRetry {
-			entries, w.slot = append(entries, w.entry), m.slots[w.entry.ID]
-		}
-		m.writers.ordered = append(m.writers.ordered, w)
 	}
-	m.writers.queued = slices.Delete(m.writers.queued, 0, len(claims))
+	l.writers.queued = slices.Delete(queued, 0, len(claims))
 	if len(entries) > 0 {
-		m.append(newBatch(m.tip(), m.roster.Epoch, entries))
+		l.append(newBatch(l.tip(), l.roster.Epoch, nil, entries))
 	}
+}
+
+// unpark puts the posts that need wait no longer back at the head of the queue.
+func (l *lead) unpark() {
+	var freed []*writer
+	l.writers.parked = slices.DeleteFunc(l.writers.parked, func(w *writer) bool {
+		free := l.site.admits(w.entry.Thread)
+		if free {
+			freed = append(freed, w)
+		}
+		return free
+	})
+	l.writers.queued = slices.Insert(l.writers.queued, 0, freed...)
+}
+
+// slot finds a post its place in the journal, or else answers its writer. It
+// reports whether that place is new.
+func (m *member) slot(now time.Time, w *writer) (isNew bool) {
+	tip := m.tipOf(w.entry.Thread)
+	if !m.owns(tip) {
+		m.answer(w.Question, m.redirect(tip))
+		return false
+	}
+	m.meter.count(w.entry.Thread)
+	earlier, isRetry, err := m.find(&w.entry.Post)
+	if err != nil {
+		err = m.noteDamage(err)
+	} else if !isRetry {
+		earlier, err = m.number(now, w)
+	}
+	if err != nil {
+		m.refuse(w.Question, err)
+		return false
+	}
+	w.slot, m.writers.ordered = earlier, append(m.writers.ordered, w)
+	return !isRetry
 }
 
 // number gives a new post its place in the next batch, if the rules allow it one.
-func (m *member) number(now time.Time, w *writer) error {
-	e := &w.entry
+func (m *member) number(now time.Time, w *writer) (slot, error) {
+	e, t := &w.entry, m.threads[w.entry.Thread]
 	author, err := m.authors.Admit(e.Author, w.Request.GetSubmit().GetCertificate())
 	if err != nil {
-		return err
+		return slot{}, err
 	}
-	if err := m.checkRoom(e); err != nil {
-		return err
+	if err := m.checkRoom(t); err != nil {
+		return slot{}, err
 	}
-	if err := author.Charge(now, m.roster.Rules); err != nil {
-		return err
+	if err := author.Charge(now, m.roster.Rules, 1); err != nil {
+		return slot{}, err
 	}
-	tip := m.tipOf(e.Thread)
-	if tip.Head.Count > 0 {
-		e.placement = nil
+	if now.Before(t.tip.Updated) {
+		now = t.tip.Updated // another's clock was ahead
 	}
-	if now.Before(tip.Updated) {
-		now = tip.Updated // another main's clock was ahead
-	}
-	tip.Head.Append(&e.Post, now)
+	placed := slot{seq: m.tip().seq + 1, head: t.tip.Head.Append(&e.Post, now)}
 	e.encoded = e.Encode()
-	m.track(m.tip().seq+1, e)
-	return nil
+	m.track(placed.seq, e)
+	return placed, nil
 }
 
-// checkRoom makes sure that a post's thread is here and is not full.
-func (m *member) checkRoom(e *entry) error {
-	t, exists := m.threads[e.Thread]
-	limit := board.Number(m.roster.Rules.MaxPosts)
-	switch {
-	case !exists && e.placement == nil:
-		return errNoFirstPost
-	case !exists:
-		return checkPlacement(m.network, m.group, e)
+// checkRoom makes sure that a thread is neither closed nor full.
+func (m *member) checkRoom(t *thread) error {
+	switch limit := board.Number(m.roster.Rules.MaxPosts); {
+	case t.tip.Closed: // the manager has decided that, so it cannot be cut for good
+		return edit.Ended(t.tip.Placement.Alias, t.tip.Head.Count, limit, t.tip.Successor)
 	case t.Head.Count >= limit:
-		return board.Errorf(board.ErrFull, "%s is full: it ends at post %d", t.Placement.Alias, t.Head.Count).
-			WithHint("start the next thread with `kairan new`")
+		return edit.Ended(t.tip.Placement.Alias, t.Head.Count, limit, nil)
 	case t.tip.Head.Count >= limit:
-		return board.Errorf(board.ErrBusy, "the last posts of %s are not confirmed yet", t.Placement.Alias)
+		return board.Errorf(board.ErrBusy, "the last posts of %s are not confirmed yet", t.tip.Placement.Alias)
 	default:
 		return nil
 	}
 }
 
-var errNoFirstPost = board.Errorf(board.ErrNotFound, "the thread's first post has not arrived").WithHint("`kairan list` shows the threads")
-
 func (m *member) answerWriters() {
 	m.writers.ordered = slices.DeleteFunc(m.writers.ordered, func(w *writer) bool {
-		if w.slot.seq > m.base.seq || !m.isOpenMain() {
+		if w.slot.seq > m.base.seq || m.site() == nil {
 			return false
 		}
 		m.answer(w.Question, receipt(w.slot.head, len(m.roster.Members)))
@@ -159,17 +182,14 @@ func (m *member) answerWriters() {
 	})
 }
 
-// isOpenMain reports whether every member of the roster holds all that is confirmed.
-func (m *member) isOpenMain() bool {
-	main, ok := m.role.(*lead)
-	return ok && main.opened()
-}
-
 func (m *member) expireWriters(now time.Time) {
 	trouble := func() string { return m.trouble(now) }
 	m.dropWriters(func(w *writer) error {
 		if held := now.Sub(w.came); held < holdInTrouble || (held < holdWriter && trouble() == "") {
 			return nil
+		}
+		if m.votes.mayChange(w.entry.Thread, m.tip().seq) && trouble() == "" {
+			return errPinned
 		}
 		return board.Errorf(board.ErrBusy, "%s", cmp.Or(trouble(), "the group is slow to confirm posts"))
 	})
@@ -189,5 +209,6 @@ func (m *member) dropWriters(why func(*writer) error) {
 		return err != nil
 	}
 	m.writers.queued = slices.DeleteFunc(m.writers.queued, drop)
+	m.writers.parked = slices.DeleteFunc(m.writers.parked, drop)
 	m.writers.ordered = slices.DeleteFunc(m.writers.ordered, drop)
 }

@@ -91,28 +91,37 @@ func (a *auditor) page(to *person, page client.Page, atLeast board.Number) {
 // responded sees each response as it leaves a machine.
 func (a *auditor) responded(request *wire.Request, response *wire.Response) {
 	if receipt := response.GetReceipt(); receipt != nil {
-		a.receiptIssued(request, receipt)
+		a.receiptIssued(board.GroupID(request.GetGroup()), board.From[board.ThreadID](request.GetSubmit().GetEntry().GetThread()), receipt)
 	}
-	if seal := response.GetPlacement(); seal != nil {
-		placement, _ := board.OpenPlacement(board.Stored{}, seal) // the client checks it
+	a.notePlacement(response.GetPlacement())
+	for _, effect := range response.GetOutcome().GetEffects() {
+		a.notePlacement(effect.GetPlacement())
+		if receipt := effect.GetReceipt(); receipt != nil {
+			thread := board.From[board.ThreadID](effect.GetThread())
+			placement, _ := a.nodes[0].managing.Placement(thread)
+			a.receiptIssued(placement.Group, thread, receipt)
+		}
+	}
+}
+
+func (a *auditor) notePlacement(seal board.Seal) {
+	placement, _ := board.OpenPlacement(board.Stored{}, seal) // the client checks it
+	if placement.Ownership > a.placed[placement.Alias].Ownership {
 		a.placed[placement.Alias] = placement
 	}
 }
 
-// receiptIssued looks at the disks in the very instant that a main makes its promise.
-func (a *auditor) receiptIssued(request *wire.Request, receipt *wire.Receipt) {
-	thread, head := request.GetSubmit().GetEntry().GetThread(), receipt.GetHead()
-	read := &wire.Request{
-		Group: request.GetGroup(),
-		Kind:  &wire.Request_Read{Read: &wire.Read{Thread: thread, From: head.GetCount(), Bare: true}},
-	}
+// receiptIssued looks at the disks in the very instant that a promise is made.
+func (a *auditor) receiptIssued(group board.GroupID, thread board.ThreadID, receipt *wire.Receipt) {
+	head := receipt.GetHead()
+	read := &wire.Request{Group: uint32(group), Kind: &wire.Request_Read{Read: &wire.Read{Thread: thread[:], From: head.GetCount(), Bare: true}}}
 	holds := func(d *disk) bool {
 		response, _ := replica.Fill(&d.Memory, pageCache{}, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
 		page := response.GetPage() // nil if the post is missing
 		if len(page.GetPosts()) == 0 {
 			return false
 		}
-		post, err := board.DecodePost(a.authority.Network, board.From[board.ThreadID](thread), page.GetPosts()[0])
+		post, err := board.DecodePost(a.authority.Network, thread, page.GetPosts()[0])
 		return err == nil && post.Head() == head.Value()
 	}
 	copies := 0

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/storage/kv"
+
+	"kairan/groups/wire"
 )
 
 // garble changes the first byte that pick finds in a stored value, behind the
@@ -110,7 +112,7 @@ func TestAnOldStoreMayGoOnlyOnceItsGroupIsWholeWithoutIt(t *testing.T) {
 func TestADamagedArchiveIsKeptWhileAnyGroupNeedsIt(t *testing.T) {
 	s := newScene(t, 3)
 	s.vanish()
-	s.manager.member.Doubt(1, errRotten)
+	s.manager.member.Doubt(&wire.Request{Group: 1, Kind: &wire.Request_Read{Read: &wire.Read{Thread: s.thread.id[:]}}}, errRotten)
 	s.pass(time.Minute)
 	_, err := s.readAs(s.addPerson(false), plainly)
 	require.NoError(t, err)

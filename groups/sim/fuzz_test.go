@@ -20,7 +20,9 @@ func FuzzRequests(f *testing.F) {
 		{Kind: &wire.Request_Read{Read: &wire.Read{From: 1<<32 - 1, Bare: true, Fresh: true}}},
 		{Kind: &wire.Request_Submit{Submit: &wire.Submit{}}},
 		{Kind: &wire.Request_List{List: &wire.List{After: []byte{1}, Query: "tea", Group: 9}}},
-		{Kind: &wire.Request_Place{Place: &wire.Place{Board: "general", Continues: 1}}},
+		{Kind: &wire.Request_Transact{Transact: &wire.Transact{Statements: []*wire.Statement{{Verb: uint32(board.Start), Board: "general"}}}}},
+		{Kind: &wire.Request_Transact{Transact: &wire.Transact{Statements: []*wire.Statement{{Verb: uint32(board.Begin)}, {Verb: uint32(board.Abort)}}}}},
+		{Kind: &wire.Request_Reshape{Reshape: &wire.Reshape{Kind: wire.Reshape_KIND_SPLIT, Source: 1}}},
 		{Kind: &wire.Request_Recover{Recover: &wire.Recover{Group: 9}}},
 	} {
 		f.Add(board.Encode(kind))
@@ -45,7 +47,7 @@ func FuzzRequests(f *testing.F) {
 
 // FuzzMessages has a volunteer outside the ring say anything at all to everyone.
 func FuzzMessages(f *testing.F) {
-	stretch := &wire.Stretch{After: &wire.Position{Seq: 1<<64 - 1}, Batches: []*wire.Batch{{Entries: []*wire.Entry{{}}}}, Confirmed: 99}
+	stretch := &wire.Stretch{After: &wire.Position{Seq: 1<<64 - 1}, Batches: []*wire.Batch{{Posts: []*wire.PostEntry{{}}, Deed: &wire.Deed{}}}, Confirmed: 99}
 	for _, ring := range []*wire.Ring{
 		{Kind: &wire.Ring_Round{Round: &wire.Round{Stretch: stretch}}, Roster: []byte{1}},
 		{Kind: &wire.Ring_Fetched{Fetched: &wire.Fetched{Stretch: stretch}}},
@@ -56,6 +58,9 @@ func FuzzMessages(f *testing.F) {
 		f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Ring{Ring: ring}}))
 	}
 	f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Report{Report: &wire.Report{Holdings: []*wire.Holding{{Group: 1, Nominated: true, Suspects: [][]byte{{}}}}}}}))
+	f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Draw{Draw: &wire.Draw{Source: 1, Threads: []*wire.Tally{{Count: 1<<32 - 1}}}}}))
+	f.Add(board.Encode(&wire.Message{Kind: &wire.Message_Drawn{Drawn: &wire.Drawn{Target: 1, Posts: []*wire.PostEntry{{}}}}}))
+	f.Add(board.Encode(&wire.Message{Kind: &wire.Message_FromMain{FromMain: &wire.Liaison{Group: 1}}}))
 	f.Fuzz(func(t *testing.T, encoded []byte) {
 		var message wire.Message
 		if board.Decode(encoded, &message) != nil {

@@ -236,7 +236,7 @@ func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wir
 			n.auditor.responded(request, response)
 			response, err := replica.Fill(n.disk, life.pages, n.authority.Network, request, response)
 			if err != nil {
-				n.member.Doubt(board.GroupID(request.GetGroup()), err)
+				n.member.Doubt(request, err)
 			}
 			if n.lie != nil {
 				n.lie(response)

@@ -3,13 +3,11 @@ package sim
 import (
 	"context"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/protobuf/encoding/protowire"
 
 	"kairan/board"
 	"kairan/groups/client"
@@ -117,29 +115,21 @@ func (s *scene) ask(n *node, from board.Caller, request *wire.Request) error {
 func TestTheMainChecksWhatItIsSent(t *testing.T) {
 	s := newScene(t, 3)
 	member, outsider := s.addPerson(false).identity, board.Identity{Key: s.newKey()}
-	elsewhere := board.Thread{Author: member.Key.Author(), Title: "elsewhere"}
-	submit := func(author board.Identity, thread board.ThreadID, placement board.Seal, spoil func(*board.Post)) error {
+	submit := func(author board.Identity, thread board.ThreadID, spoil func(*board.Post)) error {
 		post, err := board.NewPost(s.authority.Network, thread, author.Key, board.Content{Text: "hello"}, board.Nonce{})
 		require.NoError(t, err)
 		spoil(&post)
-		entry := &wire.PostEntry{Thread: thread[:], Post: post.Encode(), Placement: placement}
+		entry := &wire.PostEntry{Thread: thread[:], Post: post.Encode()}
 		request := &wire.Request{Group: 1, Kind: &wire.Request_Submit{Submit: &wire.Submit{Entry: entry, Certificate: member.Certificate.Seal}}}
 		return s.ask(s.ring[0], board.Caller{Certificate: member.Certificate}, request)
 	}
 	intact := func(*board.Post) {}
-	selfMade := board.Authority{Network: s.authority.Network, Key: member.Key}
 
-	assert.ErrorIs(t, submit(member, s.thread.id, nil, func(p *board.Post) { p.Signature[0] ^= 1 }), board.ErrDenied)
-	assert.ErrorIs(t, submit(member, s.thread.id, nil, func(p *board.Post) { *p = p.Outline() }), board.ErrInvalid)
-	assert.ErrorIs(t, submit(outsider, s.thread.id, nil, intact), board.ErrDenied)
-	assert.ErrorIs(t, submit(member, elsewhere.ID(), nil, intact), board.ErrNotFound)
-	assert.ErrorIs(t, submit(member, elsewhere.ID(), selfMade.Place(board.Placement{Thread: elsewhere, Group: 1}).Seal, intact), board.ErrDenied)
-	assert.ErrorIs(t, submit(member, elsewhere.ID(), s.authority.Place(board.Placement{Thread: elsewhere, Group: 2}).Seal, intact), board.ErrDenied)
-	genuine := s.authority.Place(board.Placement{Thread: elsewhere, Group: 1}).Seal
-	padded := protowire.AppendBytes(protowire.AppendTag(slices.Clone(genuine), 99, protowire.BytesType), make([]byte, 1<<20))
-	assert.ErrorIs(t, submit(member, elsewhere.ID(), padded, intact), board.ErrInvalid)
-	assert.NoError(t, submit(member, elsewhere.ID(), genuine, intact))
-	assert.NoError(t, submit(member, s.thread.id, nil, intact))
+	assert.ErrorIs(t, submit(member, s.thread.id, func(p *board.Post) { p.Signature[0] ^= 1 }), board.ErrDenied)
+	assert.ErrorIs(t, submit(member, s.thread.id, func(p *board.Post) { *p = p.Outline() }), board.ErrInvalid)
+	assert.ErrorIs(t, submit(outsider, s.thread.id, intact), board.ErrDenied)
+	assert.ErrorIs(t, submit(member, board.ThreadID{1}, intact), board.ErrMisrouted)
+	assert.NoError(t, submit(member, s.thread.id, intact))
 }
 
 func TestAStrangerLearnsNothing(t *testing.T) {

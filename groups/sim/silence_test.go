@@ -180,7 +180,7 @@ func TestAJoinerThatHoldsEverythingIsTheLastCopyIfNeedBe(t *testing.T) {
 	}
 }
 
-func TestRecoveryOutlivesTheGroupOfAContinuation(t *testing.T) {
+func TestAContinuationIsNotLeftInAGroupThatHasJustDied(t *testing.T) {
 	s := newScene(t, 6, "group-threads", "1")
 	s.perform(s.owner, "a second group", func(ctx context.Context, p *person) error {
 		p.write(ctx, nil, "coffee")
@@ -190,8 +190,9 @@ func TestRecoveryOutlivesTheGroupOfAContinuation(t *testing.T) {
 	s.pass(10 * time.Second)
 	s.weather.tidyDeaths = 0
 	s.blackout(s.members(2), time.Hour, time.Hour)
-	require.ErrorIs(t, s.recoverGroup(1), board.ErrUnconfirmed)
-	require.NoError(t, s.recoverGroup(2))
 	require.NoError(t, s.recoverGroup(1))
 	assert.False(t, s.manager.managing.Recovering())
+	page, err := s.readAs(s.owner, plainly)
+	require.NoError(t, err)
+	assert.EqualValues(t, 3, s.auditor.placed[page.Next].Group)
 }

@@ -54,7 +54,7 @@ func TestAReturningPeerFetchesOnlyWhatItMissedAndRejoinsLast(t *testing.T) {
 	s.count(func(_ *node, letter groups.Letter) bool {
 		for _, batch := range letter.Message.GetRing().GetFetched().GetStretch().GetBatches() {
 			if letter.To == away.peer() {
-				fetched += len(batch.GetEntries())
+				fetched += len(batch.GetPosts())
 			}
 		}
 		return false

@@ -24,10 +24,63 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Reshape_Kind int32
+
+const (
+	Reshape_KIND_UNSPECIFIED Reshape_Kind = 0
+	Reshape_KIND_SPLIT       Reshape_Kind = 1
+	Reshape_KIND_MERGE       Reshape_Kind = 2
+	Reshape_KIND_MOVE        Reshape_Kind = 3
+)
+
+// Enum value maps for Reshape_Kind.
+var (
+	Reshape_Kind_name = map[int32]string{
+		0: "KIND_UNSPECIFIED",
+		1: "KIND_SPLIT",
+		2: "KIND_MERGE",
+		3: "KIND_MOVE",
+	}
+	Reshape_Kind_value = map[string]int32{
+		"KIND_UNSPECIFIED": 0,
+		"KIND_SPLIT":       1,
+		"KIND_MERGE":       2,
+		"KIND_MOVE":        3,
+	}
+)
+
+func (x Reshape_Kind) Enum() *Reshape_Kind {
+	p := new(Reshape_Kind)
+	*p = x
+	return p
+}
+
+func (x Reshape_Kind) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Reshape_Kind) Descriptor() protoreflect.EnumDescriptor {
+	return file_groups_wire_request_proto_enumTypes[0].Descriptor()
+}
+
+func (Reshape_Kind) Type() protoreflect.EnumType {
+	return &file_groups_wire_request_proto_enumTypes[0]
+}
+
+func (x Reshape_Kind) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Reshape_Kind.Descriptor instead.
+func (Reshape_Kind) EnumDescriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22, 0}
+}
+
 type Request struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	Group uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"` // 0 addresses the manager
-	Epoch uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"` // the newest roster of that group that the client knows
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Group     uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`          // 0 addresses the manager
+	Epoch     uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`          // the newest roster of that group that the client knows
+	Ownership uint32                 `protobuf:"varint,17,opt,name=ownership,proto3" json:"ownership,omitempty"` // of the placement that led the client to that group
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*Request_Submit
@@ -38,11 +91,12 @@ type Request struct {
 	//	*Request_Join
 	//	*Request_Survey
 	//	*Request_Locate
-	//	*Request_Place
+	//	*Request_Transact
 	//	*Request_AddInvite
 	//	*Request_AddBoard
 	//	*Request_Set
 	//	*Request_Recover
+	//	*Request_Reshape
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -88,6 +142,13 @@ func (x *Request) GetGroup() uint32 {
 func (x *Request) GetEpoch() uint64 {
 	if x != nil {
 		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Request) GetOwnership() uint32 {
+	if x != nil {
+		return x.Ownership
 	}
 	return 0
 }
@@ -171,10 +232,10 @@ func (x *Request) GetLocate() *Locate {
 	return nil
 }
 
-func (x *Request) GetPlace() *Place {
+func (x *Request) GetTransact() *Transact {
 	if x != nil {
-		if x, ok := x.Kind.(*Request_Place); ok {
-			return x.Place
+		if x, ok := x.Kind.(*Request_Transact); ok {
+			return x.Transact
 		}
 	}
 	return nil
@@ -211,6 +272,15 @@ func (x *Request) GetRecover() *Recover {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Recover); ok {
 			return x.Recover
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetReshape() *Reshape {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Reshape); ok {
+			return x.Reshape
 		}
 	}
 	return nil
@@ -255,8 +325,8 @@ type Request_Locate struct {
 	Locate *Locate `protobuf:"bytes,9,opt,name=locate,proto3,oneof"`
 }
 
-type Request_Place struct {
-	Place *Place `protobuf:"bytes,10,opt,name=place,proto3,oneof"`
+type Request_Transact struct {
+	Transact *Transact `protobuf:"bytes,10,opt,name=transact,proto3,oneof"`
 }
 
 type Request_AddInvite struct {
@@ -276,6 +346,10 @@ type Request_Recover struct {
 	Recover *Recover `protobuf:"bytes,15,opt,name=recover,proto3,oneof"`
 }
 
+type Request_Reshape struct {
+	Reshape *Reshape `protobuf:"bytes,16,opt,name=reshape,proto3,oneof"`
+}
+
 func (*Request_Submit) isRequest_Kind() {}
 
 func (*Request_Read) isRequest_Kind() {}
@@ -292,7 +366,7 @@ func (*Request_Survey) isRequest_Kind() {}
 
 func (*Request_Locate) isRequest_Kind() {}
 
-func (*Request_Place) isRequest_Kind() {}
+func (*Request_Transact) isRequest_Kind() {}
 
 func (*Request_AddInvite) isRequest_Kind() {}
 
@@ -301,6 +375,8 @@ func (*Request_AddBoard) isRequest_Kind() {}
 func (*Request_Set) isRequest_Kind() {}
 
 func (*Request_Recover) isRequest_Kind() {}
+
+func (*Request_Reshape) isRequest_Kind() {}
 
 type Response struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -315,8 +391,10 @@ type Response struct {
 	//	*Response_Listing
 	//	*Response_Welcome
 	//	*Response_Overview
-	//	*Response_Placement
+	//	*Response_Outcome
+	//	*Response_Progress
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
+	Placement     []byte          `protobuf:"bytes,10,opt,name=placement,proto3" json:"placement,omitempty"`  // sealed; where the thread is, also with a refusal
 	Successor     int64           `protobuf:"varint,11,opt,name=successor,proto3" json:"successor,omitempty"` // with a placement: the key of the thread that carries it on
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -434,11 +512,27 @@ func (x *Response) GetOverview() *Overview {
 	return nil
 }
 
+func (x *Response) GetOutcome() *Outcome {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Outcome); ok {
+			return x.Outcome
+		}
+	}
+	return nil
+}
+
+func (x *Response) GetProgress() *Progress {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Progress); ok {
+			return x.Progress
+		}
+	}
+	return nil
+}
+
 func (x *Response) GetPlacement() []byte {
 	if x != nil {
-		if x, ok := x.Kind.(*Response_Placement); ok {
-			return x.Placement
-		}
+		return x.Placement
 	}
 	return nil
 }
@@ -478,8 +572,12 @@ type Response_Overview struct {
 	Overview *Overview `protobuf:"bytes,9,opt,name=overview,proto3,oneof"`
 }
 
-type Response_Placement struct {
-	Placement []byte `protobuf:"bytes,10,opt,name=placement,proto3,oneof"` // sealed
+type Response_Outcome struct {
+	Outcome *Outcome `protobuf:"bytes,12,opt,name=outcome,proto3,oneof"`
+}
+
+type Response_Progress struct {
+	Progress *Progress `protobuf:"bytes,13,opt,name=progress,proto3,oneof"`
 }
 
 func (*Response_Receipt) isResponse_Kind() {}
@@ -494,7 +592,9 @@ func (*Response_Welcome) isResponse_Kind() {}
 
 func (*Response_Overview) isResponse_Kind() {}
 
-func (*Response_Placement) isResponse_Kind() {}
+func (*Response_Outcome) isResponse_Kind() {}
+
+func (*Response_Progress) isResponse_Kind() {}
 
 type Submit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -548,58 +648,6 @@ func (x *Submit) GetCertificate() []byte {
 	return nil
 }
 
-type Head struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Count         uint32                 `protobuf:"varint,1,opt,name=count,proto3" json:"count,omitempty"`
-	Link          []byte                 `protobuf:"bytes,2,opt,name=link,proto3" json:"link,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Head) Reset() {
-	*x = Head{}
-	mi := &file_groups_wire_request_proto_msgTypes[3]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Head) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Head) ProtoMessage() {}
-
-func (x *Head) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[3]
-	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Head.ProtoReflect.Descriptor instead.
-func (*Head) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{3}
-}
-
-func (x *Head) GetCount() uint32 {
-	if x != nil {
-		return x.Count
-	}
-	return 0
-}
-
-func (x *Head) GetLink() []byte {
-	if x != nil {
-		return x.Link
-	}
-	return nil
-}
-
 type Receipt struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Head          *Head                  `protobuf:"bytes,1,opt,name=head,proto3" json:"head,omitempty"` // the post's number and link
@@ -610,7 +658,7 @@ type Receipt struct {
 
 func (x *Receipt) Reset() {
 	*x = Receipt{}
-	mi := &file_groups_wire_request_proto_msgTypes[4]
+	mi := &file_groups_wire_request_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -622,7 +670,7 @@ func (x *Receipt) String() string {
 func (*Receipt) ProtoMessage() {}
 
 func (x *Receipt) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[4]
+	mi := &file_groups_wire_request_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -635,7 +683,7 @@ func (x *Receipt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Receipt.ProtoReflect.Descriptor instead.
 func (*Receipt) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{4}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Receipt) GetHead() *Head {
@@ -670,7 +718,7 @@ type Read struct {
 
 func (x *Read) Reset() {
 	*x = Read{}
-	mi := &file_groups_wire_request_proto_msgTypes[5]
+	mi := &file_groups_wire_request_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -682,7 +730,7 @@ func (x *Read) String() string {
 func (*Read) ProtoMessage() {}
 
 func (x *Read) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[5]
+	mi := &file_groups_wire_request_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -695,7 +743,7 @@ func (x *Read) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Read.ProtoReflect.Descriptor instead.
 func (*Read) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{5}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Read) GetThread() []byte {
@@ -761,13 +809,15 @@ type Page struct {
 	Before        []byte                 `protobuf:"bytes,3,opt,name=before,proto3" json:"before,omitempty"`       // the link before the first of posts
 	Posts         [][]byte               `protobuf:"bytes,4,rep,name=posts,proto3" json:"posts,omitempty"`         // consecutive; outlines where content is not due
 	Stale         bool                   `protobuf:"varint,5,opt,name=stale,proto3" json:"stale,omitempty"`        // the member has lost touch with its ring
+	Closed        bool                   `protobuf:"varint,6,opt,name=closed,proto3" json:"closed,omitempty"`
+	Successor     []byte                 `protobuf:"bytes,7,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Page) Reset() {
 	*x = Page{}
-	mi := &file_groups_wire_request_proto_msgTypes[6]
+	mi := &file_groups_wire_request_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -779,7 +829,7 @@ func (x *Page) String() string {
 func (*Page) ProtoMessage() {}
 
 func (x *Page) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[6]
+	mi := &file_groups_wire_request_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -792,7 +842,7 @@ func (x *Page) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Page.ProtoReflect.Descriptor instead.
 func (*Page) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{6}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Page) GetHead() *Head {
@@ -830,6 +880,20 @@ func (x *Page) GetStale() bool {
 	return false
 }
 
+func (x *Page) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
+func (x *Page) GetSuccessor() []byte {
+	if x != nil {
+		return x.Successor
+	}
+	return nil
+}
+
 type Probe struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -838,7 +902,7 @@ type Probe struct {
 
 func (x *Probe) Reset() {
 	*x = Probe{}
-	mi := &file_groups_wire_request_proto_msgTypes[7]
+	mi := &file_groups_wire_request_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -850,7 +914,7 @@ func (x *Probe) String() string {
 func (*Probe) ProtoMessage() {}
 
 func (x *Probe) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[7]
+	mi := &file_groups_wire_request_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -863,7 +927,7 @@ func (x *Probe) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Probe.ProtoReflect.Descriptor instead.
 func (*Probe) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{7}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{6}
 }
 
 // Says that another member is keeping the client waiting. It is answered as
@@ -876,7 +940,7 @@ type Watch struct {
 
 func (x *Watch) Reset() {
 	*x = Watch{}
-	mi := &file_groups_wire_request_proto_msgTypes[8]
+	mi := &file_groups_wire_request_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -888,7 +952,7 @@ func (x *Watch) String() string {
 func (*Watch) ProtoMessage() {}
 
 func (x *Watch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[8]
+	mi := &file_groups_wire_request_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -901,7 +965,7 @@ func (x *Watch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Watch.ProtoReflect.Descriptor instead.
 func (*Watch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{8}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{7}
 }
 
 type Health struct {
@@ -914,7 +978,7 @@ type Health struct {
 
 func (x *Health) Reset() {
 	*x = Health{}
-	mi := &file_groups_wire_request_proto_msgTypes[9]
+	mi := &file_groups_wire_request_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -926,7 +990,7 @@ func (x *Health) String() string {
 func (*Health) ProtoMessage() {}
 
 func (x *Health) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[9]
+	mi := &file_groups_wire_request_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -939,7 +1003,7 @@ func (x *Health) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Health.ProtoReflect.Descriptor instead.
 func (*Health) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{9}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Health) GetThreads() uint32 {
@@ -968,7 +1032,7 @@ type List struct {
 
 func (x *List) Reset() {
 	*x = List{}
-	mi := &file_groups_wire_request_proto_msgTypes[10]
+	mi := &file_groups_wire_request_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -980,7 +1044,7 @@ func (x *List) String() string {
 func (*List) ProtoMessage() {}
 
 func (x *List) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[10]
+	mi := &file_groups_wire_request_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -993,7 +1057,7 @@ func (x *List) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use List.ProtoReflect.Descriptor instead.
 func (*List) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{10}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *List) GetBoard() string {
@@ -1035,7 +1099,7 @@ type Listing struct {
 
 func (x *Listing) Reset() {
 	*x = Listing{}
-	mi := &file_groups_wire_request_proto_msgTypes[11]
+	mi := &file_groups_wire_request_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1111,7 @@ func (x *Listing) String() string {
 func (*Listing) ProtoMessage() {}
 
 func (x *Listing) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[11]
+	mi := &file_groups_wire_request_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1124,7 @@ func (x *Listing) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Listing.ProtoReflect.Descriptor instead.
 func (*Listing) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{11}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Listing) GetRows() []*Row {
@@ -1092,13 +1156,16 @@ type Row struct {
 	Posts         uint32                 `protobuf:"varint,4,opt,name=posts,proto3" json:"posts,omitempty"`
 	BumpedMs      int64                  `protobuf:"varint,5,opt,name=bumped_ms,json=bumpedMs,proto3" json:"bumped_ms,omitempty"`
 	UpdatedMs     int64                  `protobuf:"varint,6,opt,name=updated_ms,json=updatedMs,proto3" json:"updated_ms,omitempty"`
+	Group         uint32                 `protobuf:"varint,7,opt,name=group,proto3" json:"group,omitempty"` // another than was asked, if the thread has just moved
+	Ownership     uint32                 `protobuf:"varint,8,opt,name=ownership,proto3" json:"ownership,omitempty"`
+	Closed        bool                   `protobuf:"varint,9,opt,name=closed,proto3" json:"closed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Row) Reset() {
 	*x = Row{}
-	mi := &file_groups_wire_request_proto_msgTypes[12]
+	mi := &file_groups_wire_request_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1177,7 @@ func (x *Row) String() string {
 func (*Row) ProtoMessage() {}
 
 func (x *Row) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[12]
+	mi := &file_groups_wire_request_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1190,7 @@ func (x *Row) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Row.ProtoReflect.Descriptor instead.
 func (*Row) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{12}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Row) GetBoard() string {
@@ -1168,6 +1235,27 @@ func (x *Row) GetUpdatedMs() int64 {
 	return 0
 }
 
+func (x *Row) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Row) GetOwnership() uint32 {
+	if x != nil {
+		return x.Ownership
+	}
+	return 0
+}
+
+func (x *Row) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
 type Join struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Secret        []byte                 `protobuf:"bytes,1,opt,name=secret,proto3" json:"secret,omitempty"`
@@ -1179,7 +1267,7 @@ type Join struct {
 
 func (x *Join) Reset() {
 	*x = Join{}
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1191,7 +1279,7 @@ func (x *Join) String() string {
 func (*Join) ProtoMessage() {}
 
 func (x *Join) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1204,7 +1292,7 @@ func (x *Join) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Join.ProtoReflect.Descriptor instead.
 func (*Join) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Join) GetSecret() []byte {
@@ -1238,7 +1326,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1250,7 +1338,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1263,7 +1351,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Welcome) GetName() string {
@@ -1288,7 +1376,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1388,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1401,7 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
 }
 
 type Overview struct {
@@ -1328,7 +1416,7 @@ type Overview struct {
 
 func (x *Overview) Reset() {
 	*x = Overview{}
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1340,7 +1428,7 @@ func (x *Overview) String() string {
 func (*Overview) ProtoMessage() {}
 
 func (x *Overview) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1353,7 +1441,7 @@ func (x *Overview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overview.ProtoReflect.Descriptor instead.
 func (*Overview) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Overview) GetBoards() []*boardpb.Board {
@@ -1390,13 +1478,14 @@ type GroupSummary struct {
 	Threads       uint32                 `protobuf:"varint,2,opt,name=threads,proto3" json:"threads,omitempty"`
 	Remarks       []string               `protobuf:"bytes,3,rep,name=remarks,proto3" json:"remarks,omitempty"`        // what the manager is doing about it, in plain words
 	Recovering    bool                   `protobuf:"varint,4,opt,name=recovering,proto3" json:"recovering,omitempty"` // closed, and some threads may lack their continuation
+	Load          uint32                 `protobuf:"varint,5,opt,name=load,proto3" json:"load,omitempty"`             // requests a second
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GroupSummary) Reset() {
 	*x = GroupSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1408,7 +1497,7 @@ func (x *GroupSummary) String() string {
 func (*GroupSummary) ProtoMessage() {}
 
 func (x *GroupSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1421,7 +1510,7 @@ func (x *GroupSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupSummary.ProtoReflect.Descriptor instead.
 func (*GroupSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *GroupSummary) GetGroup() uint32 {
@@ -1452,6 +1541,13 @@ func (x *GroupSummary) GetRecovering() bool {
 	return false
 }
 
+func (x *GroupSummary) GetLoad() uint32 {
+	if x != nil {
+		return x.Load
+	}
+	return 0
+}
+
 type Locate struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Board         string                 `protobuf:"bytes,1,opt,name=board,proto3" json:"board,omitempty"`
@@ -1462,7 +1558,7 @@ type Locate struct {
 
 func (x *Locate) Reset() {
 	*x = Locate{}
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1474,7 +1570,7 @@ func (x *Locate) String() string {
 func (*Locate) ProtoMessage() {}
 
 func (x *Locate) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1487,7 +1583,7 @@ func (x *Locate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Locate.ProtoReflect.Descriptor instead.
 func (*Locate) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Locate) GetBoard() string {
@@ -1504,30 +1600,102 @@ func (x *Locate) GetKey() int64 {
 	return 0
 }
 
-type Place struct {
+// A transaction. All requests with one ID are the same, which commits only once.
+type Transact struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Board         string                 `protobuf:"bytes,1,opt,name=board,proto3" json:"board,omitempty"`
-	Thread        *boardpb.Thread        `protobuf:"bytes,2,opt,name=thread,proto3" json:"thread,omitempty"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Call          []byte                 `protobuf:"bytes,2,opt,name=call,proto3" json:"call,omitempty"`               // once a call has failed, so do its late repeats
 	Certificate   []byte                 `protobuf:"bytes,3,opt,name=certificate,proto3" json:"certificate,omitempty"` // sealed; the author's
-	Continues     int64                  `protobuf:"varint,4,opt,name=continues,proto3" json:"continues,omitempty"`    // the key of a closed thread; for the owner only
+	Statements    []*Statement           `protobuf:"bytes,4,rep,name=statements,proto3" json:"statements,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
-func (x *Place) Reset() {
-	*x = Place{}
+func (x *Transact) Reset() {
+	*x = Transact{}
+	mi := &file_groups_wire_request_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Transact) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Transact) ProtoMessage() {}
+
+func (x *Transact) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Transact.ProtoReflect.Descriptor instead.
+func (*Transact) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Transact) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Transact) GetCall() []byte {
+	if x != nil {
+		return x.Call
+	}
+	return nil
+}
+
+func (x *Transact) GetCertificate() []byte {
+	if x != nil {
+		return x.Certificate
+	}
+	return nil
+}
+
+func (x *Transact) GetStatements() []*Statement {
+	if x != nil {
+		return x.Statements
+	}
+	return nil
+}
+
+type Statement struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Line          uint32                 `protobuf:"varint,1,opt,name=line,proto3" json:"line,omitempty"` // 0 if it is not from a script
+	Verb          uint32                 `protobuf:"varint,2,opt,name=verb,proto3" json:"verb,omitempty"`
+	Thread        []byte                 `protobuf:"bytes,3,opt,name=thread,proto3" json:"thread,omitempty"` // for a new thread: the one that it carries on, if any
+	Posts         uint32                 `protobuf:"varint,4,opt,name=posts,proto3" json:"posts,omitempty"`  // expected
+	Post          []byte                 `protobuf:"bytes,5,opt,name=post,proto3" json:"post,omitempty"`     // not yet numbered
+	Board         string                 `protobuf:"bytes,6,opt,name=board,proto3" json:"board,omitempty"`
+	Start         *boardpb.Thread        `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Statement) Reset() {
+	*x = Statement{}
 	mi := &file_groups_wire_request_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
 
-func (x *Place) String() string {
+func (x *Statement) String() string {
 	return protoimpl.X.MessageStringOf(x)
 }
 
-func (*Place) ProtoMessage() {}
+func (*Statement) ProtoMessage() {}
 
-func (x *Place) ProtoReflect() protoreflect.Message {
+func (x *Statement) ProtoReflect() protoreflect.Message {
 	mi := &file_groups_wire_request_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
@@ -1539,37 +1707,340 @@ func (x *Place) ProtoReflect() protoreflect.Message {
 	return mi.MessageOf(x)
 }
 
-// Deprecated: Use Place.ProtoReflect.Descriptor instead.
-func (*Place) Descriptor() ([]byte, []int) {
+// Deprecated: Use Statement.ProtoReflect.Descriptor instead.
+func (*Statement) Descriptor() ([]byte, []int) {
 	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
 }
 
-func (x *Place) GetBoard() string {
+func (x *Statement) GetLine() uint32 {
 	if x != nil {
-		return x.Board
+		return x.Line
 	}
-	return ""
+	return 0
 }
 
-func (x *Place) GetThread() *boardpb.Thread {
+func (x *Statement) GetVerb() uint32 {
+	if x != nil {
+		return x.Verb
+	}
+	return 0
+}
+
+func (x *Statement) GetThread() []byte {
 	if x != nil {
 		return x.Thread
 	}
 	return nil
 }
 
-func (x *Place) GetCertificate() []byte {
+func (x *Statement) GetPosts() uint32 {
 	if x != nil {
-		return x.Certificate
+		return x.Posts
+	}
+	return 0
+}
+
+func (x *Statement) GetPost() []byte {
+	if x != nil {
+		return x.Post
 	}
 	return nil
 }
 
-func (x *Place) GetContinues() int64 {
+func (x *Statement) GetBoard() string {
 	if x != nil {
-		return x.Continues
+		return x.Board
+	}
+	return ""
+}
+
+func (x *Statement) GetStart() *boardpb.Thread {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+type Outcome struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Effects       []*Effect              `protobuf:"bytes,1,rep,name=effects,proto3" json:"effects,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outcome) Reset() {
+	*x = Outcome{}
+	mi := &file_groups_wire_request_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outcome) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outcome) ProtoMessage() {}
+
+func (x *Outcome) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
+func (*Outcome) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Outcome) GetEffects() []*Effect {
+	if x != nil {
+		return x.Effects
+	}
+	return nil
+}
+
+// What a statement did, or why it undid its block.
+type Effect struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Statement     uint32                 `protobuf:"varint,1,opt,name=statement,proto3" json:"statement,omitempty"` // its index
+	Receipt       *Receipt               `protobuf:"bytes,2,opt,name=receipt,proto3" json:"receipt,omitempty"`
+	Placement     []byte                 `protobuf:"bytes,3,opt,name=placement,proto3" json:"placement,omitempty"` // sealed; of a new thread
+	Problem       *boardpb.Problem       `protobuf:"bytes,4,opt,name=problem,proto3" json:"problem,omitempty"`
+	Thread        []byte                 `protobuf:"bytes,5,opt,name=thread,proto3" json:"thread,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Effect) Reset() {
+	*x = Effect{}
+	mi := &file_groups_wire_request_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Effect) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Effect) ProtoMessage() {}
+
+func (x *Effect) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Effect.ProtoReflect.Descriptor instead.
+func (*Effect) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *Effect) GetStatement() uint32 {
+	if x != nil {
+		return x.Statement
 	}
 	return 0
+}
+
+func (x *Effect) GetReceipt() *Receipt {
+	if x != nil {
+		return x.Receipt
+	}
+	return nil
+}
+
+func (x *Effect) GetPlacement() []byte {
+	if x != nil {
+		return x.Placement
+	}
+	return nil
+}
+
+func (x *Effect) GetProblem() *boardpb.Problem {
+	if x != nil {
+		return x.Problem
+	}
+	return nil
+}
+
+func (x *Effect) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
+// A split, merge or move. All requests with one ID are the same.
+type Reshape struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
+	Kind          Reshape_Kind           `protobuf:"varint,2,opt,name=kind,proto3,enum=kairan.wire.v1.Reshape_Kind" json:"kind,omitempty"`
+	Source        uint32                 `protobuf:"varint,3,opt,name=source,proto3" json:"source,omitempty"` // unless it is a move
+	Target        uint32                 `protobuf:"varint,4,opt,name=target,proto3" json:"target,omitempty"` // unless it is a split
+	Thread        []byte                 `protobuf:"bytes,5,opt,name=thread,proto3" json:"thread,omitempty"`  // for a move
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reshape) Reset() {
+	*x = Reshape{}
+	mi := &file_groups_wire_request_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reshape) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reshape) ProtoMessage() {}
+
+func (x *Reshape) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reshape.ProtoReflect.Descriptor instead.
+func (*Reshape) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Reshape) GetId() []byte {
+	if x != nil {
+		return x.Id
+	}
+	return nil
+}
+
+func (x *Reshape) GetKind() Reshape_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return Reshape_KIND_UNSPECIFIED
+}
+
+func (x *Reshape) GetSource() uint32 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Reshape) GetTarget() uint32 {
+	if x != nil {
+		return x.Target
+	}
+	return 0
+}
+
+func (x *Reshape) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
+type Progress struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        uint32                 `protobuf:"varint,1,opt,name=source,proto3" json:"source,omitempty"`
+	Targets       []uint32               `protobuf:"varint,2,rep,packed,name=targets,proto3" json:"targets,omitempty"`
+	Moved         uint32                 `protobuf:"varint,3,opt,name=moved,proto3" json:"moved,omitempty"` // threads
+	Left          uint32                 `protobuf:"varint,4,opt,name=left,proto3" json:"left,omitempty"`
+	Waiting       string                 `protobuf:"bytes,5,opt,name=waiting,proto3" json:"waiting,omitempty"` // for what, in plain words
+	Finished      bool                   `protobuf:"varint,6,opt,name=finished,proto3" json:"finished,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_groups_wire_request_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Progress) GetSource() uint32 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Progress) GetTargets() []uint32 {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+func (x *Progress) GetMoved() uint32 {
+	if x != nil {
+		return x.Moved
+	}
+	return 0
+}
+
+func (x *Progress) GetLeft() uint32 {
+	if x != nil {
+		return x.Left
+	}
+	return 0
+}
+
+func (x *Progress) GetWaiting() string {
+	if x != nil {
+		return x.Waiting
+	}
+	return ""
+}
+
+func (x *Progress) GetFinished() bool {
+	if x != nil {
+		return x.Finished
+	}
+	return false
 }
 
 // Closes a silent group.
@@ -1583,7 +2054,7 @@ type Recover struct {
 
 func (x *Recover) Reset() {
 	*x = Recover{}
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1595,7 +2066,7 @@ func (x *Recover) String() string {
 func (*Recover) ProtoMessage() {}
 
 func (x *Recover) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1608,7 +2079,7 @@ func (x *Recover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recover.ProtoReflect.Descriptor instead.
 func (*Recover) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Recover) GetGroup() uint32 {
@@ -1636,7 +2107,7 @@ type AddInvite struct {
 
 func (x *AddInvite) Reset() {
 	*x = AddInvite{}
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1648,7 +2119,7 @@ func (x *AddInvite) String() string {
 func (*AddInvite) ProtoMessage() {}
 
 func (x *AddInvite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1661,7 +2132,7 @@ func (x *AddInvite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddInvite.ProtoReflect.Descriptor instead.
 func (*AddInvite) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *AddInvite) GetId() []byte {
@@ -1695,7 +2166,7 @@ type Set struct {
 
 func (x *Set) Reset() {
 	*x = Set{}
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1707,7 +2178,7 @@ func (x *Set) String() string {
 func (*Set) ProtoMessage() {}
 
 func (x *Set) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1720,7 +2191,7 @@ func (x *Set) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Set.ProtoReflect.Descriptor instead.
 func (*Set) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Set) GetKey() string {
@@ -1741,10 +2212,11 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\"\xb5\x05\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\x91\x06\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
-	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x120\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
+	"\townership\x18\x11 \x01(\rR\townership\x120\n" +
 	"\x06submit\x18\x03 \x01(\v2\x16.kairan.wire.v1.SubmitH\x00R\x06submit\x12*\n" +
 	"\x04read\x18\x04 \x01(\v2\x14.kairan.wire.v1.ReadH\x00R\x04read\x12-\n" +
 	"\x05probe\x18\x05 \x01(\v2\x15.kairan.wire.v1.ProbeH\x00R\x05probe\x12-\n" +
@@ -1752,15 +2224,16 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04list\x18\x06 \x01(\v2\x14.kairan.wire.v1.ListH\x00R\x04list\x12*\n" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
 	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x120\n" +
-	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x12-\n" +
-	"\x05place\x18\n" +
-	" \x01(\v2\x15.kairan.wire.v1.PlaceH\x00R\x05place\x12:\n" +
+	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x126\n" +
+	"\btransact\x18\n" +
+	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x12:\n" +
 	"\n" +
 	"add_invite\x18\v \x01(\v2\x19.kairan.wire.v1.AddInviteH\x00R\taddInvite\x125\n" +
 	"\tadd_board\x18\f \x01(\v2\x16.kairan.board.v1.BoardH\x00R\baddBoard\x12'\n" +
 	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03set\x123\n" +
-	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecoverB\x06\n" +
-	"\x04kind\"\x89\x04\n" +
+	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecover\x123\n" +
+	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshapeB\x06\n" +
+	"\x04kind\"\xf4\x04\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
 	"\arosters\x18\x02 \x03(\fR\arosters\x124\n" +
@@ -1770,17 +2243,16 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06health\x18\x06 \x01(\v2\x16.kairan.wire.v1.HealthH\x00R\x06health\x123\n" +
 	"\alisting\x18\a \x01(\v2\x17.kairan.wire.v1.ListingH\x00R\alisting\x123\n" +
 	"\awelcome\x18\b \x01(\v2\x17.kairan.wire.v1.WelcomeH\x00R\awelcome\x126\n" +
-	"\boverview\x18\t \x01(\v2\x18.kairan.wire.v1.OverviewH\x00R\boverview\x12\x1e\n" +
+	"\boverview\x18\t \x01(\v2\x18.kairan.wire.v1.OverviewH\x00R\boverview\x123\n" +
+	"\aoutcome\x18\f \x01(\v2\x17.kairan.wire.v1.OutcomeH\x00R\aoutcome\x126\n" +
+	"\bprogress\x18\r \x01(\v2\x18.kairan.wire.v1.ProgressH\x00R\bprogress\x12\x1c\n" +
 	"\tplacement\x18\n" +
-	" \x01(\fH\x00R\tplacement\x12\x1c\n" +
+	" \x01(\fR\tplacement\x12\x1c\n" +
 	"\tsuccessor\x18\v \x01(\x03R\tsuccessorB\x06\n" +
 	"\x04kind\"[\n" +
 	"\x06Submit\x12/\n" +
 	"\x05entry\x18\x01 \x01(\v2\x19.kairan.wire.v1.PostEntryR\x05entry\x12 \n" +
-	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"0\n" +
-	"\x04Head\x12\x14\n" +
-	"\x05count\x18\x01 \x01(\rR\x05count\x12\x12\n" +
-	"\x04link\x18\x02 \x01(\fR\x04link\"K\n" +
+	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"K\n" +
 	"\aReceipt\x12(\n" +
 	"\x04head\x18\x01 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x16\n" +
 	"\x06copies\x18\x02 \x01(\rR\x06copies\"\xc0\x01\n" +
@@ -1792,13 +2264,15 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04seen\x18\x05 \x03(\v2\x14.kairan.wire.v1.HeadR\x04seen\x12\x14\n" +
 	"\x05fresh\x18\x06 \x01(\bR\x05fresh\x12\x12\n" +
 	"\x04bare\x18\a \x01(\bR\x04bare\x12\x14\n" +
-	"\x05await\x18\b \x01(\bR\x05await\"\x92\x01\n" +
+	"\x05await\x18\b \x01(\bR\x05await\"\xc8\x01\n" +
 	"\x04Page\x12(\n" +
 	"\x04head\x18\x01 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x1c\n" +
 	"\tsignature\x18\x02 \x01(\fR\tsignature\x12\x16\n" +
 	"\x06before\x18\x03 \x01(\fR\x06before\x12\x14\n" +
 	"\x05posts\x18\x04 \x03(\fR\x05posts\x12\x14\n" +
-	"\x05stale\x18\x05 \x01(\bR\x05stale\"\a\n" +
+	"\x05stale\x18\x05 \x01(\bR\x05stale\x12\x16\n" +
+	"\x06closed\x18\x06 \x01(\bR\x06closed\x12\x1c\n" +
+	"\tsuccessor\x18\a \x01(\fR\tsuccessor\"\a\n" +
 	"\x05Probe\"\a\n" +
 	"\x05Watch\"<\n" +
 	"\x06Health\x12\x18\n" +
@@ -1812,7 +2286,7 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\aListing\x12'\n" +
 	"\x04rows\x18\x01 \x03(\v2\x13.kairan.wire.v1.RowR\x04rows\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\fR\x04next\x12\x14\n" +
-	"\x05stale\x18\x03 \x01(\bR\x05stale\"\x95\x01\n" +
+	"\x05stale\x18\x03 \x01(\bR\x05stale\"\xe1\x01\n" +
 	"\x03Row\x12\x14\n" +
 	"\x05board\x18\x01 \x01(\tR\x05board\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x03R\x03key\x12\x14\n" +
@@ -1820,7 +2294,10 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05posts\x18\x04 \x01(\rR\x05posts\x12\x1b\n" +
 	"\tbumped_ms\x18\x05 \x01(\x03R\bbumpedMs\x12\x1d\n" +
 	"\n" +
-	"updated_ms\x18\x06 \x01(\x03R\tupdatedMs\"L\n" +
+	"updated_ms\x18\x06 \x01(\x03R\tupdatedMs\x12\x14\n" +
+	"\x05group\x18\a \x01(\rR\x05group\x12\x1c\n" +
+	"\townership\x18\b \x01(\rR\townership\x12\x16\n" +
+	"\x06closed\x18\t \x01(\bR\x06closed\"L\n" +
 	"\x04Join\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\fR\x06secret\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\fR\x06author\x12\x14\n" +
@@ -1833,22 +2310,61 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06boards\x18\x01 \x03(\v2\x16.kairan.board.v1.BoardR\x06boards\x125\n" +
 	"\bsettings\x18\x02 \x01(\v2\x19.kairan.board.v1.SettingsR\bsettings\x124\n" +
 	"\x06groups\x18\x03 \x03(\v2\x1c.kairan.wire.v1.GroupSummaryR\x06groups\x12\x12\n" +
-	"\x04idle\x18\x04 \x03(\fR\x04idle\"x\n" +
+	"\x04idle\x18\x04 \x03(\fR\x04idle\"\x8c\x01\n" +
 	"\fGroupSummary\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x18\n" +
 	"\athreads\x18\x02 \x01(\rR\athreads\x12\x18\n" +
 	"\aremarks\x18\x03 \x03(\tR\aremarks\x12\x1e\n" +
 	"\n" +
 	"recovering\x18\x04 \x01(\bR\n" +
-	"recovering\"0\n" +
+	"recovering\x12\x12\n" +
+	"\x04load\x18\x05 \x01(\rR\x04load\"0\n" +
 	"\x06Locate\x12\x14\n" +
 	"\x05board\x18\x01 \x01(\tR\x05board\x12\x10\n" +
-	"\x03key\x18\x02 \x01(\x03R\x03key\"\x8e\x01\n" +
-	"\x05Place\x12\x14\n" +
-	"\x05board\x18\x01 \x01(\tR\x05board\x12/\n" +
-	"\x06thread\x18\x02 \x01(\v2\x17.kairan.board.v1.ThreadR\x06thread\x12 \n" +
-	"\vcertificate\x18\x03 \x01(\fR\vcertificate\x12\x1c\n" +
-	"\tcontinues\x18\x04 \x01(\x03R\tcontinues\";\n" +
+	"\x03key\x18\x02 \x01(\x03R\x03key\"\x8b\x01\n" +
+	"\bTransact\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
+	"\x04call\x18\x02 \x01(\fR\x04call\x12 \n" +
+	"\vcertificate\x18\x03 \x01(\fR\vcertificate\x129\n" +
+	"\n" +
+	"statements\x18\x04 \x03(\v2\x19.kairan.wire.v1.StatementR\n" +
+	"statements\"\xba\x01\n" +
+	"\tStatement\x12\x12\n" +
+	"\x04line\x18\x01 \x01(\rR\x04line\x12\x12\n" +
+	"\x04verb\x18\x02 \x01(\rR\x04verb\x12\x16\n" +
+	"\x06thread\x18\x03 \x01(\fR\x06thread\x12\x14\n" +
+	"\x05posts\x18\x04 \x01(\rR\x05posts\x12\x12\n" +
+	"\x04post\x18\x05 \x01(\fR\x04post\x12\x14\n" +
+	"\x05board\x18\x06 \x01(\tR\x05board\x12-\n" +
+	"\x05start\x18\a \x01(\v2\x17.kairan.board.v1.ThreadR\x05start\";\n" +
+	"\aOutcome\x120\n" +
+	"\aeffects\x18\x01 \x03(\v2\x16.kairan.wire.v1.EffectR\aeffects\"\xc3\x01\n" +
+	"\x06Effect\x12\x1c\n" +
+	"\tstatement\x18\x01 \x01(\rR\tstatement\x121\n" +
+	"\areceipt\x18\x02 \x01(\v2\x17.kairan.wire.v1.ReceiptR\areceipt\x12\x1c\n" +
+	"\tplacement\x18\x03 \x01(\fR\tplacement\x122\n" +
+	"\aproblem\x18\x04 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x16\n" +
+	"\x06thread\x18\x05 \x01(\fR\x06thread\"\xe0\x01\n" +
+	"\aReshape\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\fR\x02id\x120\n" +
+	"\x04kind\x18\x02 \x01(\x0e2\x1c.kairan.wire.v1.Reshape.KindR\x04kind\x12\x16\n" +
+	"\x06source\x18\x03 \x01(\rR\x06source\x12\x16\n" +
+	"\x06target\x18\x04 \x01(\rR\x06target\x12\x16\n" +
+	"\x06thread\x18\x05 \x01(\fR\x06thread\"K\n" +
+	"\x04Kind\x12\x14\n" +
+	"\x10KIND_UNSPECIFIED\x10\x00\x12\x0e\n" +
+	"\n" +
+	"KIND_SPLIT\x10\x01\x12\x0e\n" +
+	"\n" +
+	"KIND_MERGE\x10\x02\x12\r\n" +
+	"\tKIND_MOVE\x10\x03\"\x9c\x01\n" +
+	"\bProgress\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\rR\x06source\x12\x18\n" +
+	"\atargets\x18\x02 \x03(\rR\atargets\x12\x14\n" +
+	"\x05moved\x18\x03 \x01(\rR\x05moved\x12\x12\n" +
+	"\x04left\x18\x04 \x01(\rR\x04left\x12\x18\n" +
+	"\awaiting\x18\x05 \x01(\tR\awaiting\x12\x1a\n" +
+	"\bfinished\x18\x06 \x01(\bR\bfinished\";\n" +
 	"\aRecover\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1a\n" +
 	"\bfinished\x18\x02 \x01(\bR\bfinished\"P\n" +
@@ -1873,12 +2389,13 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 	return file_groups_wire_request_proto_rawDescData
 }
 
-var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
+var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_groups_wire_request_proto_goTypes = []any{
-	(*Request)(nil),          // 0: kairan.wire.v1.Request
-	(*Response)(nil),         // 1: kairan.wire.v1.Response
-	(*Submit)(nil),           // 2: kairan.wire.v1.Submit
-	(*Head)(nil),             // 3: kairan.wire.v1.Head
+	(Reshape_Kind)(0),        // 0: kairan.wire.v1.Reshape.Kind
+	(*Request)(nil),          // 1: kairan.wire.v1.Request
+	(*Response)(nil),         // 2: kairan.wire.v1.Response
+	(*Submit)(nil),           // 3: kairan.wire.v1.Submit
 	(*Receipt)(nil),          // 4: kairan.wire.v1.Receipt
 	(*Read)(nil),             // 5: kairan.wire.v1.Read
 	(*Page)(nil),             // 6: kairan.wire.v1.Page
@@ -1894,19 +2411,25 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Overview)(nil),         // 16: kairan.wire.v1.Overview
 	(*GroupSummary)(nil),     // 17: kairan.wire.v1.GroupSummary
 	(*Locate)(nil),           // 18: kairan.wire.v1.Locate
-	(*Place)(nil),            // 19: kairan.wire.v1.Place
-	(*Recover)(nil),          // 20: kairan.wire.v1.Recover
-	(*AddInvite)(nil),        // 21: kairan.wire.v1.AddInvite
-	(*Set)(nil),              // 22: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),    // 23: kairan.board.v1.Board
-	(*boardpb.Problem)(nil),  // 24: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil),  // 25: kairan.board.v1.Contact
-	(*PostEntry)(nil),        // 26: kairan.wire.v1.PostEntry
-	(*boardpb.Settings)(nil), // 27: kairan.board.v1.Settings
-	(*boardpb.Thread)(nil),   // 28: kairan.board.v1.Thread
+	(*Transact)(nil),         // 19: kairan.wire.v1.Transact
+	(*Statement)(nil),        // 20: kairan.wire.v1.Statement
+	(*Outcome)(nil),          // 21: kairan.wire.v1.Outcome
+	(*Effect)(nil),           // 22: kairan.wire.v1.Effect
+	(*Reshape)(nil),          // 23: kairan.wire.v1.Reshape
+	(*Progress)(nil),         // 24: kairan.wire.v1.Progress
+	(*Recover)(nil),          // 25: kairan.wire.v1.Recover
+	(*AddInvite)(nil),        // 26: kairan.wire.v1.AddInvite
+	(*Set)(nil),              // 27: kairan.wire.v1.Set
+	(*boardpb.Board)(nil),    // 28: kairan.board.v1.Board
+	(*boardpb.Problem)(nil),  // 29: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil),  // 30: kairan.board.v1.Contact
+	(*PostEntry)(nil),        // 31: kairan.wire.v1.PostEntry
+	(*Head)(nil),             // 32: kairan.wire.v1.Head
+	(*boardpb.Settings)(nil), // 33: kairan.board.v1.Settings
+	(*boardpb.Thread)(nil),   // 34: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
-	2,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
+	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
 	5,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
 	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
 	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
@@ -1914,33 +2437,41 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	13, // 5: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
 	15, // 6: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
 	18, // 7: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	19, // 8: kairan.wire.v1.Request.place:type_name -> kairan.wire.v1.Place
-	21, // 9: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	23, // 10: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	22, // 11: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	20, // 12: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	24, // 13: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	25, // 14: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 15: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 16: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 17: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 18: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 19: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 20: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	26, // 21: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	3,  // 22: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	3,  // 23: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	3,  // 24: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 25: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	23, // 26: kairan.wire.v1.Overview.boards:type_name -> kairan.board.v1.Board
-	27, // 27: kairan.wire.v1.Overview.settings:type_name -> kairan.board.v1.Settings
-	17, // 28: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	28, // 29: kairan.wire.v1.Place.thread:type_name -> kairan.board.v1.Thread
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	19, // 8: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	26, // 9: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	28, // 10: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	27, // 11: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	25, // 12: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	23, // 13: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	29, // 14: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	30, // 15: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	4,  // 16: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	6,  // 17: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	9,  // 18: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	11, // 19: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	14, // 20: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	16, // 21: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	21, // 22: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	24, // 23: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	31, // 24: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	32, // 25: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	32, // 26: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	32, // 27: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	12, // 28: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	28, // 29: kairan.wire.v1.Overview.boards:type_name -> kairan.board.v1.Board
+	33, // 30: kairan.wire.v1.Overview.settings:type_name -> kairan.board.v1.Settings
+	17, // 31: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	20, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	34, // 33: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	22, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	4,  // 35: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	29, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	0,  // 37: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	38, // [38:38] is the sub-list for method output_type
+	38, // [38:38] is the sub-list for method input_type
+	38, // [38:38] is the sub-list for extension type_name
+	38, // [38:38] is the sub-list for extension extendee
+	0,  // [0:38] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -1949,6 +2480,7 @@ func file_groups_wire_request_proto_init() {
 		return
 	}
 	file_groups_wire_ring_proto_init()
+	file_groups_wire_txn_proto_init()
 	file_groups_wire_request_proto_msgTypes[0].OneofWrappers = []any{
 		(*Request_Submit)(nil),
 		(*Request_Read)(nil),
@@ -1958,11 +2490,12 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
 		(*Request_Locate)(nil),
-		(*Request_Place)(nil),
+		(*Request_Transact)(nil),
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
 		(*Request_Set)(nil),
 		(*Request_Recover)(nil),
+		(*Request_Reshape)(nil),
 	}
 	file_groups_wire_request_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Receipt)(nil),
@@ -1971,20 +2504,22 @@ func file_groups_wire_request_proto_init() {
 		(*Response_Listing)(nil),
 		(*Response_Welcome)(nil),
 		(*Response_Overview)(nil),
-		(*Response_Placement)(nil),
+		(*Response_Outcome)(nil),
+		(*Response_Progress)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
-			NumEnums:      0,
-			NumMessages:   23,
+			NumEnums:      1,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
 		GoTypes:           file_groups_wire_request_proto_goTypes,
 		DependencyIndexes: file_groups_wire_request_proto_depIdxs,
+		EnumInfos:         file_groups_wire_request_proto_enumTypes,
 		MessageInfos:      file_groups_wire_request_proto_msgTypes,
 	}.Build()
 	File_groups_wire_request_proto = out.File

@@ -73,7 +73,7 @@ func (x Report_Ailment) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Report_Ailment.Descriptor instead.
 func (Report_Ailment) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{24, 0}
 }
 
 type Holding_State int32
@@ -131,7 +131,7 @@ func (x Holding_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Holding_State.Descriptor instead.
 func (Holding_State) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{25, 0}
 }
 
 type Duty_Task int32
@@ -141,6 +141,7 @@ const (
 	Duty_TASK_COPY        Duty_Task = 1 // copy the journal, ready to join
 	Duty_TASK_RELEASE     Duty_Task = 2 // delete the data
 	Duty_TASK_OFFER       Duty_Task = 3 // offer the archive the end of a closed group
+	Duty_TASK_RETIRE      Duty_Task = 4 // delete the data, and forget the group
 )
 
 // Enum value maps for Duty_Task.
@@ -150,12 +151,14 @@ var (
 		1: "TASK_COPY",
 		2: "TASK_RELEASE",
 		3: "TASK_OFFER",
+		4: "TASK_RETIRE",
 	}
 	Duty_Task_value = map[string]int32{
 		"TASK_UNSPECIFIED": 0,
 		"TASK_COPY":        1,
 		"TASK_RELEASE":     2,
 		"TASK_OFFER":       3,
+		"TASK_RETIRE":      4,
 	}
 )
 
@@ -183,7 +186,7 @@ func (x Duty_Task) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Duty_Task.Descriptor instead.
 func (Duty_Task) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{27, 0}
 }
 
 type Message struct {
@@ -199,6 +202,10 @@ type Message struct {
 	//	*Message_Echo
 	//	*Message_Forward
 	//	*Message_Forwarded
+	//	*Message_ToMain
+	//	*Message_FromMain
+	//	*Message_Draw
+	//	*Message_Drawn
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -311,6 +318,42 @@ func (x *Message) GetForwarded() *Relay {
 	return nil
 }
 
+func (x *Message) GetToMain() *Liaison {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_ToMain); ok {
+			return x.ToMain
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetFromMain() *Liaison {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_FromMain); ok {
+			return x.FromMain
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetDraw() *Draw {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Draw); ok {
+			return x.Draw
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetDrawn() *Drawn {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Drawn); ok {
+			return x.Drawn
+		}
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -343,6 +386,22 @@ type Message_Forwarded struct {
 	Forwarded *Relay `protobuf:"bytes,8,opt,name=forwarded,proto3,oneof"` // from the manager; peer is the sender
 }
 
+type Message_ToMain struct {
+	ToMain *Liaison `protobuf:"bytes,9,opt,name=to_main,json=toMain,proto3,oneof"` // from the manager
+}
+
+type Message_FromMain struct {
+	FromMain *Liaison `protobuf:"bytes,10,opt,name=from_main,json=fromMain,proto3,oneof"` // to the manager
+}
+
+type Message_Draw struct {
+	Draw *Draw `protobuf:"bytes,11,opt,name=draw,proto3,oneof"` // from one group's main to another's
+}
+
+type Message_Drawn struct {
+	Drawn *Drawn `protobuf:"bytes,12,opt,name=drawn,proto3,oneof"`
+}
+
 func (*Message_Ring) isMessage_Kind() {}
 
 func (*Message_Report) isMessage_Kind() {}
@@ -356,6 +415,14 @@ func (*Message_Echo) isMessage_Kind() {}
 func (*Message_Forward) isMessage_Kind() {}
 
 func (*Message_Forwarded) isMessage_Kind() {}
+
+func (*Message_ToMain) isMessage_Kind() {}
+
+func (*Message_FromMain) isMessage_Kind() {}
+
+func (*Message_Draw) isMessage_Kind() {}
+
+func (*Message_Drawn) isMessage_Kind() {}
 
 type Ping struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -908,10 +975,12 @@ func (x *Position) GetHash() []byte {
 	return nil
 }
 
+// The batch that opens an epoch is empty.
 type Batch struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Epoch         uint64                 `protobuf:"varint,1,opt,name=epoch,proto3" json:"epoch,omitempty"`
-	Entries       []*Entry               `protobuf:"bytes,2,rep,name=entries,proto3" json:"entries,omitempty"` // none in the batch that opens an epoch
+	Posts         []*PostEntry           `protobuf:"bytes,2,rep,name=posts,proto3" json:"posts,omitempty"`
+	Deed          *Deed                  `protobuf:"bytes,3,opt,name=deed,proto3" json:"deed,omitempty"` // takes effect before the posts
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -953,91 +1022,32 @@ func (x *Batch) GetEpoch() uint64 {
 	return 0
 }
 
-func (x *Batch) GetEntries() []*Entry {
+func (x *Batch) GetPosts() []*PostEntry {
 	if x != nil {
-		return x.Entries
+		return x.Posts
 	}
 	return nil
 }
 
-type Entry struct {
-	state protoimpl.MessageState `protogen:"open.v1"`
-	// Types that are valid to be assigned to Kind:
-	//
-	//	*Entry_Post
-	Kind          isEntry_Kind `protobuf_oneof:"kind"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
-}
-
-func (x *Entry) Reset() {
-	*x = Entry{}
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
-	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-	ms.StoreMessageInfo(mi)
-}
-
-func (x *Entry) String() string {
-	return protoimpl.X.MessageStringOf(x)
-}
-
-func (*Entry) ProtoMessage() {}
-
-func (x *Entry) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
+func (x *Batch) GetDeed() *Deed {
 	if x != nil {
-		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
-		if ms.LoadMessageInfo() == nil {
-			ms.StoreMessageInfo(mi)
-		}
-		return ms
-	}
-	return mi.MessageOf(x)
-}
-
-// Deprecated: Use Entry.ProtoReflect.Descriptor instead.
-func (*Entry) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
-}
-
-func (x *Entry) GetKind() isEntry_Kind {
-	if x != nil {
-		return x.Kind
+		return x.Deed
 	}
 	return nil
 }
-
-func (x *Entry) GetPost() *PostEntry {
-	if x != nil {
-		if x, ok := x.Kind.(*Entry_Post); ok {
-			return x.Post
-		}
-	}
-	return nil
-}
-
-type isEntry_Kind interface {
-	isEntry_Kind()
-}
-
-type Entry_Post struct {
-	Post *PostEntry `protobuf:"bytes,1,opt,name=post,proto3,oneof"`
-}
-
-func (*Entry_Post) isEntry_Kind() {}
 
 type PostEntry struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
 	Post          []byte                 `protobuf:"bytes,2,opt,name=post,proto3" json:"post,omitempty"`
-	Placement     []byte                 `protobuf:"bytes,3,opt,name=placement,proto3" json:"placement,omitempty"` // sealed; only with a thread's first post
+	Hollow        *Head                  `protobuf:"bytes,3,opt,name=hollow,proto3" json:"hollow,omitempty"` // in its stead, once the thread has moved away and been deleted
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PostEntry) Reset() {
 	*x = PostEntry{}
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1059,7 @@ func (x *PostEntry) String() string {
 func (*PostEntry) ProtoMessage() {}
 
 func (x *PostEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1072,7 @@ func (x *PostEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostEntry.ProtoReflect.Descriptor instead.
 func (*PostEntry) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *PostEntry) GetThread() []byte {
@@ -1079,11 +1089,675 @@ func (x *PostEntry) GetPost() []byte {
 	return nil
 }
 
-func (x *PostEntry) GetPlacement() []byte {
+func (x *PostEntry) GetHollow() *Head {
+	if x != nil {
+		return x.Hollow
+	}
+	return nil
+}
+
+// A journal's entry that is not a post.
+type Deed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*Deed_Vote
+	//	*Deed_Decision
+	Kind          isDeed_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Deed) Reset() {
+	*x = Deed{}
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Deed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Deed) ProtoMessage() {}
+
+func (x *Deed) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Deed.ProtoReflect.Descriptor instead.
+func (*Deed) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Deed) GetKind() isDeed_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *Deed) GetVote() *Vote {
+	if x != nil {
+		if x, ok := x.Kind.(*Deed_Vote); ok {
+			return x.Vote
+		}
+	}
+	return nil
+}
+
+func (x *Deed) GetDecision() *Decision {
+	if x != nil {
+		if x, ok := x.Kind.(*Deed_Decision); ok {
+			return x.Decision
+		}
+	}
+	return nil
+}
+
+type isDeed_Kind interface {
+	isDeed_Kind()
+}
+
+type Deed_Vote struct {
+	Vote *Vote `protobuf:"bytes,1,opt,name=vote,proto3,oneof"`
+}
+
+type Deed_Decision struct {
+	Decision *Decision `protobuf:"bytes,2,opt,name=decision,proto3,oneof"`
+}
+
+func (*Deed_Vote) isDeed_Kind() {}
+
+func (*Deed_Decision) isDeed_Kind() {}
+
+// A group's promise to commit a transaction. The number of its batch is its mark.
+type Vote struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Digest        []byte                 `protobuf:"bytes,1,opt,name=digest,proto3" json:"digest,omitempty"` // of the record
+	Record        []byte                 `protobuf:"bytes,2,opt,name=record,proto3" json:"record,omitempty"` // an encoded TxnRecord; left out once the decision is confirmed
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Vote) Reset() {
+	*x = Vote{}
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Vote) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Vote) ProtoMessage() {}
+
+func (x *Vote) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Vote.ProtoReflect.Descriptor instead.
+func (*Vote) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Vote) GetDigest() []byte {
+	if x != nil {
+		return x.Digest
+	}
+	return nil
+}
+
+func (x *Vote) GetRecord() []byte {
+	if x != nil {
+		return x.Record
+	}
+	return nil
+}
+
+// Ends a vote. That of a commit comes with all that it changes.
+type Decision struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mark          uint64                 `protobuf:"varint,1,opt,name=mark,proto3" json:"mark,omitempty"`
+	Amendments    []*Amendment           `protobuf:"bytes,2,rep,name=amendments,proto3" json:"amendments,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Decision) Reset() {
+	*x = Decision{}
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Decision) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Decision) ProtoMessage() {}
+
+func (x *Decision) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Decision.ProtoReflect.Descriptor instead.
+func (*Decision) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Decision) GetMark() uint64 {
+	if x != nil {
+		return x.Mark
+	}
+	return 0
+}
+
+func (x *Decision) GetAmendments() []*Amendment {
+	if x != nil {
+		return x.Amendments
+	}
+	return nil
+}
+
+type Amendment struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
+	Placement     []byte                 `protobuf:"bytes,2,opt,name=placement,proto3" json:"placement,omitempty"` // sealed; empty if it stays as it is
+	Closed        bool                   `protobuf:"varint,3,opt,name=closed,proto3" json:"closed,omitempty"`
+	Successor     []byte                 `protobuf:"bytes,4,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Drop          bool                   `protobuf:"varint,5,opt,name=drop,proto3" json:"drop,omitempty"`          // delete the posts of a thread that is another group's
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Amendment) Reset() {
+	*x = Amendment{}
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Amendment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Amendment) ProtoMessage() {}
+
+func (x *Amendment) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
+func (*Amendment) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Amendment) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
+func (x *Amendment) GetPlacement() []byte {
 	if x != nil {
 		return x.Placement
 	}
 	return nil
+}
+
+func (x *Amendment) GetClosed() bool {
+	if x != nil {
+		return x.Closed
+	}
+	return false
+}
+
+func (x *Amendment) GetSuccessor() []byte {
+	if x != nil {
+		return x.Successor
+	}
+	return nil
+}
+
+func (x *Amendment) GetDrop() bool {
+	if x != nil {
+		return x.Drop
+	}
+	return false
+}
+
+// Between the manager and a group's main. It counts only in the epoch that it names.
+type Liaison struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Group   uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Epoch   uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	Batches uint64                 `protobuf:"varint,3,opt,name=batches,proto3" json:"batches,omitempty"` // from the main: how many are confirmed
+	// Types that are valid to be assigned to Kind:
+	//
+	//	*Liaison_Txn
+	//	*Liaison_Intake
+	Kind          isLiaison_Kind `protobuf_oneof:"kind"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Liaison) Reset() {
+	*x = Liaison{}
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Liaison) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Liaison) ProtoMessage() {}
+
+func (x *Liaison) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Liaison.ProtoReflect.Descriptor instead.
+func (*Liaison) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Liaison) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Liaison) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Liaison) GetBatches() uint64 {
+	if x != nil {
+		return x.Batches
+	}
+	return 0
+}
+
+func (x *Liaison) GetKind() isLiaison_Kind {
+	if x != nil {
+		return x.Kind
+	}
+	return nil
+}
+
+func (x *Liaison) GetTxn() *Txn {
+	if x != nil {
+		if x, ok := x.Kind.(*Liaison_Txn); ok {
+			return x.Txn
+		}
+	}
+	return nil
+}
+
+func (x *Liaison) GetIntake() *Intake {
+	if x != nil {
+		if x, ok := x.Kind.(*Liaison_Intake); ok {
+			return x.Intake
+		}
+	}
+	return nil
+}
+
+type isLiaison_Kind interface {
+	isLiaison_Kind()
+}
+
+type Liaison_Txn struct {
+	Txn *Txn `protobuf:"bytes,4,opt,name=txn,proto3,oneof"`
+}
+
+type Liaison_Intake struct {
+	Intake *Intake `protobuf:"bytes,5,opt,name=intake,proto3,oneof"`
+}
+
+func (*Liaison_Txn) isLiaison_Kind() {}
+
+func (*Liaison_Intake) isLiaison_Kind() {}
+
+// A group's part in taking threads from another. The manager keeps sending it.
+type Intake struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	Term  uint64                 `protobuf:"varint,1,opt,name=term,proto3" json:"term,omitempty"` // names an instance of the source's mutex
+	Turn  uint64                 `protobuf:"varint,2,opt,name=turn,proto3" json:"turn,omitempty"` // names the threads
+	Lock  *Coordination          `protobuf:"bytes,3,opt,name=lock,proto3" json:"lock,omitempty"`
+	// From the manager.
+	Node    int32    `protobuf:"varint,4,opt,name=node,proto3" json:"node,omitempty"` // of the mutex
+	Nodes   int32    `protobuf:"varint,5,opt,name=nodes,proto3" json:"nodes,omitempty"`
+	Source  []byte   `protobuf:"bytes,6,opt,name=source,proto3" json:"source,omitempty"` // a sealed roster
+	Threads [][]byte `protobuf:"bytes,7,rep,name=threads,proto3" json:"threads,omitempty"`
+	// From the main: it holds the lock with this fence, and has all but the last posts.
+	Ready         uint64 `protobuf:"varint,8,opt,name=ready,proto3" json:"ready,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Intake) Reset() {
+	*x = Intake{}
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Intake) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Intake) ProtoMessage() {}
+
+func (x *Intake) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Intake.ProtoReflect.Descriptor instead.
+func (*Intake) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Intake) GetTerm() uint64 {
+	if x != nil {
+		return x.Term
+	}
+	return 0
+}
+
+func (x *Intake) GetTurn() uint64 {
+	if x != nil {
+		return x.Turn
+	}
+	return 0
+}
+
+func (x *Intake) GetLock() *Coordination {
+	if x != nil {
+		return x.Lock
+	}
+	return nil
+}
+
+func (x *Intake) GetNode() int32 {
+	if x != nil {
+		return x.Node
+	}
+	return 0
+}
+
+func (x *Intake) GetNodes() int32 {
+	if x != nil {
+		return x.Nodes
+	}
+	return 0
+}
+
+func (x *Intake) GetSource() []byte {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *Intake) GetThreads() [][]byte {
+	if x != nil {
+		return x.Threads
+	}
+	return nil
+}
+
+func (x *Intake) GetReady() uint64 {
+	if x != nil {
+		return x.Ready
+	}
+	return 0
+}
+
+// Asks for the confirmed posts that follow so many of each thread.
+type Draw struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        uint32                 `protobuf:"varint,1,opt,name=source,proto3" json:"source,omitempty"`
+	Target        uint32                 `protobuf:"varint,2,opt,name=target,proto3" json:"target,omitempty"`
+	Serial        uint64                 `protobuf:"varint,3,opt,name=serial,proto3" json:"serial,omitempty"`
+	Threads       []*Tally               `protobuf:"bytes,4,rep,name=threads,proto3" json:"threads,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Draw) Reset() {
+	*x = Draw{}
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Draw) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Draw) ProtoMessage() {}
+
+func (x *Draw) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Draw.ProtoReflect.Descriptor instead.
+func (*Draw) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *Draw) GetSource() uint32 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Draw) GetTarget() uint32 {
+	if x != nil {
+		return x.Target
+	}
+	return 0
+}
+
+func (x *Draw) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Draw) GetThreads() []*Tally {
+	if x != nil {
+		return x.Threads
+	}
+	return nil
+}
+
+type Tally struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
+	Count         uint32                 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Tally) Reset() {
+	*x = Tally{}
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Tally) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Tally) ProtoMessage() {}
+
+func (x *Tally) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Tally.ProtoReflect.Descriptor instead.
+func (*Tally) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17}
+}
+
+func (x *Tally) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
+func (x *Tally) GetCount() uint32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+type Drawn struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Target        uint32                 `protobuf:"varint,1,opt,name=target,proto3" json:"target,omitempty"`
+	Serial        uint64                 `protobuf:"varint,2,opt,name=serial,proto3" json:"serial,omitempty"`
+	Posts         []*PostEntry           `protobuf:"bytes,3,rep,name=posts,proto3" json:"posts,omitempty"`
+	More          bool                   `protobuf:"varint,4,opt,name=more,proto3" json:"more,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Drawn) Reset() {
+	*x = Drawn{}
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Drawn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Drawn) ProtoMessage() {}
+
+func (x *Drawn) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
+func (*Drawn) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{18}
+}
+
+func (x *Drawn) GetTarget() uint32 {
+	if x != nil {
+		return x.Target
+	}
+	return 0
+}
+
+func (x *Drawn) GetSerial() uint64 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+func (x *Drawn) GetPosts() []*PostEntry {
+	if x != nil {
+		return x.Posts
+	}
+	return nil
+}
+
+func (x *Drawn) GetMore() bool {
+	if x != nil {
+		return x.More
+	}
+	return false
 }
 
 // Consecutive batches of a journal.
@@ -1098,7 +1772,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1110,7 +1784,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1123,7 +1797,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Stretch) GetAfter() *Position {
@@ -1159,7 +1833,7 @@ type Round struct {
 
 func (x *Round) Reset() {
 	*x = Round{}
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1845,7 @@ func (x *Round) String() string {
 func (*Round) ProtoMessage() {}
 
 func (x *Round) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1858,7 @@ func (x *Round) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Round.ProtoReflect.Descriptor instead.
 func (*Round) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Round) GetStretch() *Stretch {
@@ -1220,7 +1894,7 @@ type Stamp struct {
 
 func (x *Stamp) Reset() {
 	*x = Stamp{}
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1232,7 +1906,7 @@ func (x *Stamp) String() string {
 func (*Stamp) ProtoMessage() {}
 
 func (x *Stamp) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1245,7 +1919,7 @@ func (x *Stamp) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stamp.ProtoReflect.Descriptor instead.
 func (*Stamp) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Stamp) GetPosition() *Position {
@@ -1271,7 +1945,7 @@ type Fetch struct {
 
 func (x *Fetch) Reset() {
 	*x = Fetch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1283,7 +1957,7 @@ func (x *Fetch) String() string {
 func (*Fetch) ProtoMessage() {}
 
 func (x *Fetch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1296,7 +1970,7 @@ func (x *Fetch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
 func (*Fetch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Fetch) GetAfter() *Position {
@@ -1316,7 +1990,7 @@ type Fetched struct {
 
 func (x *Fetched) Reset() {
 	*x = Fetched{}
-	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	mi := &file_groups_wire_ring_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1328,7 +2002,7 @@ func (x *Fetched) String() string {
 func (*Fetched) ProtoMessage() {}
 
 func (x *Fetched) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	mi := &file_groups_wire_ring_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1341,7 +2015,7 @@ func (x *Fetched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetched.ProtoReflect.Descriptor instead.
 func (*Fetched) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Fetched) GetStretch() *Stretch {
@@ -1374,7 +2048,7 @@ type Report struct {
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	mi := &file_groups_wire_ring_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1386,7 +2060,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	mi := &file_groups_wire_ring_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1399,7 +2073,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Report) GetStore() []byte {
@@ -1463,13 +2137,15 @@ type Holding struct {
 	Fault         string                 `protobuf:"bytes,7,opt,name=fault,proto3" json:"fault,omitempty"`                  // why it refuses the history that it is sent
 	Batches       uint64                 `protobuf:"varint,8,opt,name=batches,proto3" json:"batches,omitempty"`             // that it could give the archive, or as the archive has
 	Bytes         uint64                 `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
+	Load          uint32                 `protobuf:"varint,10,opt,name=load,proto3" json:"load,omitempty"`      // requests a second, of late
+	Busiest       []*Tally               `protobuf:"bytes,11,rep,name=busiest,proto3" json:"busiest,omitempty"` // the threads that most of them were for, each with its share
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	mi := &file_groups_wire_ring_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1481,7 +2157,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	mi := &file_groups_wire_ring_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1494,7 +2170,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Holding) GetGroup() uint32 {
@@ -1560,6 +2236,20 @@ func (x *Holding) GetBytes() uint64 {
 	return 0
 }
 
+func (x *Holding) GetLoad() uint32 {
+	if x != nil {
+		return x.Load
+	}
+	return 0
+}
+
+func (x *Holding) GetBusiest() []*Tally {
+	if x != nil {
+		return x.Busiest
+	}
+	return nil
+}
+
 // The manager's answer to a report, also sent whenever a duty changes.
 type Assignment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -1571,7 +2261,7 @@ type Assignment struct {
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	mi := &file_groups_wire_ring_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1583,7 +2273,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	mi := &file_groups_wire_ring_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1596,7 +2286,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Assignment) GetDuties() []*Duty {
@@ -1617,14 +2307,15 @@ type Duty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
 	Task          Duty_Task              `protobuf:"varint,2,opt,name=task,proto3,enum=kairan.wire.v1.Duty_Task" json:"task,omitempty"`
-	Relayed       [][]byte               `protobuf:"bytes,3,rep,name=relayed,proto3" json:"relayed,omitempty"` // members to reach through the manager
+	Relayed       [][]byte               `protobuf:"bytes,3,rep,name=relayed,proto3" json:"relayed,omitempty"`  // members to reach through the manager
+	Awaited       uint64                 `protobuf:"varint,4,opt,name=awaited,proto3" json:"awaited,omitempty"` // for the archive: fetch so many batches at once, and report
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Duty) Reset() {
 	*x = Duty{}
-	mi := &file_groups_wire_ring_proto_msgTypes[19]
+	mi := &file_groups_wire_ring_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1636,7 +2327,7 @@ func (x *Duty) String() string {
 func (*Duty) ProtoMessage() {}
 
 func (x *Duty) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[19]
+	mi := &file_groups_wire_ring_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1649,7 +2340,7 @@ func (x *Duty) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Duty.ProtoReflect.Descriptor instead.
 func (*Duty) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Duty) GetRoster() []byte {
@@ -1673,11 +2364,18 @@ func (x *Duty) GetRelayed() [][]byte {
 	return nil
 }
 
+func (x *Duty) GetAwaited() uint64 {
+	if x != nil {
+		return x.Awaited
+	}
+	return 0
+}
+
 var File_groups_wire_ring_proto protoreflect.FileDescriptor
 
 const file_groups_wire_ring_proto_rawDesc = "" +
 	"\n" +
-	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\"\xa7\x03\n" +
+	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x15groups/wire/txn.proto\"\xee\x04\n" +
 	"\aMessage\x124\n" +
 	"\bcontacts\x18\x01 \x03(\v2\x18.kairan.board.v1.ContactR\bcontacts\x12*\n" +
 	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingH\x00R\x04ring\x120\n" +
@@ -1688,7 +2386,12 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x05probe\x18\x05 \x01(\v2\x14.kairan.wire.v1.PingH\x00R\x05probe\x12*\n" +
 	"\x04echo\x18\x06 \x01(\v2\x14.kairan.wire.v1.EchoH\x00R\x04echo\x121\n" +
 	"\aforward\x18\a \x01(\v2\x15.kairan.wire.v1.RelayH\x00R\aforward\x125\n" +
-	"\tforwarded\x18\b \x01(\v2\x15.kairan.wire.v1.RelayH\x00R\tforwardedB\x06\n" +
+	"\tforwarded\x18\b \x01(\v2\x15.kairan.wire.v1.RelayH\x00R\tforwarded\x122\n" +
+	"\ato_main\x18\t \x01(\v2\x17.kairan.wire.v1.LiaisonH\x00R\x06toMain\x126\n" +
+	"\tfrom_main\x18\n" +
+	" \x01(\v2\x17.kairan.wire.v1.LiaisonH\x00R\bfromMain\x12*\n" +
+	"\x04draw\x18\v \x01(\v2\x14.kairan.wire.v1.DrawH\x00R\x04draw\x12-\n" +
+	"\x05drawn\x18\f \x01(\v2\x15.kairan.wire.v1.DrawnH\x00R\x05drawnB\x06\n" +
 	"\x04kind\"\x1a\n" +
 	"\x04Ping\x12\x12\n" +
 	"\x04sent\x18\x01 \x01(\x03R\x04sent\"0\n" +
@@ -1723,17 +2426,62 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\abatches\x18\x01 \x01(\x04R\abatches\"0\n" +
 	"\bPosition\x12\x10\n" +
 	"\x03seq\x18\x01 \x01(\x04R\x03seq\x12\x12\n" +
-	"\x04hash\x18\x02 \x01(\fR\x04hash\"N\n" +
+	"\x04hash\x18\x02 \x01(\fR\x04hash\"x\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12/\n" +
-	"\aentries\x18\x02 \x03(\v2\x15.kairan.wire.v1.EntryR\aentries\"@\n" +
-	"\x05Entry\x12/\n" +
-	"\x04post\x18\x01 \x01(\v2\x19.kairan.wire.v1.PostEntryH\x00R\x04postB\x06\n" +
-	"\x04kind\"U\n" +
+	"\x05posts\x18\x02 \x03(\v2\x19.kairan.wire.v1.PostEntryR\x05posts\x12(\n" +
+	"\x04deed\x18\x03 \x01(\v2\x14.kairan.wire.v1.DeedR\x04deed\"e\n" +
 	"\tPostEntry\x12\x16\n" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x12\n" +
-	"\x04post\x18\x02 \x01(\fR\x04post\x12\x1c\n" +
-	"\tplacement\x18\x03 \x01(\fR\tplacement\"\x88\x01\n" +
+	"\x04post\x18\x02 \x01(\fR\x04post\x12,\n" +
+	"\x06hollow\x18\x03 \x01(\v2\x14.kairan.wire.v1.HeadR\x06hollow\"r\n" +
+	"\x04Deed\x12*\n" +
+	"\x04vote\x18\x01 \x01(\v2\x14.kairan.wire.v1.VoteH\x00R\x04vote\x126\n" +
+	"\bdecision\x18\x02 \x01(\v2\x18.kairan.wire.v1.DecisionH\x00R\bdecisionB\x06\n" +
+	"\x04kind\"6\n" +
+	"\x04Vote\x12\x16\n" +
+	"\x06digest\x18\x01 \x01(\fR\x06digest\x12\x16\n" +
+	"\x06record\x18\x02 \x01(\fR\x06record\"Y\n" +
+	"\bDecision\x12\x12\n" +
+	"\x04mark\x18\x01 \x01(\x04R\x04mark\x129\n" +
+	"\n" +
+	"amendments\x18\x02 \x03(\v2\x19.kairan.wire.v1.AmendmentR\n" +
+	"amendments\"\x8b\x01\n" +
+	"\tAmendment\x12\x16\n" +
+	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x1c\n" +
+	"\tplacement\x18\x02 \x01(\fR\tplacement\x12\x16\n" +
+	"\x06closed\x18\x03 \x01(\bR\x06closed\x12\x1c\n" +
+	"\tsuccessor\x18\x04 \x01(\fR\tsuccessor\x12\x12\n" +
+	"\x04drop\x18\x05 \x01(\bR\x04drop\"\xb2\x01\n" +
+	"\aLiaison\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
+	"\abatches\x18\x03 \x01(\x04R\abatches\x12'\n" +
+	"\x03txn\x18\x04 \x01(\v2\x13.kairan.wire.v1.TxnH\x00R\x03txn\x120\n" +
+	"\x06intake\x18\x05 \x01(\v2\x16.kairan.wire.v1.IntakeH\x00R\x06intakeB\x06\n" +
+	"\x04kind\"\xd4\x01\n" +
+	"\x06Intake\x12\x12\n" +
+	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
+	"\x04turn\x18\x02 \x01(\x04R\x04turn\x120\n" +
+	"\x04lock\x18\x03 \x01(\v2\x1c.kairan.wire.v1.CoordinationR\x04lock\x12\x12\n" +
+	"\x04node\x18\x04 \x01(\x05R\x04node\x12\x14\n" +
+	"\x05nodes\x18\x05 \x01(\x05R\x05nodes\x12\x16\n" +
+	"\x06source\x18\x06 \x01(\fR\x06source\x12\x18\n" +
+	"\athreads\x18\a \x03(\fR\athreads\x12\x14\n" +
+	"\x05ready\x18\b \x01(\x04R\x05ready\"\x7f\n" +
+	"\x04Draw\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\rR\x06source\x12\x16\n" +
+	"\x06target\x18\x02 \x01(\rR\x06target\x12\x16\n" +
+	"\x06serial\x18\x03 \x01(\x04R\x06serial\x12/\n" +
+	"\athreads\x18\x04 \x03(\v2\x15.kairan.wire.v1.TallyR\athreads\"5\n" +
+	"\x05Tally\x12\x16\n" +
+	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\rR\x05count\"|\n" +
+	"\x05Drawn\x12\x16\n" +
+	"\x06target\x18\x01 \x01(\rR\x06target\x12\x16\n" +
+	"\x06serial\x18\x02 \x01(\x04R\x06serial\x12/\n" +
+	"\x05posts\x18\x03 \x03(\v2\x19.kairan.wire.v1.PostEntryR\x05posts\x12\x12\n" +
+	"\x04more\x18\x04 \x01(\bR\x04more\"\x88\x01\n" +
 	"\aStretch\x12.\n" +
 	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\x12/\n" +
 	"\abatches\x18\x02 \x03(\v2\x15.kairan.wire.v1.BatchR\abatches\x12\x1c\n" +
@@ -1762,7 +2510,7 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x13AILMENT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fAILMENT_DAMAGED\x10\x01\x12\x11\n" +
 	"\rAILMENT_STUCK\x10\x02\x12\x10\n" +
-	"\fAILMENT_FULL\x10\x03\"\xff\x02\n" +
+	"\fAILMENT_FULL\x10\x03\"\xc4\x03\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x123\n" +
@@ -1772,7 +2520,10 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\aat_door\x18\x06 \x01(\bR\x06atDoor\x12\x14\n" +
 	"\x05fault\x18\a \x01(\tR\x05fault\x12\x18\n" +
 	"\abatches\x18\b \x01(\x04R\abatches\x12\x14\n" +
-	"\x05bytes\x18\t \x01(\x04R\x05bytes\"z\n" +
+	"\x05bytes\x18\t \x01(\x04R\x05bytes\x12\x12\n" +
+	"\x04load\x18\n" +
+	" \x01(\rR\x04load\x12/\n" +
+	"\abusiest\x18\v \x03(\v2\x15.kairan.wire.v1.TallyR\abusiest\"z\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTATE_OPENED\x10\x01\x12\x13\n" +
@@ -1786,17 +2537,19 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\x12\x1e\n" +
 	"\n" +
 	"sufficient\x18\x02 \x01(\fR\n" +
-	"sufficient\"\xb6\x01\n" +
+	"sufficient\"\xe1\x01\n" +
 	"\x04Duty\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12-\n" +
 	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\x12\x18\n" +
-	"\arelayed\x18\x03 \x03(\fR\arelayed\"M\n" +
+	"\arelayed\x18\x03 \x03(\fR\arelayed\x12\x18\n" +
+	"\aawaited\x18\x04 \x01(\x04R\aawaited\"^\n" +
 	"\x04Task\x12\x14\n" +
 	"\x10TASK_UNSPECIFIED\x10\x00\x12\r\n" +
 	"\tTASK_COPY\x10\x01\x12\x10\n" +
 	"\fTASK_RELEASE\x10\x02\x12\x0e\n" +
 	"\n" +
-	"TASK_OFFER\x10\x03B\x14Z\x12kairan/groups/wireb\x06proto3"
+	"TASK_OFFER\x10\x03\x12\x0f\n" +
+	"\vTASK_RETIRE\x10\x04B\x14Z\x12kairan/groups/wireb\x06proto3"
 
 var (
 	file_groups_wire_ring_proto_rawDescOnce sync.Once
@@ -1811,7 +2564,7 @@ func file_groups_wire_ring_proto_rawDescGZIP() []byte {
 }
 
 var file_groups_wire_ring_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_groups_wire_ring_proto_goTypes = []any{
 	(Report_Ailment)(0),     // 0: kairan.wire.v1.Report.Ailment
 	(Holding_State)(0),      // 1: kairan.wire.v1.Holding.State
@@ -1825,57 +2578,81 @@ var file_groups_wire_ring_proto_goTypes = []any{
 	(*Offer)(nil),           // 9: kairan.wire.v1.Offer
 	(*Position)(nil),        // 10: kairan.wire.v1.Position
 	(*Batch)(nil),           // 11: kairan.wire.v1.Batch
-	(*Entry)(nil),           // 12: kairan.wire.v1.Entry
-	(*PostEntry)(nil),       // 13: kairan.wire.v1.PostEntry
-	(*Stretch)(nil),         // 14: kairan.wire.v1.Stretch
-	(*Round)(nil),           // 15: kairan.wire.v1.Round
-	(*Stamp)(nil),           // 16: kairan.wire.v1.Stamp
-	(*Fetch)(nil),           // 17: kairan.wire.v1.Fetch
-	(*Fetched)(nil),         // 18: kairan.wire.v1.Fetched
-	(*Report)(nil),          // 19: kairan.wire.v1.Report
-	(*Holding)(nil),         // 20: kairan.wire.v1.Holding
-	(*Assignment)(nil),      // 21: kairan.wire.v1.Assignment
-	(*Duty)(nil),            // 22: kairan.wire.v1.Duty
-	(*boardpb.Contact)(nil), // 23: kairan.board.v1.Contact
+	(*PostEntry)(nil),       // 12: kairan.wire.v1.PostEntry
+	(*Deed)(nil),            // 13: kairan.wire.v1.Deed
+	(*Vote)(nil),            // 14: kairan.wire.v1.Vote
+	(*Decision)(nil),        // 15: kairan.wire.v1.Decision
+	(*Amendment)(nil),       // 16: kairan.wire.v1.Amendment
+	(*Liaison)(nil),         // 17: kairan.wire.v1.Liaison
+	(*Intake)(nil),          // 18: kairan.wire.v1.Intake
+	(*Draw)(nil),            // 19: kairan.wire.v1.Draw
+	(*Tally)(nil),           // 20: kairan.wire.v1.Tally
+	(*Drawn)(nil),           // 21: kairan.wire.v1.Drawn
+	(*Stretch)(nil),         // 22: kairan.wire.v1.Stretch
+	(*Round)(nil),           // 23: kairan.wire.v1.Round
+	(*Stamp)(nil),           // 24: kairan.wire.v1.Stamp
+	(*Fetch)(nil),           // 25: kairan.wire.v1.Fetch
+	(*Fetched)(nil),         // 26: kairan.wire.v1.Fetched
+	(*Report)(nil),          // 27: kairan.wire.v1.Report
+	(*Holding)(nil),         // 28: kairan.wire.v1.Holding
+	(*Assignment)(nil),      // 29: kairan.wire.v1.Assignment
+	(*Duty)(nil),            // 30: kairan.wire.v1.Duty
+	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
+	(*Head)(nil),            // 32: kairan.wire.v1.Head
+	(*Txn)(nil),             // 33: kairan.wire.v1.Txn
 }
 var file_groups_wire_ring_proto_depIdxs = []int32{
-	23, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
+	31, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
 	7,  // 1: kairan.wire.v1.Message.ring:type_name -> kairan.wire.v1.Ring
-	19, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
-	21, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
+	27, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
+	29, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
 	4,  // 4: kairan.wire.v1.Message.probe:type_name -> kairan.wire.v1.Ping
 	5,  // 5: kairan.wire.v1.Message.echo:type_name -> kairan.wire.v1.Echo
 	6,  // 6: kairan.wire.v1.Message.forward:type_name -> kairan.wire.v1.Relay
 	6,  // 7: kairan.wire.v1.Message.forwarded:type_name -> kairan.wire.v1.Relay
-	7,  // 8: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
-	15, // 9: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
-	16, // 10: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
-	17, // 11: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
-	18, // 12: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
-	9,  // 13: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
-	4,  // 14: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
-	4,  // 15: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
-	8,  // 16: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
-	8,  // 17: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
-	8,  // 18: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
-	12, // 19: kairan.wire.v1.Batch.entries:type_name -> kairan.wire.v1.Entry
-	13, // 20: kairan.wire.v1.Entry.post:type_name -> kairan.wire.v1.PostEntry
-	10, // 21: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
-	11, // 22: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
-	14, // 23: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
-	10, // 24: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
-	10, // 25: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
-	14, // 26: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
-	20, // 27: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
-	0,  // 28: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
-	1,  // 29: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
-	22, // 30: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
-	2,  // 31: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
-	32, // [32:32] is the sub-list for method output_type
-	32, // [32:32] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	17, // 8: kairan.wire.v1.Message.to_main:type_name -> kairan.wire.v1.Liaison
+	17, // 9: kairan.wire.v1.Message.from_main:type_name -> kairan.wire.v1.Liaison
+	19, // 10: kairan.wire.v1.Message.draw:type_name -> kairan.wire.v1.Draw
+	21, // 11: kairan.wire.v1.Message.drawn:type_name -> kairan.wire.v1.Drawn
+	7,  // 12: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
+	23, // 13: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
+	24, // 14: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
+	25, // 15: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
+	26, // 16: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
+	9,  // 17: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
+	4,  // 18: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
+	4,  // 19: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
+	8,  // 20: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
+	8,  // 21: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
+	8,  // 22: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
+	12, // 23: kairan.wire.v1.Batch.posts:type_name -> kairan.wire.v1.PostEntry
+	13, // 24: kairan.wire.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
+	32, // 25: kairan.wire.v1.PostEntry.hollow:type_name -> kairan.wire.v1.Head
+	14, // 26: kairan.wire.v1.Deed.vote:type_name -> kairan.wire.v1.Vote
+	15, // 27: kairan.wire.v1.Deed.decision:type_name -> kairan.wire.v1.Decision
+	16, // 28: kairan.wire.v1.Decision.amendments:type_name -> kairan.wire.v1.Amendment
+	33, // 29: kairan.wire.v1.Liaison.txn:type_name -> kairan.wire.v1.Txn
+	18, // 30: kairan.wire.v1.Liaison.intake:type_name -> kairan.wire.v1.Intake
+	8,  // 31: kairan.wire.v1.Intake.lock:type_name -> kairan.wire.v1.Coordination
+	20, // 32: kairan.wire.v1.Draw.threads:type_name -> kairan.wire.v1.Tally
+	12, // 33: kairan.wire.v1.Drawn.posts:type_name -> kairan.wire.v1.PostEntry
+	10, // 34: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
+	11, // 35: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
+	22, // 36: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
+	10, // 37: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
+	10, // 38: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
+	22, // 39: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
+	28, // 40: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
+	0,  // 41: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
+	1,  // 42: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
+	20, // 43: kairan.wire.v1.Holding.busiest:type_name -> kairan.wire.v1.Tally
+	30, // 44: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
+	2,  // 45: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_ring_proto_init() }
@@ -1883,6 +2660,7 @@ func file_groups_wire_ring_proto_init() {
 	if File_groups_wire_ring_proto != nil {
 		return
 	}
+	file_groups_wire_txn_proto_init()
 	file_groups_wire_ring_proto_msgTypes[0].OneofWrappers = []any{
 		(*Message_Ring)(nil),
 		(*Message_Report)(nil),
@@ -1891,6 +2669,10 @@ func file_groups_wire_ring_proto_init() {
 		(*Message_Echo)(nil),
 		(*Message_Forward)(nil),
 		(*Message_Forwarded)(nil),
+		(*Message_ToMain)(nil),
+		(*Message_FromMain)(nil),
+		(*Message_Draw)(nil),
+		(*Message_Drawn)(nil),
 	}
 	file_groups_wire_ring_proto_msgTypes[4].OneofWrappers = []any{
 		(*Ring_Round)(nil),
@@ -1904,8 +2686,13 @@ func file_groups_wire_ring_proto_init() {
 		(*Ring_Door)(nil),
 		(*Ring_Chores)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[9].OneofWrappers = []any{
-		(*Entry_Post)(nil),
+	file_groups_wire_ring_proto_msgTypes[10].OneofWrappers = []any{
+		(*Deed_Vote)(nil),
+		(*Deed_Decision)(nil),
+	}
+	file_groups_wire_ring_proto_msgTypes[14].OneofWrappers = []any{
+		(*Liaison_Txn)(nil),
+		(*Liaison_Intake)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1913,7 +2700,7 @@ func file_groups_wire_ring_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_ring_proto_rawDesc), len(file_groups_wire_ring_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   20,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -8,6 +8,9 @@ import (
 	"kairan/coord"
 )
 
+// WholeShare is all of a group's load, in a [Holding]'s list of its busiest threads.
+const WholeShare = 10_000
+
 // Refusal is the response that carries an error.
 func Refusal(err error) *Response { return &Response{Problem: board.Explain(err).Proto()} }
 

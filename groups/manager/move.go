@@ -1,0 +1,99 @@
+package manager
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/coord/mutex"
+	"kairan/coord/txn"
+	"kairan/groups"
+	"kairan/groups/edit"
+	"kairan/groups/record"
+)
+
+// A handover's transaction has twice as long after each that fails, so a slow link
+// still gets there. Posts wait meanwhile, so they get their turn in between.
+const (
+	firstMovePatience   = 2 * time.Second
+	longestMovePatience = 16 * time.Second
+)
+
+var errOusted = board.Errorf(board.ErrBusy, "another group has taken the lock on the source")
+
+// move runs the transaction that gives a target the threads of its turn. The
+// source votes by freezing each at its final link, and the target once its ring
+// holds exactly that.
+func (h *handover) move(now time.Time, t *taker, fence mutex.Fence) {
+	var placements []board.Placement
+	for _, card := range t.thisTurn() {
+		next := card.Placement
+		next.Group, next.Ownership = t.group, next.Ownership+1
+		placements = append(placements, h.config.Authority.Place(next))
+	}
+	program := func(w *txn.Workspace) (failure error) {
+		for _, next := range placements {
+			from, to := edit.Thread(h.source, next.ID()), edit.Thread(t.group, next.ID())
+			state, err := readThread(w, from)
+			failure = cmp.Or(failure, err, w.Write(from, edit.Depart(next)), w.Write(to, edit.Arrive(next, state)))
+		}
+		return failure
+	}
+	h.transact(now, []board.GroupID{h.source, t.group}, program, func(stored *record.Plan) error {
+		if fence != h.fence {
+			return errOusted
+		}
+		for _, next := range placements {
+			h.commitPlacement(next)
+		}
+		stored.Moved += uint32(len(placements))
+		return nil
+	})
+}
+
+// tidy runs the transaction that has groups delete the posts of others' threads.
+func (h *handover) tidy(now time.Time, staying []board.GroupID) {
+	program := func(w *txn.Workspace) (failure error) {
+		for _, group := range staying {
+			failure = cmp.Or(failure, w.Write(edit.Group(group), edit.Tidy()))
+		}
+		return failure
+	}
+	h.transact(now, staying, program, func(stored *record.Plan) error {
+		stored.Tidied = true
+		return nil
+	})
+}
+
+// transact always locks, whatever the setting: a busy thread would never hold
+// still for the other methods.
+func (h *handover) transact(now time.Time, sites []board.GroupID, program func(*txn.Workspace) error, commit func(*record.Plan) error) {
+	if slices.ContainsFunc(sites, func(group board.GroupID) bool { return h.checkRunning(group) != nil }) {
+		return
+	}
+	h.undecided = true
+	h.coordinator.Run(now, txn.Job{
+		Method:   txn.Locking,
+		Patience: h.patience,
+		Program:  program,
+		Commit: func(id txn.ID, _ []txn.Write) (err error) {
+			h.amend(func(stored *record.Plan) {
+				if err = commit(stored); err == nil {
+					stored.Txn = uint64(id)
+				}
+			})
+			h.undecided, h.patience = false, firstMovePatience
+			return err
+		},
+		Fail: func(cause error) {
+			pause := h.patience / 2
+			if cause = explain(cause); !errors.Is(cause, board.ErrBusy) {
+				pause = groups.ReportInterval
+			}
+			h.undecided, h.notBefore, h.patience = false, h.census.At()+pause, min(2*h.patience, longestMovePatience)
+			h.Note("%s will be tried again: %v", h.plan(), cause)
+		},
+	})
+}
