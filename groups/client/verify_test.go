@@ -175,6 +175,8 @@ func TestVerifyTakesNothingOnTrustFromEarlierReads(t *testing.T) {
 		s := newStage()
 		c := s.client()
 		require.NoError(t, c.Read(t.Context(), s.placement.Alias, ReadOptions{}, func(Page) error { return nil }))
+		_, err := c.Boards(t.Context()) // so that the groups are known while the manager is silent
+		require.NoError(t, err)
 
 		s.copies[0].posts[1].Signature = s.copies[0].posts[0].Signature
 		s.copies[1].posts = s.chain("a", "b", "c", "d", "x")

@@ -123,6 +123,7 @@ func (d *driver) carryOut(output groups.Output) error {
 		return output.Err
 	}
 	for _, letter := range output.Letters {
+		d.peer.crashFile.pass("send", letter.Message)
 		d.peer.address(letter.Message.GetContacts())
 		if d.peer.host.Send(letter.To, board.Encode(letter.Message)); groups.ExpectsAnswer(letter.Message) {
 			d.peer.host.Expect(letter.To)

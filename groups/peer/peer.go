@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"math/rand/v2"
+	"os"
 	"sync"
 	"time"
 
@@ -30,6 +31,7 @@ type Peer struct {
 	client     *client.Client
 	outbox     *outbox.Outbox
 	log        *slog.Logger
+	crashFile  crashFile
 
 	alive   context.Context // ends at Close
 	stop    context.CancelFunc
@@ -78,7 +80,7 @@ func Visit(h home.Home) (*Peer, error) {
 }
 
 func load(h home.Home, log *slog.Logger) (p *Peer, saved home.Options, err error) {
-	p = &Peer{log: log, failed: make(chan error, 1)}
+	p = &Peer{log: log, failed: make(chan error, 1), crashFile: crashFile(os.Getenv(CrashFileVariable))}
 	if p.membership, err = h.Membership(); err != nil {
 		return nil, saved, err
 	}

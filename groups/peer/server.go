@@ -61,6 +61,7 @@ func (s *server) Message(from board.Caller, frame []byte) {
 	if board.Decode(frame, &message) != nil {
 		return
 	}
+	s.crashFile.pass("receive", &message)
 	for _, contact := range message.GetContacts() {
 		s.host.Learn(board.ContactFrom(contact))
 	}
