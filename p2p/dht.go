@@ -80,7 +80,7 @@ func (f *finder) serve() error {
 }
 
 func (f *finder) stayJoined(ctx context.Context, kademlia *dht.IpfsDHT, manager peer.ID) {
-	for joined := false; ctx.Err() == nil; sleep(ctx, f.host.rejoin) {
+	for joined := false; ctx.Err() == nil; _ = board.Sleep(ctx, f.host.rejoin) {
 		if joined && f.host.connected(manager) {
 			continue
 		}

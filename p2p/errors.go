@@ -58,9 +58,10 @@ func timedOut(peer board.PeerID) error { return unreachable(peer, "did not answe
 
 func notServing(peer board.PeerID) error { return unreachable(peer, "is not serving") }
 
-// gaveUp explains why a caller's context ended.
+// gaveUp explains why a caller's context ended. One that keeps a deadline of its
+// own cancels with [context.DeadlineExceeded] as the cause.
 func gaveUp(ctx context.Context, peer board.PeerID) error {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) || errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
 		return timedOut(peer)
 	}
 	return ctx.Err()

@@ -55,7 +55,7 @@ func (h *Host) deliver(to board.PeerID, outbox *queue) {
 			h.warnOnce(err)
 			pause, wasOpen = refusedPause, false
 		}
-		if !sleep(h.tasks.ctx, pause-time.Since(began)) {
+		if board.Sleep(h.tasks.ctx, pause-time.Since(began)) != nil {
 			return
 		}
 	}

@@ -3,7 +3,6 @@ package p2p
 import (
 	"context"
 	"sync"
-	"time"
 )
 
 // tasks is the work that a host cancels and waits for when it closes.
@@ -51,13 +50,3 @@ func (t *tasks) stop() {
 }
 
 func (t *tasks) wait() { t.running.Wait() }
-
-// sleep reports whether the whole pause passed before ctx ended.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

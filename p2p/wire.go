@@ -43,7 +43,7 @@ func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
 	}
 	w.ctx, w.fail = context.WithCancelCause(h.tasks.ctx)
 	h.tasks.start(func() {
-		for sleep(w.ctx, h.heartbeat) {
+		for board.Sleep(w.ctx, h.heartbeat) == nil {
 			_ = w.write(frame{kind: heartbeatFrame})
 		}
 	})

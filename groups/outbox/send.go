@@ -24,7 +24,7 @@ const (
 // Run sends whatever waits, now or later, until ctx ends. It calls roundDone
 // each time that it has tried everything.
 func (o *Outbox) Run(ctx context.Context, roundDone func()) {
-	for warned := false; ctx.Err() == nil; rest(ctx, roundPause) {
+	for warned := false; ctx.Err() == nil; _ = board.Sleep(ctx, roundPause) {
 		err := o.eachThread(func(last Entry) error { return o.persist(ctx, time.Now().Add(roundLength), last) })
 		if err != nil && !warned {
 			o.log.Warn("cannot use the outbox", "cause", err)
@@ -83,7 +83,7 @@ func (o *Outbox) persist(ctx context.Context, deadline time.Time, last Entry) er
 		if held, err := o.sendUpTo(ctx, deadline, last); held == nil || err != nil {
 			return err
 		}
-		rest(ctx, min(retryPause, time.Until(deadline)))
+		_ = board.Sleep(ctx, min(retryPause, time.Until(deadline)))
 	}
 	return nil
 }
@@ -197,11 +197,4 @@ func reasonOf(stall error) string {
 		return "the wait for its receipt was cut short"
 	}
 	return stall.Error()
-}
-
-func rest(ctx context.Context, pause time.Duration) {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
 }

@@ -62,7 +62,7 @@ func (m *managing) run(ctx context.Context) error {
 func (m *managing) finishRecoveries(ctx context.Context, recovering <-chan struct{}) {
 	log := m.peer.log
 	for range recovering {
-		if (overlay{}).Sleep(ctx, recoveryPause) != nil {
+		if board.Sleep(ctx, recoveryPause) != nil {
 			return
 		}
 		err := m.peer.client.FinishRecoveries(ctx, func(c client.Continuation) error {

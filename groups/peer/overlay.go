@@ -16,6 +16,7 @@ type overlay struct{ *p2p.Host }
 
 func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, error) {
 	w := o.newWait(ctx, call)
+	defer w.end()
 	var news atomic.Pointer[wire.Response]
 	if hedge := call.Hedge; hedge != nil {
 		ask := func(to board.PeerID) {
@@ -31,7 +32,6 @@ func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, er
 		}).Stop()
 	}
 	response, err := o.exchange(w, call.To, call.Request)
-	err = w.end(err)
 	if hedged := news.Load(); hedged != nil && err != nil {
 		return hedged, nil
 	}
@@ -49,7 +49,8 @@ func (o overlay) exchange(ctx context.Context, to board.PeerID, request *wire.Re
 
 func (o overlay) Subscribe(ctx context.Context, call client.Call, each func(*wire.Response) error) error {
 	w := o.newWait(ctx, call)
-	return w.end(o.Host.Subscribe(w, call.To, board.Encode(call.Request), func(frame []byte) error {
+	defer w.end()
+	return o.Host.Subscribe(w, call.To, board.Encode(call.Request), func(frame []byte) error {
 		w.busy.Store(true)
 		defer w.restart()
 		response, err := decodeResponse(call.To, frame)
@@ -57,7 +58,7 @@ func (o overlay) Subscribe(ctx context.Context, call client.Call, each func(*wir
 			return err
 		}
 		return each(response)
-	}))
+	})
 }
 
 func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {
@@ -70,11 +71,4 @@ func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {
 
 func (overlay) Now() time.Time { return time.Now() }
 
-func (overlay) Sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
+func (overlay) Sleep(ctx context.Context, pause time.Duration) error { return board.Sleep(ctx, pause) }

@@ -2,16 +2,12 @@ package peer
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"kairan/board"
 	"kairan/groups/client"
 )
-
-var errSilence = errors.New("silence")
 
 // A wait is a context that ends when a peer has been silent for a call's
 // patience. A large reply that is still arriving is no silence.
@@ -36,7 +32,7 @@ func (o overlay) newWait(ctx context.Context, call client.Call) *wait {
 		case quiet < call.Patience:
 			w.extend(call.Patience - quiet)
 		default:
-			w.cancel(errSilence)
+			w.cancel(context.DeadlineExceeded)
 		}
 	})
 	return w
@@ -54,12 +50,7 @@ func (w *wait) restart() {
 	w.busy.Store(false)
 }
 
-// end returns the error of what was waited for, in words fit for users.
-func (w *wait) end(err error) error {
+func (w *wait) end() {
 	w.timer.Stop()
-	if w.cancel(nil); errors.Is(err, context.Canceled) && errors.Is(context.Cause(w), errSilence) {
-		return board.Errorf(board.ErrUnreachable, "peer %s did not answer in time", w.call.To.Short()).
-			WithHint("check that the peer is running and that this machine can reach it")
-	}
-	return err
+	w.cancel(nil)
 }
