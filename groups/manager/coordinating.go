@@ -89,7 +89,7 @@ func (m *Manager) hearMain(now time.Time, from board.PeerID, liaison *wire.Liais
 		return
 	}
 	w := m.watch(roster.Group)
-	w.batches = max(w.batches, liaison.GetBatches())
+	w.batches, w.stamped = max(w.batches, liaison.GetBatches()), len(roster.Members)
 	if message := liaison.GetTxn(); message != nil {
 		m.coordinator.Receive(now, txn.Site(roster.Group), message.Value())
 	} else if plan := m.planOf(roster.Group); plan != nil {

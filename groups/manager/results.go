@@ -127,10 +127,22 @@ func (m *Manager) present(saved *wire.Response) *wire.Response {
 			continue
 		}
 		roster := m.roster(card.Placement.Group)
-		if effect.Receipt.Copies = uint32(len(roster.Full())); !routed[roster.Group] {
+		if effect.Receipt.Copies = uint32(m.copies(roster)); !routed[roster.Group] {
 			routed[roster.Group] = true
 			response.WithRoster(roster)
 		}
 	}
 	return response
+}
+
+// copies returns how many disks have synced all that a group has confirmed to the manager.
+func (m *Manager) copies(roster board.Roster) int {
+	if stamped := m.watch(roster.Group).stamped; stamped > 0 {
+		return stamped
+	}
+	// That was before a restart. No volunteer ever confirms alone.
+	if full := roster.Full(); len(full) > 1 || full[0] == m.self().Peer {
+		return len(full)
+	}
+	return 2
 }

@@ -20,6 +20,7 @@ type watch struct {
 	pulse    pulse
 	handover *handover   // while it is a plan's source
 	batches  uint64      // that its main has said are confirmed
+	stamped  int         // the members of the ring that it then had
 	reminded board.Epoch // the last in which it was reminded of transactions
 
 	reviewed detect.Instant

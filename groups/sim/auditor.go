@@ -15,10 +15,12 @@ import (
 type auditor struct {
 	*world
 	threads  []*threadRecord
+	scripts  []*scriptRecord
 	byAlias  map[board.Alias]*threadRecord
 	placed   map[board.Alias]board.Placement
 	numbers  map[board.PostID]board.Number
 	rosters  map[board.Epoch]board.Roster
+	groups   []board.GroupID                // all that there have been
 	latest   map[board.GroupID]board.Roster // as far as the manager has told anyone
 	promised map[promiser]board.Epoch       // the newest epoch in which each has stamped
 	notes    []string
@@ -38,6 +40,10 @@ type threadRecord struct {
 	posts map[board.Number]board.PostID
 	count board.Number // the highest number that anyone has been shown
 	seen  map[*person]board.Number
+	texts map[board.Number]string
+
+	ending bool // someone has asked to close it, or to carry it on
+	next   board.Alias
 }
 
 func newAuditor(w *world) *auditor {
@@ -56,12 +62,19 @@ func (a *auditor) thread(alias board.Alias) *threadRecord {
 	t, known := a.byAlias[alias]
 	if !known {
 		t = &threadRecord{alias: alias, id: a.placed[alias].ID(), posts: map[board.Number]board.PostID{}, seen: map[*person]board.Number{}}
+		t.texts = map[board.Number]string{}
 		a.byAlias[alias], a.threads = t, append(a.threads, t)
 	}
 	return t
 }
 
-func (a *auditor) roster(t *threadRecord) board.Roster { return a.latest[a.placed[t.alias].Group] }
+// roster returns that of the group which holds a thread.
+func (a *auditor) roster(t *threadRecord) board.Roster {
+	if manager := a.nodes[0]; manager.process != nil {
+		a.placed[t.alias], _ = manager.managing.Placement(t.id)
+	}
+	return a.latest[a.placed[t.alias].Group]
+}
 
 func (a *auditor) closed(t *threadRecord) bool { return a.roster(t).Closed }
 
@@ -85,21 +98,20 @@ func (a *auditor) page(to *person, page client.Page, atLeast board.Number) {
 	}
 	for _, post := range page.Posts {
 		a.shown(to, page.Thread, post.Number, post.ID)
+		a.thread(page.Thread).texts[post.Number] = post.Text
 	}
 }
 
 // responded sees each response as it leaves a machine.
 func (a *auditor) responded(request *wire.Request, response *wire.Response) {
 	if receipt := response.GetReceipt(); receipt != nil {
-		a.receiptIssued(board.GroupID(request.GetGroup()), board.From[board.ThreadID](request.GetSubmit().GetEntry().GetThread()), receipt)
+		a.receiptIssued(board.From[board.ThreadID](request.GetSubmit().GetEntry().GetThread()), receipt)
 	}
 	a.notePlacement(response.GetPlacement())
 	for _, effect := range response.GetOutcome().GetEffects() {
 		a.notePlacement(effect.GetPlacement())
 		if receipt := effect.GetReceipt(); receipt != nil {
-			thread := board.From[board.ThreadID](effect.GetThread())
-			placement, _ := a.nodes[0].managing.Placement(thread)
-			a.receiptIssued(placement.Group, thread, receipt)
+			a.receiptIssued(board.From[board.ThreadID](effect.GetThread()), receipt)
 		}
 	}
 }
@@ -112,10 +124,10 @@ func (a *auditor) notePlacement(seal board.Seal) {
 }
 
 // receiptIssued looks at the disks in the very instant that a promise is made.
-func (a *auditor) receiptIssued(group board.GroupID, thread board.ThreadID, receipt *wire.Receipt) {
+func (a *auditor) receiptIssued(thread board.ThreadID, receipt *wire.Receipt) {
 	head := receipt.GetHead()
-	read := &wire.Request{Group: uint32(group), Kind: &wire.Request_Read{Read: &wire.Read{Thread: thread[:], From: head.GetCount(), Bare: true}}}
-	holds := func(d *disk) bool {
+	holdsIn := func(d *disk, group board.GroupID) bool {
+		read := &wire.Request{Group: uint32(group), Kind: &wire.Request_Read{Read: &wire.Read{Thread: thread[:], From: head.GetCount(), Bare: true}}}
 		response, _ := replica.Fill(&d.Memory, pageCache{}, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
 		page := response.GetPage() // nil if the post is missing
 		if len(page.GetPosts()) == 0 {
@@ -123,6 +135,9 @@ func (a *auditor) receiptIssued(group board.GroupID, thread board.ThreadID, rece
 		}
 		post, err := board.DecodePost(a.authority.Network, thread, page.GetPosts()[0])
 		return err == nil && post.Head() == head.Value()
+	}
+	holds := func(d *disk) bool {
+		return slices.ContainsFunc(a.groups, func(group board.GroupID) bool { return holdsIn(d, group) })
 	}
 	copies := 0
 	for _, n := range a.nodes {
@@ -171,6 +186,9 @@ func (a *auditor) checkEpochs(assignment *wire.Assignment) {
 		roster, err := board.OpenRoster(board.Stored{}, duty.GetRoster())
 		if before, used := a.rosters[roster.Epoch]; err != nil || (used && string(before.Seal) != string(roster.Seal)) {
 			a.fail("epoch %d was given twice", roster.Epoch)
+		}
+		if !slices.Contains(a.groups, roster.Group) {
+			a.groups = append(a.groups, roster.Group)
 		}
 		if a.rosters[roster.Epoch] = roster; roster.Epoch > a.latest[roster.Group].Epoch {
 			a.latest[roster.Group] = roster

@@ -33,7 +33,7 @@ func (w *world) strike() {
 	case 4:
 		w.blackout(w.nodes, 0, lasting)
 	case 5:
-		w.blackout(w.members(1), 0, lasting)
+		w.blackout(w.members(w.someGroup()), 0, lasting)
 	case 6:
 		w.blackout(w.nodes[:1], 0, lasting)
 	case 7, 8, 9:
@@ -50,7 +50,7 @@ func (w *world) strike() {
 		victim.skew += pick(w, -2*time.Second, 3*time.Second, time.Hour)
 		w.log("%s's clock jumps", victim.name)
 	case 17:
-		for _, n := range pick(w, []*node{victim}, w.members(1)) {
+		for _, n := range pick(w, []*node{victim}, w.members(w.someGroup())) {
 			n.leave()
 			w.after(lasting, n.start)
 		}
@@ -78,7 +78,8 @@ func (w *world) blackout(nodes []*node, least, most time.Duration) {
 // up, though its members may be posting among themselves all the while.
 func (w *world) abandon() {
 	const lasting = 9 * time.Second
-	if members := w.members(1); w.chance(0.5) {
+	group := w.someGroup()
+	if members := w.members(group); w.chance(0.5) {
 		w.blackout(members, lasting, lasting+3*time.Second)
 	} else {
 		for _, n := range members {
@@ -88,9 +89,18 @@ func (w *world) abandon() {
 	}
 	w.owner.do(func(ctx context.Context) {
 		_ = w.owner.Sleep(ctx, lasting-time.Second)
-		err := w.owner.recover(ctx, 1)
-		w.log("the owner has tried to recover group 1: %v", err)
+		err := w.owner.recover(ctx, group)
+		w.log("the owner has tried to recover group %d: %v", group, err)
 	})
+}
+
+// someGroup picks one that has not retired.
+func (w *world) someGroup() board.GroupID {
+	live := slices.DeleteFunc(slices.Clone(w.auditor.groups), func(group board.GroupID) bool { return w.auditor.latest[group].Retired })
+	if len(live) == 0 {
+		return 1
+	}
+	return pick(w, live...)
 }
 
 // members returns the volunteers in a group's ring.
@@ -105,7 +115,7 @@ func (w *world) members(group board.GroupID) (members []*node) {
 
 // victim prefers a peer that has something to lose.
 func (w *world) victim() *node {
-	if roster, ok := w.auditor.latest[1]; ok && w.chance(0.6) {
+	if roster, ok := w.auditor.latest[w.someGroup()]; ok && w.chance(0.6) {
 		return w.byPeer[pick(w, roster.Main(), pick(w, roster.Members...).Peer)]
 	}
 	return pick(w, w.nodes...)
@@ -141,6 +151,9 @@ func (w *world) mayLose(victim *node) bool {
 	// The manager's newest lists may not be saved yet, so the older ones count too.
 	rosters := slices.AppendSeq(w.rosters(), maps.Values(w.auditor.latest))
 	return !slices.ContainsFunc(rosters, func(roster board.Roster) bool {
+		if roster.Retired {
+			return false
+		}
 		if roster.Closed {
 			return victim.isManager() || roster.Place(victim.peer()) >= 0
 		}

@@ -11,7 +11,7 @@ import (
 	"kairan/groups/client"
 )
 
-const maxThreads = 3
+const maxThreads = 4
 
 // chat posts and reads at random for as long as going holds.
 func (p *person) chat(ctx context.Context, going func() bool) {
@@ -20,6 +20,8 @@ func (p *person) chat(ctx context.Context, going func() bool) {
 		switch {
 		case len(threads) == 0 || (len(threads) < maxThreads && p.chance(0.1)):
 			p.write(ctx, nil, key)
+		case p.chance(p.scripting):
+			_ = p.transact(ctx, p.compose(key)) // the auditor knows what it was told
 		case p.chance(0.65):
 			p.write(ctx, pick(p.world, threads...), key)
 		default:
@@ -46,7 +48,10 @@ func (p *person) write(ctx context.Context, thread *threadRecord, key string) {
 		} else {
 			receipt, err = p.client.Post(ctx, thread.alias, draft)
 		}
-		if errors.Is(err, board.ErrClosed) {
+		if errors.Is(err, board.ErrFull) && len(p.auditor.threads) < 2*maxThreads {
+			p.carryOn(ctx, thread)
+		}
+		if isEnded(err) {
 			return
 		}
 		if p.check(ctx, "post", err) != nil {
@@ -92,7 +97,7 @@ func (p *person) follow(ctx context.Context) {
 			p.auditor.page(p, page, 0)
 			return nil
 		})
-		if errors.Is(err, board.ErrClosed) && p.auditor.closed(thread) {
+		if errors.Is(err, board.ErrClosed) && (p.auditor.closed(thread) || thread.ending) {
 			return
 		}
 		if p.check(ctx, "follow", err) != nil && started && ctx.Err() == nil {

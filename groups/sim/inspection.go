@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"kairan/board"
 	"kairan/groups/client"
+	"kairan/groups/wire"
 )
 
 // archiveLag is how far the archive may trail.
@@ -16,6 +18,9 @@ const archiveLag = 5 * time.Second
 // healed reports whether each group has all the full members that it can get,
 // and no manager that it does not need.
 func (w *world) healed(settings board.Settings) bool {
+	if !w.nodes[0].managing.Settled() {
+		return false
+	}
 	idle, short := 0, false
 	for _, n := range w.nodes[1:] {
 		if n.process != nil && n.disk.room > 0 {
@@ -67,8 +72,41 @@ func (w *world) inspect() {
 				}
 			}
 		}
-		return nil
+		w.auditor.checkScripts()
+		return p.checkOwners(ctx)
 	})
+}
+
+// checkOwners makes sure that each thread is listed by the one group that the
+// directory names, and that no other has kept a copy.
+func (p *person) checkOwners(ctx context.Context) error {
+	rosters := p.rosters()
+	givenUp := slices.ContainsFunc(rosters, func(r board.Roster) bool { return r.Closed })
+	owners := map[board.Alias][]board.GroupID{}
+	for _, roster := range rosters {
+		if roster.Closed {
+			continue
+		}
+		list := &wire.Request{Group: uint32(roster.Group), Kind: &wire.Request_List{List: &wire.List{}}}
+		response, err := p.Call(ctx, client.Call{To: roster.Main(), Request: list, Patience: archiveLag})
+		if err = cmp.Or(err, response.Err()); err != nil || response.GetListing().GetStale() {
+			if err := p.Sleep(ctx, time.Second); err != nil {
+				return err
+			}
+			return p.checkOwners(ctx) // the last echo of the storm
+		}
+		for _, row := range response.GetListing().GetRows() {
+			if alias := (board.Alias{Board: board.Name(row.GetBoard()), Key: board.ThreadKey(row.GetKey())}); !givenUp || row.GetGroup() == uint32(roster.Group) {
+				owners[alias] = append(owners[alias], roster.Group)
+			}
+		}
+	}
+	for _, thread := range p.auditor.threads {
+		if roster, listed := p.auditor.roster(thread), owners[thread.alias]; !slices.Equal(listed, []board.GroupID{roster.Group}) && (!roster.Closed || listed != nil) {
+			return fmt.Errorf("%s is in group %d, and is listed by %v", thread.alias, roster.Group, listed)
+		}
+	}
+	return nil
 }
 
 func (p *person) readMembers(ctx context.Context, thread *threadRecord) error {

@@ -106,10 +106,13 @@ func TestChangingReplicasResizesTheGroup(t *testing.T) {
 
 // ask puts a request straight to a node, as a client of somebody else's making might.
 func (s *scene) ask(n *node, from board.Caller, request *wire.Request) error {
-	var response *wire.Response
+	return s.answer(n, from, request).Err()
+}
+
+func (s *scene) answer(n *node, from board.Caller, request *wire.Request) (response *wire.Response) {
 	n.serve(from, request, func(got *wire.Response) { response = got })
 	s.await("an answer", func() bool { return response != nil })
-	return response.Err()
+	return response
 }
 
 func TestTheMainChecksWhatItIsSent(t *testing.T) {

@@ -18,10 +18,18 @@ func Run(seed uint64, trace io.Writer) error {
 	defer w.end()
 	w.auditor.honest = true
 	w.scrubEvery = pick(w, 4*time.Second, time.Hour, time.Hour, time.Hour)
-	settings := w.found("replicas", pick(w, "2", "3", "3", "3", "4"), "group-threads", pick(w, "1", "100"), "election", pick(w, "bully", "ring"))
+	// In half of the storms threads stay put, and the faults are all for the ring.
+	volunteers, moving := 1+w.IntN(6), w.chance(0.5)
+	rules := []string{"replicas", pick(w, "2", "3", "3", "3", "4"), "group-threads", pick(w, "1", "100"), "election", pick(w, "bully", "ring")}
+	if moving {
+		volunteers, w.scripting = 4+w.IntN(5), pick(w, 0.1, 0.5)
+		rules = append(rules, "replicas", pick(w, "2", "2", "3"), "concurrency", pick(w, "locking", "timestamp", "optimistic"),
+			"max-posts", pick(w, "1000", "1000", "8"), "split-load", pick(w, "1000", "1"), "merge-after", "5s")
+	}
+	settings := w.found(rules...)
 	// Some networks grow in the storm, and the rest meet it fully grown.
 	growing := w.chance(0.3)
-	for range 1 + w.IntN(6) {
+	for range volunteers {
 		if n := w.addNode(w.newKey()); growing {
 			w.after(w.between(0, 5*time.Second), n.start)
 		} else {
@@ -34,12 +42,17 @@ func Run(seed uint64, trace io.Writer) error {
 
 	follower := w.addPerson(false)
 	follower.do(follower.follow)
-	chatters := w.storm()
+	chatters := w.storm(moving)
 
 	w.calm()
 	w.expect("every post to be confirmed", func() bool {
 		w.rescue()
 		return !w.owner.busy && !slices.ContainsFunc(chatters, func(p *person) bool { return p.busy })
+	})
+	// The last posts are not to start another split.
+	w.perform(w.addPerson(true), "the groups to be left as they are", func(ctx context.Context, owner *person) error {
+		_, err := owner.client.Set(ctx, "split-load", "0")
+		return err
 	})
 	w.expect("every group to heal", func() bool {
 		w.rescue()
@@ -69,7 +82,7 @@ func (w *world) found(keysAndValues ...string) (settings board.Settings) {
 }
 
 // storm has people chat while faults strike, and returns those people.
-func (w *world) storm() (chatters []*person) {
+func (w *world) storm(moving bool) (chatters []*person) {
 	length := 6 * time.Second
 	if w.chance(0.05) {
 		length = 12 * time.Second
@@ -88,6 +101,11 @@ func (w *world) storm() (chatters []*person) {
 	for range 3 {
 		p := w.addPerson(false)
 		p.do(func(ctx context.Context) { p.chat(ctx, func() bool { return w.elapsed < ends }) })
+		chatters = append(chatters, p)
+	}
+	if moving {
+		p := w.addPerson(true)
+		p.do(func(ctx context.Context) { p.meddle(ctx, func() bool { return w.elapsed < ends }) })
 		chatters = append(chatters, p)
 	}
 	w.runFor(length)

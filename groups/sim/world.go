@@ -26,6 +26,7 @@ type world struct {
 	authority   board.Authority
 	weather     weather
 	scrubEvery  time.Duration
+	scripting   float64 // the chance that a turn of chat is a script
 	owner       *person
 	managerDisk *disk
 	nextRescue  time.Duration

@@ -51,6 +51,21 @@ var bugs = map[string][]edit{
 	"a retry answered before confirmation": {
 		{"replica/duplicates.go", "return s, true, nil", "return slot{head: s.head}, true, nil"},
 	},
+	"a vote that does not recheck what was read": {
+		{"../coord/txn/participant.go", "item.Read && !bytes.Equal(old, item.Value)", "item.Read && !bytes.Equal(old, old)"},
+	},
+	"a post that does not wait for a transaction": {
+		{"replica/site.go", "return s.participant.Idle() ||", "return true ||"},
+	},
+	"a vote sent before the ring has it": {
+		{"replica/site.go", "heldBack{s.tip().seq, m}", "heldBack{0, m}"},
+	},
+	"a decision sent before it is saved": {
+		{"manager/coordinating.go", "m.tell(roster.Main(), message)", "m.Send(roster.Main(), message)"},
+	},
+	"a target that votes before it has every post": {
+		{"replica/site.go", "if err != nil || !effect.New.GetHeld() {", "if err != nil || !effect.Old.GetHeld() {"},
+	},
 	"confirming before the main's own sync": {
 		{"replica/journal.go", "for seq = min(seq, j.saved()); j.base.seq < seq; {", "for seq = min(seq, j.tip().seq); j.base.seq < seq; {"},
 		{"replica/lead.go", "min(l.stamped, l.saved())", "l.stamped"},
