@@ -80,7 +80,7 @@ func (t *scriptTally) add(s *Statement) error {
 		t.open = append(t.open, s.Line)
 	case End, Abort:
 		if len(t.open) == 0 {
-			return Errorf(ErrInvalid, "there is no block to end here").WithHint("a block starts with `begin`; the script itself needs neither")
+			return Errorf(ErrInvalid, "there is no block to end here").WithHint("a block starts with `begin`, and ends at its first `end` or `abort`; the script itself needs none of them")
 		}
 		t.open = t.open[:len(t.open)-1]
 	case Start:

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"strconv"
-
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
@@ -15,7 +13,8 @@ func adminCommand() *cli.Command {
 		Usage: "the owner's tools",
 		Description: `Examples:
   kairan admin set replicas 5
-  kairan admin add-board games "Board games"`,
+  kairan admin add-board games "Board games"
+  kairan admin split 1`,
 		Subcommands: []*cli.Command{{
 			Name:      "set",
 			ArgsUsage: "[KEY VALUE]",
@@ -35,7 +34,7 @@ Examples:
   kairan admin add-board games
   kairan admin add-board tea "お茶"`,
 			Action: connected(addBoard),
-		}, {
+		}, splitCommand(), mergeCommand(), moveCommand(), {
 			Name:      "recover",
 			ArgsUsage: "GROUP",
 			Usage:     "give up a silent group, and continue its threads elsewhere",
@@ -86,10 +85,19 @@ func addBoard(c *call, client *api.Client) error {
 	return c.out.result(added, "Added the board %s", added.Name)
 }
 
-func recoverGroup(c *call) error {
-	group, err := strconv.ParseUint(c.arg(0), 10, 32)
+// group reads the argument that is a group's number.
+func (c *call) group(index int) (board.GroupID, error) {
+	group, err := api.ParseGroup(c.arg(index))
 	if err != nil {
-		return misuse("%.40q is not a group's number", c.arg(0)).withHint("`kairan status` shows the groups")
+		return 0, misused(err)
+	}
+	return group, nil
+}
+
+func recoverGroup(c *call) error {
+	group, err := c.group(0)
+	if err != nil {
+		return err
 	}
 	continued := map[board.Alias]bool{}
 	show := func(next api.Continuation) error {
@@ -99,7 +107,7 @@ func recoverGroup(c *call) error {
 		continued[next.Closed] = true
 		return c.out.result(next, "%s goes on as %s  %s", next.Closed, next.Thread, next.Title)
 	}
-	if err := c.connect(func(client *api.Client) error { return client.Recover(c.ctx, board.GroupID(group), show) }); err != nil {
+	if err := c.connect(func(client *api.Client) error { return client.Recover(c.ctx, group, show) }); err != nil {
 		return err
 	}
 	c.advise("Group %d is closed, with %s continued.", group, count(len(continued), "thread", "threads"))

@@ -83,8 +83,8 @@ func rootCommand() *cli.Command {
 		Action: action(versionOrHelp),
 		Subcommands: []*cli.Command{
 			peerCommand(), joinCommand(), inviteCommand(), statusCommand(),
-			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(),
-			outboxCommand(), verifyCommand(), adminCommand(), completionCommand(), versionCommand(), helpCommand(),
+			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(), nextCommand(), txnCommand(),
+			outboxCommand(), verifyCommand(), modCommand(), adminCommand(), completionCommand(), versionCommand(), helpCommand(),
 		},
 	}
 	equip(root, root.Name)

@@ -33,7 +33,7 @@ func completionCommand() *cli.Command {
 		Name:      "completion",
 		ArgsUsage: "SHELL",
 		Usage:     "print a completion script for bash, zsh or fish",
-		Description: `Tab then completes commands, flags, boards, threads and settings.
+		Description: `Tab then completes commands, flags, boards, threads, groups and settings.
 
 Examples:
   eval "$(kairan completion bash)"     in ~/.bashrc
@@ -111,6 +111,8 @@ func (c completer) argument(name string) error {
 		return c.connect(c.boards)
 	case "ID":
 		return c.connect(c.entries)
+	case "GROUP":
+		return c.connect(c.groups)
 	case "KEY":
 		for _, setting := range board.AllSettings() {
 			c.offer(setting.Key, setting.Meaning)
@@ -149,6 +151,14 @@ func (c completer) threads(client *api.Client) error {
 	threads, _, err := client.Threads(c.ctx, "")
 	for _, thread := range threads {
 		c.offer(thread.Thread.String(), thread.Title)
+	}
+	return err
+}
+
+func (c completer) groups(client *api.Client) error {
+	status, err := client.Status(c.ctx)
+	for _, group := range status.Groups {
+		c.offer(fmt.Sprint(group.ID), count(group.Threads, "thread", "threads"))
 	}
 	return err
 }

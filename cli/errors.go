@@ -19,6 +19,12 @@ const (
 // errWaiting ends a command that has told the user what waits in the outbox.
 var errWaiting = errors.New("saved in the outbox, but not yet confirmed")
 
+// undecided ends a script that may or may not have committed, which the status
+// of a failure would deny.
+type undecided struct{ error }
+
+func (u undecided) Unwrap() error { return u.error }
+
 // A usageError is a mistake in the command line itself.
 type usageError struct{ cause *board.Error }
 
@@ -59,6 +65,9 @@ func report(err error) int {
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitMisuse
+	}
+	if _, ok := errors.AsType[undecided](err); ok {
+		return exitWaiting
 	}
 	return exitFailed
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/urfave/cli/v2"
-	"github.com/xrash/smetrics"
 
 	"kairan/board"
+	"kairan/groups/script"
 )
 
 // A line is a command line sorted into its command, flags and arguments.
@@ -70,7 +70,7 @@ func (l *line) addFlag(name, assignment string) error {
 		return nil
 	}
 	unknown := misuse("`%s` has no flag --%s", l.command.HelpName, name)
-	if guess, ok := closest("--"+name, names); ok {
+	if guess, ok := script.Closest("--"+name, names); ok {
 		return unknown.withHint("did you mean %s?", guess)
 	}
 	return unknown.withHint("see `%s --help`; text that starts with a dash goes after `--`", l.command.HelpName)
@@ -82,7 +82,7 @@ func (l *line) descend(name string) error {
 		return nil
 	}
 	unknown := misuse("`%s` has no command %.40q", l.command.HelpName, name)
-	if guess, ok := closest(name, l.subcommands()); ok {
+	if guess, ok := script.Closest(name, l.subcommands()); ok {
 		return unknown.withHint("did you mean `%s %s`?", l.command.HelpName, guess)
 	}
 	return unknown.withHint("`%s --help` lists the commands", l.command.HelpName)
@@ -94,19 +94,6 @@ func (l *line) subcommands() []string {
 		names = append(names, subcommand.Name)
 	}
 	return names
-}
-
-// closest returns the name that a mistyped word most resembles, if any does.
-func closest(word string, names []string) (best string, ok bool) {
-	const boostAbove, prefixLength = 0.7, 4 // Winkler's own constants
-	bestScore := 0.8
-	for _, name := range names {
-		score := smetrics.JaroWinkler(strings.ToLower(strings.TrimLeft(word, "-")), strings.TrimLeft(name, "-"), boostAbove, prefixLength)
-		if score > bestScore {
-			best, bestScore = name, score
-		}
-	}
-	return best, best != ""
 }
 
 func (l *line) has(flag string) bool { return slices.Contains(l.flags, "--"+flag) }

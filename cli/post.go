@@ -22,9 +22,13 @@ const (
 	slowPost = 2 * time.Second
 )
 
+func nameFlag() cli.Flag {
+	return &cli.StringFlag{Name: "name", Usage: "sign as `NAME`; a # and all after it is dropped unsent"}
+}
+
 func postingFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "name", Usage: "sign as `NAME`; a # and all after it is dropped unsent"},
+		nameFlag(),
 		toggle("sage", "do not bump the thread"),
 		durationFlag("timeout", "wait this `TIME` for the post to be confirmed, then leave it in the outbox", client.DefaultTimeout),
 	}
@@ -65,7 +69,7 @@ func newThread(c *call) error {
 		return err
 	}
 	err = c.out.result(receipt, "%s", receipt.Thread)
-	c.chat("Started, with %s. Reply with: %s", copies(receipt), c.spell("post "+receipt.Thread.String()))
+	c.chat("Started, with %s. Reply with: %s", copies(receipt.Copies), c.spell("post "+receipt.Thread.String()))
 	return err
 }
 
@@ -122,10 +126,10 @@ func post(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.out.result(receipt, "Posted >>%d in %s (%s)", receipt.Number, receipt.Thread, copies(receipt))
+	return c.out.result(receipt, "Posted >>%d in %s (%s)", receipt.Number, receipt.Thread, copies(receipt.Copies))
 }
 
-func copies(receipt api.Receipt) string { return count(receipt.Copies, "copy", "copies") }
+func copies(n int) string { return count(n, "copy", "copies") }
 
 // A sender makes one request for a post.
 type sender func(context.Context, *api.Client, api.Draft, api.Delivery) (api.Receipt, error)

@@ -121,11 +121,12 @@ func (r *reader) begin(heading api.Heading) error {
 	}
 	r.begun, r.options.Range = true, board.Range{From: first, To: last}
 
+	if heading.Previous != (board.Alias{}) {
+		remark("This thread continues %s.", heading.Previous)
+	}
 	switch r.closed = heading.Closed; {
-	case heading.Next != board.Alias{}:
-		remark("This thread is closed, and is read from the archive. It goes on as %s.", heading.Next)
 	case heading.Closed:
-		remark("This thread is closed, and is read from the archive.")
+		remark("%s", closedNotice(heading))
 	case heading.Archive:
 		remark("warning: this is from the archive, which may lack the newest posts")
 	case heading.Stale:
@@ -135,6 +136,17 @@ func (r *reader) begin(heading api.Heading) error {
 		r.out.heading("%s  %s (%s)", r.thread, heading.Title, count(heading.Posts, "post", "posts"))
 	}
 	return r.push()
+}
+
+func closedNotice(heading api.Heading) string {
+	notice := "This thread is closed."
+	if heading.Archive {
+		notice = "This thread is closed, and is read from the archive."
+	}
+	if heading.Next != (board.Alias{}) {
+		notice += " It goes on as " + heading.Next.String() + "."
+	}
+	return notice
 }
 
 func (r *reader) push() error {

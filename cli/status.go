@@ -91,7 +91,7 @@ func peerLabels(peers []board.PeerID, self board.PeerID) (labels []string) {
 }
 
 func drawGroup(out *output, group api.Group, self board.PeerID) {
-	out.heading("Group %d: epoch %d, %s", group.ID, group.Epoch, count(group.Threads, "thread", "threads"))
+	out.heading("Group %d: epoch %d, %s, %s a second", group.ID, group.Epoch, count(group.Threads, "thread", "threads"), count(group.Load, "request", "requests"))
 	ring := slices.Concat(group.Members, group.Joining)
 	for place, member := range ring {
 		notes := []string{"sub"}

@@ -26,7 +26,7 @@ func (c *call) withText(send func(text string) error) error {
 	case c.NArg() > 1 && c.App.Metadata[dashKey] == false:
 		return send(c.arg(1))
 	}
-	text, err := readStdin(c.ctx)
+	text, err := interruptibly(c.ctx, func() (string, error) { return readText(os.Stdin) })
 	if err != nil {
 		return err
 	}
@@ -39,20 +39,26 @@ func (c *call) usesEditor() bool { return c.NArg() < 2 && isTerminal(os.Stdin) }
 // that is sure to be too long, even if all of it were CRLFs.
 func readText(source io.Reader) (string, error) {
 	const enough = 2 * (board.MaxTextBytes + 2)
-	decoded, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), enough))
+	decoded, err := decodeText(source, enough)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the text: %w", err)
 	}
-	return strings.TrimSuffix(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\n"), nil
+	return strings.TrimSuffix(strings.ReplaceAll(decoded, "\r\n", "\n"), "\n"), nil
 }
 
-// readStdin gives up at Ctrl-C, which does not end a read by itself.
-func readStdin(ctx context.Context) (string, error) {
+// decodeText reads so many bytes at most, in the encoding that a byte order mark names.
+func decodeText(source io.Reader, most int64) (string, error) {
+	decoded, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), most))
+	return string(decoded), err
+}
+
+// interruptibly gives up at Ctrl-C, which does not end a read by itself.
+func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
 	var text string
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		text, err = readText(os.Stdin)
+		text, err = read()
 		done <- err
 	}()
 	select {

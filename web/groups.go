@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/http"
-	"strconv"
 
 	"kairan/board"
 	"kairan/groups/client"
@@ -43,14 +42,45 @@ func verificationOf(g client.GroupReport) api.Verification {
 }
 
 func (h handler) recover(w *reply, r *http.Request) error {
-	group, err := strconv.ParseUint(r.PathValue("group"), 10, 32)
+	group, err := api.ParseGroup(r.PathValue("group"))
 	if err != nil {
-		return board.Errorf(board.ErrInvalid, "%.40q is not a group's number", r.PathValue("group")).WithHint("the status lists the groups")
+		return err
 	}
-	return h.client.Recover(r.Context(), board.GroupID(group), func(c client.Continuation) error {
-		if err := w.line(api.Continuation{Closed: c.Closed, Thread: c.Next, Title: c.Title}); err != nil {
-			return err
-		}
-		return w.push()
+	return h.client.Recover(r.Context(), group, func(c client.Continuation) error {
+		return w.pushLine(api.Continuation{Closed: c.Closed, Thread: c.Next, Title: c.Title})
 	})
 }
+
+func (h handler) split(w *reply, r *http.Request) error {
+	group, err := api.ParseGroup(r.PathValue("group"))
+	if err != nil {
+		return err
+	}
+	return h.client.Split(r.Context(), group, w.progress)
+}
+
+func (h handler) merge(w *reply, r *http.Request) error {
+	into, err := api.ParseGroup(r.PathValue("group"))
+	if err != nil {
+		return err
+	}
+	body, err := decode[api.Merger](r)
+	if err != nil {
+		return err
+	}
+	return h.client.Merge(r.Context(), into, body.From, w.progress)
+}
+
+func (h handler) move(w *reply, r *http.Request) error {
+	thread, err := threadOf(r)
+	if err != nil {
+		return err
+	}
+	body, err := decode[api.Destination](r)
+	if err != nil {
+		return err
+	}
+	return h.client.Move(r.Context(), thread, body.To, w.progress)
+}
+
+func (w *reply) progress(p client.Progress) error { return w.pushLine(api.Progress(p)) }

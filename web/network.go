@@ -36,7 +36,7 @@ func (h handler) status(w *reply, r *http.Request) error {
 		}
 		status.Groups = append(status.Groups, api.Group{
 			ID: g.ID, Epoch: g.Epoch, Members: g.Members, Joining: g.Joining, Silent: g.Silent, Threads: g.Threads,
-			Trouble: g.Trouble, Remarks: g.Remarks,
+			Load: g.Load, Trouble: g.Trouble, Remarks: g.Remarks,
 		})
 	}
 	return w.object(status)
@@ -87,12 +87,10 @@ func settingOf(s board.Setting, settings board.Settings) api.Setting {
 	return api.Setting{Key: s.Key, Value: s.Value(settings), Meaning: s.Meaning}
 }
 
-func (h handler) invite(w *reply, r *http.Request) (err error) {
-	var terms api.Terms
-	if r.ContentLength != 0 {
-		if terms, err = decode[api.Terms](r); err != nil {
-			return err
-		}
+func (h handler) invite(w *reply, r *http.Request) error {
+	terms, err := decodeIfAny[api.Terms](r)
+	if err != nil {
+		return err
 	}
 	terms.Expires = cmp.Or(terms.Expires, api.Duration(client.DefaultInviteLifetime))
 	invite, err := h.client.Invite(r.Context(), terms.Uses, time.Duration(terms.Expires))

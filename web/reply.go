@@ -28,6 +28,7 @@ var statusOfKind = map[board.Kind]int{
 	board.ErrExists:        http.StatusConflict,
 	board.ErrFull:          http.StatusConflict,
 	board.ErrClosed:        http.StatusConflict,
+	board.ErrAborted:       http.StatusConflict,
 	board.ErrTooFast:       http.StatusTooManyRequests,
 	board.ErrVersion:       http.StatusBadGateway,
 	board.ErrContradiction: http.StatusBadGateway,
@@ -39,7 +40,7 @@ var statusOfKind = map[board.Kind]int{
 }
 
 func statusOf(err error) int {
-	if errors.Is(err, errTooLarge) {
+	if _, ok := errors.AsType[tooLarge](err); ok {
 		return http.StatusRequestEntityTooLarge
 	}
 	return cmp.Or(statusOfKind[board.Explain(err).Kind], http.StatusInternalServerError)
@@ -65,7 +66,6 @@ func (e endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer buffers.Put(out.buffer)
 
 	w.Header().Set("Content-Type", listType)
-	r.Body = http.MaxBytesReader(w, r.Body, maxBodyBytes)
 	err := e(out, r)
 	if err != nil && r.Context().Err() != nil {
 		err = context.Cause(r.Context())
@@ -117,6 +117,14 @@ func (w *reply) push() error {
 		return err
 	}
 	return http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// pushLine adds an object to a list that the caller watches grow.
+func (w *reply) pushLine(object any) error {
+	if err := w.line(object); err != nil {
+		return err
+	}
+	return w.push()
 }
 
 // mendText lets an error quote a request's invalid UTF-8.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -22,21 +23,36 @@ import (
 )
 
 const (
-	// maxBodyBytes holds the longest post even if each byte is a \u escape.
-	maxBodyBytes = 8 * board.MaxTextBytes
-	maxKeyBytes  = 255
-	maxTimeout   = api.Duration(24 * time.Hour)
+	// bytesPerEscape lets a body hold its longest text even if each byte is a \u escape.
+	bytesPerEscape = 8
+	maxKeyBytes    = 255
+	maxTimeout     = api.Duration(24 * time.Hour)
 )
 
-var errTooLarge = board.Errorf(board.ErrInvalid, "the request is too large: the limit is %d bytes", maxBodyBytes).
-	WithHint("a post's text has at most %d bytes; split it into several posts", board.MaxTextBytes)
+// tooLarge marks the refusal that has a status of its own.
+type tooLarge struct{ error }
+
+func (t tooLarge) Unwrap() error { return t.error }
 
 // decode reads a body strictly. Text that is not Unicode is refused, never
 // mended, and so is a field that would be ignored.
-func decode[T any](r *http.Request) (body T, err error) {
-	encoded, err := io.ReadAll(r.Body)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return body, errTooLarge
+func decode[T any](r *http.Request) (T, error) {
+	hint := fmt.Sprintf("a post's text has at most %d bytes; split it into several posts", board.MaxTextBytes)
+	return decodeUpTo[T](r, bytesPerEscape*board.MaxTextBytes, hint)
+}
+
+// decodeIfAny is decode for a body that may be left out.
+func decodeIfAny[T any](r *http.Request) (body T, _ error) {
+	if r.ContentLength == 0 {
+		return body, nil
+	}
+	return decode[T](r)
+}
+
+func decodeUpTo[T any](r *http.Request, limit int64, hint string) (body T, err error) {
+	encoded, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if int64(len(encoded)) > limit {
+		return body, tooLarge{board.Errorf(board.ErrInvalid, "the request is too large: the limit is %d bytes", limit).WithHint("%s", hint)}
 	}
 	if err != nil {
 		return body, board.Errorf(board.ErrInvalid, "cannot read the body: %v", err)
@@ -135,16 +151,37 @@ func postOf(r *http.Request, message home.Message) (post outbox.Request, err err
 	if err != nil {
 		return post, err
 	}
-	post = outbox.Request{Message: message, Key: r.Header.Get(api.HeaderIdempotencyKey)}
-	if len(post.Key) > maxKeyBytes {
-		return post, board.Errorf(board.ErrInvalid, "the %s is too long: the limit is %d bytes", api.HeaderIdempotencyKey, maxKeyBytes).
-			WithHint("use a UUID")
+	post.Message = message
+	if post.Key, err = keyOf(r); err != nil {
+		return post, err
 	}
 	if query.Has("typed") && post.Typed.UnmarshalText([]byte(query.Get("typed"))) != nil {
 		return post, board.Errorf(board.ErrInvalid, "typed cannot be %.40q", query.Get("typed")).WithHint("give a time such as 2026-01-01T09:00:00Z")
 	}
 	post.Timeout, err = timeoutOf(query)
 	return post, err
+}
+
+// triesOf returns the key and the timeout of a request for a transaction.
+func triesOf(r *http.Request) (key string, timeout time.Duration, _ error) {
+	query, err := parameters(r, "timeout")
+	if err != nil {
+		return "", 0, err
+	}
+	if timeout, err = timeoutOf(query); err != nil {
+		return "", 0, err
+	}
+	key, err = keyOf(r)
+	return key, timeout, err
+}
+
+func keyOf(r *http.Request) (string, error) {
+	key := r.Header.Get(api.HeaderIdempotencyKey)
+	if len(key) > maxKeyBytes {
+		return "", board.Errorf(board.ErrInvalid, "the %s is too long: the limit is %d bytes", api.HeaderIdempotencyKey, maxKeyBytes).
+			WithHint("use a UUID")
+	}
+	return key, nil
 }
 
 // timeoutOf returns 0 if the query gives none.

@@ -29,6 +29,10 @@ func (h handler) routes() http.Handler {
 		"/boards":                             {get: h.boards, post: h.addBoard},
 		"/boards/{board}/threads":             {get: h.threads, post: h.newThread},
 		"/boards/{board}/threads/{key}/posts": {get: h.read, post: h.post},
+		"/boards/{board}/threads/{key}/close": {post: h.closeThread},
+		"/boards/{board}/threads/{key}/next":  {post: h.next},
+		"/boards/{board}/threads/{key}/move":  {post: h.move},
+		"/transactions":                       {post: h.transact},
 		"/threads":                            {get: h.threads},
 		"/resolve":                            {get: h.resolve},
 		"/settings":                           {get: h.settings, post: h.set},
@@ -40,6 +44,8 @@ func (h handler) routes() http.Handler {
 		"/outbox/posts/{id}/cancel":           {post: onEntry(h.peer.Outbox().Cancel)},
 		"/verify":                             {get: h.verify},
 		"/groups/{group}/recover":             {post: h.recover},
+		"/groups/{group}/split":               {post: h.split},
+		"/groups/{group}/merge":               {post: h.merge},
 	}
 	for path, route := range routes {
 		mux.Handle(api.Prefix+path, route)

@@ -100,6 +100,9 @@ func (h handler) writePage(w *reply, page client.Page) error {
 		if page.Next != (board.Alias{}) {
 			w.Header().Set(api.HeaderNext, page.Next.String())
 		}
+		if page.Previous != (board.Alias{}) {
+			w.Header().Set(api.HeaderPrevious, page.Previous.String())
+		}
 	}
 	for i := range page.Posts {
 		line, err := h.lines.encode(page.Thread, &page.Posts[i])

@@ -131,20 +131,24 @@ func threadsPath(name board.Name) (string, error) {
 	return fmt.Sprintf("/boards/%s/threads", name), name.Check()
 }
 
-func postsPath(thread board.Alias) string {
-	return fmt.Sprintf("/boards/%s/threads/%d/posts", thread.Board, thread.Key)
+func threadPath(thread board.Alias) string {
+	return fmt.Sprintf("/boards/%s/threads/%d", thread.Board, thread.Key)
 }
+
+func postsPath(thread board.Alias) string { return threadPath(thread) + "/posts" }
 
 func headingOf(header http.Header) Heading {
 	posts, _ := strconv.ParseUint(header.Get(HeaderPosts), 10, 32) // the peer wrote a number
 	next, _ := board.ParseAlias(header.Get(HeaderNext))            // most threads have none
+	previous, _ := board.ParseAlias(header.Get(HeaderPrevious))
 	return Heading{
-		Title:   unescape(header.Get(HeaderTitle)),
-		Posts:   board.Number(posts),
-		Stale:   header.Get(HeaderStale) == "true",
-		Archive: header.Get(HeaderArchive) == "true",
-		Closed:  header.Get(HeaderClosed) == "true",
-		Next:    next,
+		Title:    unescape(header.Get(HeaderTitle)),
+		Posts:    board.Number(posts),
+		Stale:    header.Get(HeaderStale) == "true",
+		Archive:  header.Get(HeaderArchive) == "true",
+		Closed:   header.Get(HeaderClosed) == "true",
+		Next:     next,
+		Previous: previous,
 	}
 }
 

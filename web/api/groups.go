@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/url"
+	"strconv"
 
 	"kairan/board"
 )
@@ -35,6 +36,35 @@ type Continuation struct {
 	Title  string      `json:"title"`
 }
 
+// A Merger is the body of a request to merge: the group that is to end.
+type Merger struct {
+	From board.GroupID `json:"from"`
+}
+
+// A Destination is the body of a request to move a thread.
+type Destination struct {
+	To board.GroupID `json:"to"`
+}
+
+// Progress is how far a split, merge or move has come.
+type Progress struct {
+	From     board.GroupID   `json:"from"`
+	To       []board.GroupID `json:"to"`
+	Moved    int             `json:"moved"` // threads
+	Left     int             `json:"left"`
+	Waiting  string          `json:"waiting"` // for what, if it is held up
+	Finished bool            `json:"finished"`
+}
+
+// ParseGroup reads a group's number.
+func ParseGroup(text string) (board.GroupID, error) {
+	group, err := strconv.ParseUint(text, 10, 32)
+	if err != nil {
+		return 0, board.Errorf(board.ErrInvalid, "%.40q is not a group's number", text).WithHint("`kairan status` shows the groups")
+	}
+	return board.GroupID(group), nil
+}
+
 // Verify checks and compares every copy of a thread, or of all threads if the
 // alias is zero.
 func (c *Client) Verify(ctx context.Context, thread board.Alias) ([]Verification, error) {
@@ -49,10 +79,22 @@ func (c *Client) Verify(ctx context.Context, thread board.Alias) ([]Verification
 // Recover closes a silent group, and passes on each of its threads as it is
 // continued. Only the owner may.
 func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Continuation) error) error {
-	response, err := c.send(ctx, request{path: fmt.Sprintf("/groups/%d/recover", group), body: noBody{}})
-	if err != nil {
-		return err
-	}
-	defer response.Close()
-	return readLines(response, each)
+	return stream(ctx, c, request{path: fmt.Sprintf("/groups/%d/recover", group), body: noBody{}}, each)
+}
+
+// Split replaces a group by two that share its load. Like [Client.Merge] and
+// [Client.Move], it is for the owner only, and passes on its progress until it
+// has finished.
+func (c *Client) Split(ctx context.Context, group board.GroupID, each func(Progress) error) error {
+	return stream(ctx, c, request{path: fmt.Sprintf("/groups/%d/split", group), body: noBody{}}, each)
+}
+
+// Merge moves all threads of one group into another.
+func (c *Client) Merge(ctx context.Context, into, from board.GroupID, each func(Progress) error) error {
+	return stream(ctx, c, request{path: fmt.Sprintf("/groups/%d/merge", into), body: Merger{from}}, each)
+}
+
+// Move moves one thread to another group.
+func (c *Client) Move(ctx context.Context, thread board.Alias, to board.GroupID, each func(Progress) error) error {
+	return stream(ctx, c, request{path: threadPath(thread) + "/move", body: Destination{to}}, each)
 }

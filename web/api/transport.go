@@ -196,6 +196,15 @@ func readLines[T any](reply *response, each func(T) error) error {
 	return nil
 }
 
+func stream[T any](ctx context.Context, c *Client, r request, each func(T) error) error {
+	reply, err := c.send(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer reply.Close()
+	return readLines(reply, each)
+}
+
 func all[T any](ctx context.Context, c *Client, r request) ([]T, http.Header, error) {
 	reply, err := c.send(ctx, r)
 	if err != nil {

@@ -19,6 +19,7 @@ const (
 	HeaderArchive        = "Kairan-Archive"
 	HeaderClosed         = "Kairan-Closed"
 	HeaderNext           = "Kairan-Next"
+	HeaderPrevious       = "Kairan-Previous"
 	HeaderWarning        = "Kairan-Warning"
 )
 
@@ -67,12 +68,13 @@ type Post struct {
 
 // A Heading is what the headers of a read say about the thread.
 type Heading struct {
-	Title   string
-	Posts   board.Number
-	Stale   bool // whoever answered is out of touch with the ring, so later posts may exist
-	Archive bool // the manager answered, from its archive
-	Closed  bool
-	Next    board.Alias // the thread that carries on a closed one, if that is known
+	Title    string
+	Posts    board.Number
+	Stale    bool // whoever answered is out of touch with the ring, so later posts may exist
+	Archive  bool // the manager answered, from its archive
+	Closed   bool
+	Next     board.Alias // the thread that carries on a closed one, if that is known
+	Previous board.Alias // the thread that this one carries on, if any
 }
 
 // A Thread is one line of a list of threads.
@@ -154,6 +156,7 @@ type Group struct {
 	Joining []board.PeerID `json:"joining"`
 	Silent  []board.PeerID `json:"silent"`
 	Threads int            `json:"threads"`
+	Load    int            `json:"load"`    // requests a second, of late
 	Trouble string         `json:"trouble"` // why posting is stalled
 	Remarks []string       `json:"remarks"` // what else is going on
 }
