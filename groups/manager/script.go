@@ -94,7 +94,7 @@ func (s *script) perform(w *txn.Workspace, index int) error {
 	}
 	state, err := readThread(w, thread)
 	if posts := state.GetHead().Value().Count; err == nil && posts != st.Posts {
-		return board.Errorf(board.ErrAborted, "%s ends at post %d, not %d", st.Thread, posts, st.Posts)
+		return board.Errorf(board.ErrAborted, "%s ends at post %d, not %d", st.Thread, posts, st.Posts).WithHint("`kairan read %s l10` shows how it ends", st.Thread)
 	}
 	return err
 }
