@@ -31,13 +31,24 @@ func (b *bully) Receive(now time.Time, from coord.Node, m coord.Message) {
 	switch {
 	case m.Kind == bullyElection && !better:
 		b.Send(from, coord.Message{Kind: bullyOK})
-		b.Start(now)
+		b.takeOver(now, from)
 	case m.Kind == bullyOK && better && !slices.Contains(b.answered, from):
 		b.answered = append(b.answered, from)
 	case m.Kind == bullyCoordinator && !better:
 		b.Start(now)
 	case m.Kind == bullyCoordinator && b.Up(from):
 		b.decide(now, from)
+	}
+}
+
+// takeOver holds an election for a challenger, unless one has only just ended.
+// If each straggler began another, their number would double with every node.
+func (b *bully) takeOver(now time.Time, challenger coord.Node) {
+	switch {
+	case b.electing || b.leader != b.best() || b.timer.Due(now, b.Patience()):
+		b.Start(now)
+	case b.leader == b.Self:
+		b.Send(challenger, coord.Message{Kind: bullyCoordinator})
 	}
 }
 
