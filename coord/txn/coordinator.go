@@ -12,7 +12,7 @@ import (
 // lifeBits is the room for counting attempts within one life of the coordinator.
 const lifeBits = 36
 
-// ErrContention is the failure of a transaction that conflicted until its time was up.
+// ErrContention is the failure of a transaction that has conflicted, and then run out of time.
 var ErrContention = errors.New("other transactions kept getting in its way")
 
 // A SiteError is the failure of a transaction that one site did not go along with.
@@ -29,12 +29,14 @@ func (e *SiteError) Error() string {
 }
 
 // A Job is a transaction to run. Either Commit succeeds or Fail is called, once.
+// Its functions must not call the coordinator's Receive, Abandon or Serve.
 type Job struct {
 	Method Method
 	// Patience is how long it may take to be decided, with all of its attempts.
 	Patience time.Duration
 	// Program reads and writes, and returns an error to abort. It is run anew
-	// whenever objects have been fetched, and for each attempt.
+	// whenever objects have been fetched, and for each attempt. If it aborts the
+	// workspace and returns nil, the job fails with [ErrEnded].
 	Program func(*Workspace) error
 	// Commit is called when all have voted yes, and may still refuse. What it saves
 	// must share an atomic write with the decision, which is logged next.
@@ -61,7 +63,7 @@ type Coordinator struct {
 }
 
 // NewCoordinator resumes from the logged decisions that are not forgotten. Each
-// life must have a higher number than the last.
+// life must have a higher number than the last, and below 2²⁸.
 func NewCoordinator(life uint32, log Log, apply Apply, send func(Site, Message), decided []Decision) *Coordinator {
 	c := &Coordinator{apply: apply, log: log, send: send, clock: coord.NewClock(0, 1)}
 	c.clock.Witness(uint64(life) << lifeBits)

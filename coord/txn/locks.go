@@ -5,7 +5,7 @@ import "slices"
 // locks is strict two-phase locking: shared and exclusive locks, all held to the
 // end. Only an older transaction may wait for a younger one (wait-die), so there
 // is no deadlock, even across sites. One that restarts keeps its age, and so in
-// time is the oldest.
+// time is the oldest, whom nobody overtakes.
 type locks struct {
 	holders map[Key][]holder
 	held    map[ID][]Key

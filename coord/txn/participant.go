@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -11,7 +12,8 @@ import (
 )
 
 const (
-	// lease is how long locks outlive the coordinator's last word, before a vote.
+	// lease is how long locks outlive the last word from or to the coordinator,
+	// before a vote. So a transaction that is stuck elsewhere holds nobody up here.
 	lease = time.Second
 	// inquireEvery is how often a vote is repeated while no decision comes.
 	inquireEvery = 500 * time.Millisecond
@@ -42,22 +44,38 @@ type Participant struct {
 	send     func(Message)
 
 	controls [methods]control
-	pins     *locks // of those that have voted
-	guests   []*guest
+	pins     *locks   // of those that have voted
+	guests   []*guest // oldest first
+	deferred line     // what Interject has refused since the last Serve
+}
+
+// A line is what those who wait want of each object. Nobody may overtake them,
+// or readers who overlap could keep a writer out for ever.
+type line map[Key]Mode
+
+func (l line) bars(item Item) bool {
+	return l[item.Key] != 0 && max(l[item.Key], item.Mode) == Exclusive
+}
+
+func (l line) join(items []Item) {
+	for _, item := range items {
+		l[item.Key] = max(l[item.Key], item.Mode, modeFor(item.Changes))
+	}
 }
 
 // A guest is an attempt, as a site knows it.
 type guest struct {
 	claimant
-	asking *Message // an access or a prepare that has to wait
-	voted  *Record
-	heard  coord.Timer
+	asking   *Message // an access or a prepare that has to wait
+	admitted map[Key]bool
+	voted    *Record
+	heard    coord.Timer
 }
 
 // NewParticipant resumes from the logged records that have no decision. It pins
 // their objects, and asks the coordinator what became of them.
 func NewParticipant(resource Resource, apply Apply, send func(Message), undecided []Record) *Participant {
-	p := &Participant{resource: resource, apply: apply, send: send, pins: newLocks()}
+	p := &Participant{resource: resource, apply: apply, send: send, pins: newLocks(), deferred: line{}}
 	for method := range methods {
 		p.controls[method] = newControl(method)
 	}
@@ -75,9 +93,14 @@ func (p *Participant) Idle() bool { return len(p.guests) == 0 }
 func (p *Participant) Pinned(key Key) bool { return !p.pins.interject(key) }
 
 // Interject reports whether the host may change an object at once, as a
-// transaction of that one write. If not, it is to try again later.
+// transaction of that one write. If not, it keeps its place in line by asking
+// again before each [Participant.Serve].
 func (p *Participant) Interject(key Key) bool {
-	return !p.Pinned(key) && !slices.ContainsFunc(p.controls[:], func(c control) bool { return !c.interject(key) })
+	busy := p.Pinned(key) || slices.ContainsFunc(p.controls[:], func(c control) bool { return !c.interject(key) })
+	if busy {
+		p.deferred[key] = Exclusive
+	}
+	return !busy
 }
 
 // Receive takes a message from the coordinator. [Participant.Serve] is to follow.
@@ -111,15 +134,18 @@ func (p *Participant) Receive(now time.Time, m Message) {
 // often, and after any change to the resource.
 func (p *Participant) Serve(now time.Time) {
 	for again := true; again; {
-		before := len(p.guests)
+		before, ahead := len(p.guests), maps.Clone(p.deferred)
 		for _, g := range slices.Clone(p.guests) {
-			p.serve(now, g)
+			if p.serve(now, g, ahead); g.asking != nil {
+				ahead.join(g.asking.Items)
+			}
 		}
 		again = len(p.guests) < before
 	}
+	clear(p.deferred)
 }
 
-func (p *Participant) serve(now time.Time, g *guest) {
+func (p *Participant) serve(now time.Time, g *guest, ahead line) {
 	switch {
 	case g.voted != nil:
 		if g.heard.Due(now, inquireEvery) {
@@ -130,17 +156,22 @@ func (p *Participant) serve(now time.Time, g *guest) {
 		p.dismiss(g, false)
 	case g.asking == nil:
 	case g.asking.Kind == Access:
-		p.access(g)
+		p.access(now, g, ahead)
 	default:
 		p.prepare(g)
 	}
 }
 
-func (p *Participant) access(g *guest) {
+func (p *Participant) access(now time.Time, g *guest, ahead line) {
 	control, result := p.controls[g.asking.Method], proceed
 	for _, item := range g.asking.Items {
 		// Those who have voted wait for no access, so anyone may wait for them.
 		result = max(result, control.judge(g.claimant, item.Key, item.Mode), min(wait, p.pins.judge(g.claimant, item.Key, item.Mode)))
+	}
+	// To wait for an older one could deadlock, so one that would overtake starts again.
+	overtakes := func(item Item) bool { return !g.admitted[item.Key] && ahead.bars(item) }
+	if result == proceed && slices.ContainsFunc(g.asking.Items, overtakes) {
+		result = restart
 	}
 	if !p.mayProceed(g, result) {
 		return
@@ -148,9 +179,11 @@ func (p *Participant) access(g *guest) {
 	granted := Message{Kind: Granted, ID: g.id}
 	for _, item := range g.asking.Items {
 		control.admit(g.claimant, item.Key, item.Mode)
+		g.admitted[item.Key] = true
 		granted.Items = append(granted.Items, Item{Key: item.Key, Mode: item.Mode, Value: p.resource.Load(item.Key)})
 	}
 	g.asking = nil
+	g.heard.Reset(now)
 	p.send(granted)
 }
 
@@ -239,6 +272,7 @@ func (p *Participant) dismiss(g *guest, commit bool) {
 	if g.voted != nil {
 		p.resource.Settle(*g.voted, commit)
 	}
+	g.asking = nil
 	p.pins.release(g.id)
 	for _, control := range p.controls {
 		control.release(g.id)
@@ -258,6 +292,6 @@ func (p *Participant) guest(who claimant) *guest {
 		return p.guests[at]
 	}
 	at, _ := slices.BinarySearchFunc(p.guests, who.age, func(g *guest, age ID) int { return cmp.Compare(g.age, age) })
-	p.guests = slices.Insert(p.guests, at, &guest{claimant: who})
+	p.guests = slices.Insert(p.guests, at, &guest{claimant: who, admitted: map[Key]bool{}})
 	return p.guests[at]
 }

@@ -116,7 +116,9 @@ func (r *run) pause() time.Duration {
 // execute runs the program, and asks for what it lacks or else for votes.
 func (r *run) execute() {
 	w := newWorkspace(r.apply, r.fetched)
-	r.failure = r.job.Program(w)
+	if r.failure = r.job.Program(w); r.failure == nil && w.over {
+		r.failure = ErrEnded
+	}
 	switch {
 	case len(w.lacking) > 0:
 		r.fetch(w.lacking)

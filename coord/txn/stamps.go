@@ -52,7 +52,8 @@ func (s *stamps) admit(who claimant, key Key, mode Mode) {
 }
 
 // interject stamps the write as just younger than every attempt seen. A stamp of
-// its own would race ahead of the coordinator's, and shut all others out.
+// its own would race ahead of the coordinator's, and shut all others out. An
+// object that is not listed needs none: the write counts as older than the floor.
 func (s *stamps) interject(key Key) bool {
 	o, listed := s.objects[key]
 	if listed && o.writer == 0 {

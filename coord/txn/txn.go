@@ -15,8 +15,8 @@
 // was logged before it is durable.
 package txn
 
-// An ID names one attempt at a transaction. It is a Lamport stamp, so a lower
-// one is older.
+// An ID names one attempt at a transaction. It is a stamp of the coordinator's
+// Lamport clock, so a lower one is older.
 type ID uint64
 
 // A Site is where a participant keeps its objects.
@@ -35,7 +35,7 @@ type Object struct {
 type Value []byte
 
 // A Change is what a write does to a value. It is applied to whatever the object
-// holds at the commit, so a write that follows no read conflicts with nothing.
+// holds at the commit, so a write that follows no read outlasts others' writes.
 type Change []byte
 
 // Apply makes a change, or says why it cannot be made. It must depend on nothing

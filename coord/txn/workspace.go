@@ -56,12 +56,14 @@ func newWorkspace(apply Apply, fetched map[Object]Item) *Workspace {
 	return &Workspace{origin: &origin{apply: apply, fetched: fetched, lacking: map[Object]Mode{}}, copies: map[Object]*private{}}
 }
 
-// Begin starts a sub-transaction. Several may be open at once.
+// Begin starts a sub-transaction. Several may be open at once, and each is to be
+// ended or aborted before its parent is.
 func (w *Workspace) Begin() *Workspace {
 	return &Workspace{origin: w.origin, parent: w, copies: map[Object]*private{}}
 }
 
-// Read returns an object's value, with this transaction's own writes.
+// Read returns an object's value, with this transaction's own writes. The value
+// is shared, and must be left as it is.
 func (w *Workspace) Read(object Object) (Value, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -97,13 +99,22 @@ func (w *Workspace) End() error {
 	if w.isOver() || w.parent == nil {
 		return ErrEnded
 	}
+	if !w.merge() {
+		w.undo()
+		return ErrConflict
+	}
 	w.over = true
+	return nil
+}
+
+// merge makes all of a sub-transaction's writes in its parent, or else none.
+func (w *Workspace) merge() bool {
 	changed := func(object Object) bool {
 		p := w.copies[object]
 		return p.relied && !bytes.Equal(p.found, w.parent.copy(object).value)
 	}
 	if slices.ContainsFunc(w.touched, changed) {
-		return ErrConflict
+		return false
 	}
 	values := map[Object]Value{}
 	for _, write := range w.writes {
@@ -113,15 +124,14 @@ func (w *Workspace) End() error {
 		}
 		var err error
 		if values[write.Object], err = w.apply(value, write.Change); err != nil {
-			w.parent.rely(write.Object)
-			return ErrConflict
+			return false
 		}
 	}
 	for object, value := range values {
 		w.parent.copy(object).value = value
 	}
 	w.parent.writes = append(w.parent.writes, w.writes...)
-	return nil
+	return true
 }
 
 // Abort undoes a transaction, with all of its sub-transactions and nothing else.
@@ -129,8 +139,17 @@ func (w *Workspace) Abort() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.over {
-		w.over, w.writes = true, nil
+		w.undo()
 	}
+}
+
+// undo turns a sub-transaction's writes into reads, since the program has learnt
+// that they could be made.
+func (w *Workspace) undo() {
+	for _, write := range w.writes {
+		w.parent.rely(write.Object)
+	}
+	w.over, w.writes = true, nil
 }
 
 // rely counts a read at every level, since it has its say even if it leads to an abort.
