@@ -64,7 +64,7 @@ type tuning struct {
 }
 
 var standard = tuning{
-	version:   1,
+	version:   2,
 	admission: 15 * time.Second,
 	heartbeat: 10 * time.Second,
 	patience:  45 * time.Second,

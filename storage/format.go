@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 
 	// versionLine opens the format file in every version.
 	versionLine = "kairan store %d\n"
@@ -42,6 +42,10 @@ func readFormat(dir string) (board.StoreID, error) {
 	}
 	if version > formatVersion {
 		return board.StoreID{}, tooNew("the store in "+dir, version, formatVersion)
+	}
+	if version < formatVersion {
+		return board.StoreID{}, board.Errorf(board.ErrVersion, "the store in %s has version %d, which no release reads", dir, version).
+			WithHint("use the build that wrote it, or start anew in another home with `--home DIR`")
 	}
 	var id []byte
 	var checksum uint32

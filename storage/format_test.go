@@ -27,15 +27,15 @@ func files(t *testing.T, dir string) map[string]string {
 	return found
 }
 
-func TestNewerFormatIsLeftUntouched(t *testing.T) {
-	dir := crashedStore(t)
-	remove(t, dir, lockFile)
-	edit(t, dir, formatFile, func([]byte) []byte {
-		return fmt.Appendf(nil, versionLine+"anything else\n", formatVersion+1)
-	})
-	before := files(t, dir)
-	assert.ErrorContains(t, refused(t, dir, board.ErrVersion), "version 2")
-	assert.True(t, assert.ObjectsAreEqual(before, files(t, dir)), "the directory changed")
+func TestAnotherFormatIsLeftUntouched(t *testing.T) {
+	for _, version := range []int{formatVersion - 1, formatVersion + 1} {
+		dir := crashedStore(t)
+		remove(t, dir, lockFile)
+		edit(t, dir, formatFile, func([]byte) []byte { return fmt.Appendf(nil, versionLine+"anything else\n", version) })
+		before := files(t, dir)
+		assert.ErrorContains(t, refused(t, dir, board.ErrVersion), fmt.Sprint("has version ", version))
+		assert.True(t, assert.ObjectsAreEqual(before, files(t, dir)), "the directory changed")
+	}
 }
 
 func TestInterruptedCreationStartsAgain(t *testing.T) {

@@ -8,10 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"kairan/groups/sim"
 )
 
 const seeds = "3000"
@@ -72,7 +75,7 @@ var bugs = map[string][]edit{
 	},
 }
 
-var verdict = regexp.MustCompile(`at [0-9.]+s: .*\n.*replay it with: .*`)
+var verdict = regexp.MustCompile(`at [0-9.]+s: .*\n.*replay it with: .* -seed ([0-9]+)`)
 
 func TestTheSimulatorCatches(t *testing.T) {
 	for name, edits := range bugs {
@@ -81,7 +84,11 @@ func TestTheSimulatorCatches(t *testing.T) {
 			output, err := storms.CombinedOutput()
 			require.Error(t, err, "the bug survived %s seeds", seeds)
 			require.Regexp(t, verdict, string(output), "the run failed, but not by finding the bug")
-			t.Log(verdict.FindString(string(output)))
+			found := verdict.FindStringSubmatch(string(output))
+			seed, err := strconv.ParseUint(found[1], 10, 64)
+			require.NoError(t, err)
+			require.NoError(t, sim.Run(seed, nil), "that storm fails without the bug too")
+			t.Log(found[0])
 		})
 	}
 }
