@@ -44,6 +44,22 @@ func TestAJobIsToldWhatItsWritesLeave(t *testing.T) {
 	assert.Zero(t, b.aborts())
 }
 
+func TestAnAttemptKeepsItsFirstValueAndIgnoresAnOldGrant(t *testing.T) {
+	b := newBank(t, 0, 2)
+	o := b.start(Optimistic, payHalf(b.accounts[0], b.accounts[1]))
+	b.Await("the upgrade to be asked for", func() bool { return len(b.mail) == 4 })
+	r := b.coordinator().runs[0]
+	b.coordinator().Receive(b.Now, 1, b.mail[1])
+	assert.NotNil(t, r.leg(1).asked, "the grant to read is no grant to write")
+
+	b.deposit(b.accounts[0])
+	b.Nodes[1].serve(b.Now)
+	b.Await("the ballots", func() bool { return r.phase == voting })
+	assert.Equal(t, "100", o.learnt)
+	b.finish()
+	assert.Equal(t, "101", o.learnt)
+}
+
 func TestAFailureCountsOnlyIfItsReadsHold(t *testing.T) {
 	b := newBank(t, 0, 2)
 	look := audit(b.accounts...)
