@@ -67,12 +67,14 @@ func runPeer(c *call) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, claim.Release()) }()
-	listener, err := web.Listen(options.HTTP, saved.HTTP)
+	listener, keep, err := web.Listen(c.String("http"), saved.HTTP)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	options.HTTP = listener.Addr().String()
+	if options.HTTP = keep; keep != listener.Addr().String() {
+		remark("warning: the API's usual address, %s, is taken, so it is on %s this time", keep, listener.Addr())
+	}
 	if c.IsSet("new") || c.IsSet("join") {
 		if err := peer.CheckListen(options.Listen); err != nil {
 			return err
@@ -119,8 +121,10 @@ func (c *call) peerOptions(options home.Options) (home.Options, error) {
 		}
 		options.Quota = int64(bytes)
 	}
-	options.HTTP = cmp.Or(c.String("http"), options.HTTP, web.DefaultAddress)
-	_, err := web.ParseAddress(options.HTTP)
+	var err error
+	if c.String("http") != "" {
+		_, err = web.ParseAddress(c.String("http"))
+	}
 	if err := cmp.Or(err, peer.CheckOptions(options)); err != nil {
 		return options, misused(err)
 	}

@@ -213,9 +213,10 @@ func ended(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// occupy VARIABLE takes a loopback port until the script ends.
+// occupy VARIABLE takes the variable's loopback port, or any if it is not set,
+// until the script ends.
 func occupy(ts *testscript.TestScript, args []string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", "127.0.0.1:"+ts.Getenv(args[0]))
 	ts.Check(err)
 	ts.Defer(func() { _ = listener.Close() })
 	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))

@@ -43,10 +43,24 @@ func TestOnlyLoopbackAddressesParse(t *testing.T) {
 }
 
 func TestListenKeepsItsPort(t *testing.T) {
-	first, err := web.Listen(web.DefaultAddress, "")
+	first, chosen, err := web.Listen("", "")
 	require.NoError(t, err)
-	defer first.Close()
-	chosen := first.Addr().String()
-	_, err = web.Listen(web.DefaultAddress, chosen)
+	assert.Equal(t, first.Addr().String(), chosen)
+	assert.Regexp(t, `^127\.0\.0\.1:[12]\d{4}$`, chosen, "outgoing connections could take it")
+
+	_, _, err = web.Listen(chosen, chosen)
 	assert.ErrorContains(t, err, chosen+": the port is taken")
+	for _, text := range []string{"", "localhost:0"} {
+		standIn, keep, err := web.Listen(text, chosen)
+		require.NoError(t, err)
+		assert.Equal(t, chosen, keep)
+		assert.NotEqual(t, chosen, standIn.Addr().String())
+		require.NoError(t, standIn.Close())
+	}
+
+	require.NoError(t, first.Close())
+	again, _, err := web.Listen("", chosen)
+	require.NoError(t, err)
+	defer again.Close()
+	assert.Equal(t, chosen, again.Addr().String())
 }

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -11,10 +12,11 @@ import (
 	"syscall"
 
 	"kairan/board"
+	"kairan/groups/peer"
 )
 
-// DefaultAddress is any free port on loopback.
-const DefaultAddress = "127.0.0.1:0"
+// defaultAddress is any free port on loopback.
+const defaultAddress = "127.0.0.1:0"
 
 // windowsAddressInUse is a number that package syscall does not name.
 const windowsAddressInUse = syscall.Errno(10048)
@@ -33,16 +35,32 @@ func ParseAddress(text string) (netip.AddrPort, error) {
 	return address, nil
 }
 
-// Listen binds the API's address. Port 0 stands for the port of the previous
-// address, if there is one, so that a port chosen once is kept.
-func Listen(text, previous string) (net.Listener, error) {
-	address, err := ParseAddress(text)
+// Listen binds the API's address, and returns the one to keep for next time.
+// No address, or port 0, stands for the previous one, or else for a new port. While
+// that previous port is taken another stands in, since others depend on this peer.
+func Listen(text, previous string) (_ net.Listener, keep string, _ error) {
+	wanted, err := ParseAddress(cmp.Or(text, previous, defaultAddress))
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	if kept, err := ParseAddress(previous); err == nil && address.Port() == 0 && address.Addr() == kept.Addr() {
-		address = kept
+	if text != "" && wanted.Port() != 0 {
+		listener, err := listen(wanted)
+		return listener, wanted.String(), err
 	}
+	if kept, err := ParseAddress(previous); err == nil && kept.Addr() == wanted.Addr() {
+		if listener, err := listen(kept); err == nil {
+			return listener, listener.Addr().String(), nil
+		}
+		keep = kept.String()
+	}
+	listener, err := listen(netip.AddrPortFrom(wanted.Addr(), peer.ChoosePort("tcp", wanted.Addr().String())))
+	if err != nil {
+		return nil, "", err
+	}
+	return listener, cmp.Or(keep, listener.Addr().String()), nil
+}
+
+func listen(address netip.AddrPort) (net.Listener, error) {
 	listener, err := net.Listen("tcp", address.String())
 	if errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddressInUse) {
 		return nil, board.Errorf(board.ErrInvalid, "cannot serve the API on %s: the port is taken", address).

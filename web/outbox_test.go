@@ -22,7 +22,7 @@ func newLoneSite(t *testing.T) site {
 	require.NoError(t, h.SaveOptions(home.Options{Listen: []board.Address{"/ip4/127.0.0.1/tcp/0"}}))
 	visitor, err := peer.Visit(h)
 	require.NoError(t, err)
-	listener, err := web.Listen(web.DefaultAddress, "")
+	listener, _, err := web.Listen("", "")
 	require.NoError(t, err)
 	server := web.Serve(listener, visitor, token)
 	t.Cleanup(func() {
