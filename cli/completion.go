@@ -22,6 +22,8 @@ var completionScripts embed.FS
 
 const (
 	completeWord = "__complete"
+	// completeFiles, as the only line, has the shell complete a file's name itself.
+	completeFiles = ":files"
 	// completionPatience is how long a press of Tab may wait for the network.
 	completionPatience = 2 * time.Second
 )
@@ -111,6 +113,8 @@ func (c completer) argument(name string) error {
 		return c.connect(c.boards)
 	case "ID":
 		return c.connect(c.entries)
+	case "FILE":
+		c.out.line(completeFiles)
 	case "GROUP":
 		return c.connect(c.groups)
 	case "KEY":

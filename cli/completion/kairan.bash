@@ -11,6 +11,10 @@ _kairan() {
     while IFS=$'\t' read -r choice _; do
         COMPREPLY+=("$choice")
     done < <("${1/#\~/$HOME}" __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null)
+    if [[ ${COMPREPLY[*]} == :files ]]; then
+        COMPREPLY=()
+        compopt -o default 2>/dev/null
+    fi
 }
 
 complete -F _kairan kairan

@@ -6,8 +6,13 @@ function __kairan_choices
     set -l typed (commandline -ct)
     if test "$words[-1]" = --home
         __fish_complete_directories "$typed"
+        return
+    end
+    set -l choices ($words[1] __complete $words[2..] "$typed" 2>/dev/null)
+    if test "$choices" = :files
+        __fish_complete_path "$typed"
     else
-        $words[1] __complete $words[2..] "$typed" 2>/dev/null
+        string join \n -- $choices
     end
 end
 

@@ -9,6 +9,10 @@ _kairan() {
     fi
     local -a choices
     choices=(${(f)"$(${(Q)~words[1]} __complete "${(@Q)words[2,CURRENT]}" 2>/dev/null)"})
+    if [[ $choices == :files ]]; then
+        _files
+        return
+    fi
     choices=("${(@)choices/$'\t'/:}")
     _describe -V kairan choices
 }

@@ -4,6 +4,7 @@ package script
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +17,8 @@ const MaxBytes = 4 * board.MaxScriptBytes
 
 // ErrTooLong refuses a script of more than [MaxBytes].
 var ErrTooLong = board.Errorf(board.ErrInvalid, "the script is too long: the limit is %d bytes", MaxBytes).WithHint("divide it into several")
+
+var lineEndPattern = regexp.MustCompile(`\r\n?`)
 
 // A Script is statements whose threads have yet to be looked up.
 type Script struct {
@@ -36,7 +39,7 @@ func Parse(text string) (*Script, error) {
 	if len(text) > MaxBytes {
 		return nil, board.AtLine(1+strings.Count(text[:MaxBytes], "\n"), ErrTooLong)
 	}
-	s := &Script{text: strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")}
+	s := &Script{text: lineEndPattern.ReplaceAllString(strings.TrimLeft(text, "\ufeff"), "\n")}
 	if err := checkEncoding(s.text); err != nil {
 		return nil, err
 	}
