@@ -108,23 +108,26 @@ func move(c *call) error {
 
 func moved(p api.Progress) string { return count(p.Moved, "thread", "threads") + " moved" }
 
+func describe(p api.Progress) string {
+	news := fmt.Sprintf("%s, %d to go", moved(p), p.Left)
+	if p.Waiting != "" {
+		news += "; waiting for " + p.Waiting
+	}
+	return news
+}
+
 // reshape tells of a split, merge or move as it goes, and returns how it ended.
 // It asks only once, since a second request would be a second plan.
 func (c *call) reshape(run func(*api.Client, func(api.Progress) error) error) (last api.Progress, _ error) {
 	told := ""
-	tell := func(p api.Progress) error {
-		news := fmt.Sprintf("%s, %d to go", moved(p), p.Left)
-		if p.Waiting != "" {
-			news += "; waiting for " + p.Waiting
-		}
-		if last = p; news != told && !p.Finished {
-			told = news
-			c.advise("%s", news)
-		}
-		return nil
-	}
 	err := c.connect(func(client *api.Client) error {
-		err := run(client, tell)
+		err := run(client, func(p api.Progress) error {
+			if last = p; !p.Finished && describe(p) != told {
+				told = describe(p)
+				c.advise("%s", told)
+			}
+			return nil
+		})
 		if errors.Is(err, context.Canceled) {
 			err = errors.New("interrupted")
 		} else if !errors.Is(err, api.ErrPeerGone) {

@@ -112,7 +112,7 @@ func TestErrorsHaveALineACauseAndAHint(t *testing.T) {
 		{"begin post Tea a", "line 2: `begin` takes no arguments", "a line of its own"},
 		{"expect Tea -1", `line 2: "-1" is not a number of posts`, "in digits"},
 		{"expect Tea 4294967296", "is not a number of posts", "in digits"},
-		{"post Tea a --nmae=Aki#secret", `line 2: cannot use the flag "--nmae" like this`, "`--name NAME`"},
+		{"post Tea a --nick=Aki#secret", `line 2: cannot use the flag "--nick" like this`, "`--name NAME`"},
 		{"post Tea a --name", "line 2: cannot use the flag", "`--name NAME`"},
 		{"post Tea 'a\nb' \"c\nd", `line 3: a " opens a quote that is not closed`, "close it"},
 		{"post Tea it's", "line 2: a ' opens a quote that is not closed", "double quotes"},
