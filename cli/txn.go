@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -74,12 +75,21 @@ func transact(c *call) error {
 		effects, err = client.Transact(c.ctx, text, key, c.timeLeft())
 		return err
 	})
-	if errors.Is(err, board.ErrUnconfirmed) {
-		return undecided{board.Explain(err).WithHint("%s", c.retryAdvice(key, text, rewritten))}
-	} else if err != nil {
-		return c.unchanged(err)
+	if err == nil {
+		return c.showEffects(effects)
 	}
-	return c.showEffects(effects)
+	failure := board.Explain(err)
+	if failure.Hint == "" && c.IsSet("key") {
+		failure = failure.WithHint("if this --key has been used for another script, choose a new one")
+	}
+	switch {
+	case failure.Kind == board.ErrUnconfirmed:
+		return undecided{failure.WithHint("%s", c.retryAdvice(key, text, rewritten))}
+	case failure.Kind == board.ErrContradiction, failure.Kind == board.ErrClosed && !strings.HasPrefix(failure.Message, "line "):
+		return failure // a false outcome, or a group that was given up after the commit
+	default:
+		return c.unchanged(failure)
+	}
 }
 
 // scriptFile returns the name of the script's file, or "" for stdin.

@@ -106,6 +106,7 @@ func TestErrorsHaveALineACauseAndAHint(t *testing.T) {
 		{"commit", `line 2: there is no statement "commit"`, "the statements are expect, new, post,"},
 		{"post　Tea　a", "line 2: there is no statement", "full-width space"},
 		{"post Tea　a", "line 2: TEXT is missing", "full-width space"},
+		{"close\u00a0Tea", "line 2: there is no statement", "no-break"},
 		{"post Tea #1", "line 2: TEXT is missing", "write `post THREAD TEXT`; a word that starts with # needs quotes"},
 		{"post Tea two words", "line 2: too many words for `post THREAD TEXT`", "quote the text"},
 		{"post Tea “two words”", "line 2: too many words", "quote the text"},

@@ -39,15 +39,18 @@ func formOf(name string) (form, error) {
 		names = append(names, f.name)
 	}
 	unknown := board.Errorf(board.ErrInvalid, "there is no statement %.40q", name)
-	if strings.Contains(name, "\u3000") {
-		return form{}, unknown.WithHint(hintWideSpace)
+	if oddSpacePattern.MatchString(name) {
+		return form{}, unknown.WithHint(hintOddSpace)
 	} else if guess, ok := Closest(width.Narrow.String(name), names); ok {
 		return form{}, unknown.WithHint("did you mean `%s`?", guess)
 	}
 	return form{}, unknown.WithHint("the statements are %s", strings.Join(names, ", "))
 }
 
-const hintWideSpace = "a full-width space does not separate words; type an ordinary one"
+// oddSpacePattern finds what looks like a space, but is text to a shell.
+var oddSpacePattern = regexp.MustCompile(`[^ \P{Zs}]`)
+
+const hintOddSpace = "a no-break or full-width space does not separate words; type an ordinary one"
 
 // statementOf also returns the word that names the statement's thread, if it has one.
 func statementOf(words []word) (s board.Statement, thread *word, _ error) {
@@ -86,8 +89,8 @@ func (f form) check(arguments []word) error {
 	switch given, wanted := len(arguments), len(f.arguments); {
 	case given < wanted:
 		missing := board.Errorf(board.ErrInvalid, "%s is missing", f.arguments[given])
-		if slices.ContainsFunc(arguments, func(w word) bool { return w.raw == w.text && strings.Contains(w.raw, "\u3000") }) {
-			return missing.WithHint(hintWideSpace)
+		if slices.ContainsFunc(arguments, func(w word) bool { return w.raw == w.text && oddSpacePattern.MatchString(w.raw) }) {
+			return missing.WithHint(hintOddSpace)
 		}
 		return missing.WithHint("write `%s`; a word that starts with # needs quotes, or it is a comment", f)
 	case given > wanted && wanted == 0:
