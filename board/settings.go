@@ -78,7 +78,7 @@ func AllSettings() []Setting {
 		choice("election", "how a group nominates a new main", []string{"bully", "ring"}, func(s *Settings) *Election { return &s.Election }),
 		choice("concurrency", "how transactions keep out of one another's way", []string{"locking", "timestamp", "optimistic"},
 			func(s *Settings) *Concurrency { return &s.Concurrency }),
-		count("split-load", "requests a second at which a group is split; 0 for never", 0, 1_000_000, func(s *Settings) *uint32 { return &s.SplitLoad }),
+		count("split-load", "requests a second at which a group is split; 0 stops splitting and merging", 0, 1_000_000, func(s *Settings) *uint32 { return &s.SplitLoad }),
 		period("merge-after", "how long the halves of a split must be calm to be merged again", 5*time.Second, 8760*time.Hour,
 			func(s *Settings) *time.Duration { return &s.MergeAfter }),
 		period("recover-after", "how long a group may be silent before its threads are continued elsewhere", 10*time.Second, 8760*time.Hour,

@@ -34,6 +34,9 @@ type Job struct {
 	Method Method
 	// Patience is how long it may take to be decided, with all of its attempts.
 	Patience time.Duration
+	// Poll is how long those that have voted are kept waiting for the rest, before
+	// the attempt lets go of them and starts again. It doubles each time. 0 is for ever.
+	Poll time.Duration
 	// Program reads and writes, and returns an error to abort. It is run anew
 	// whenever objects have been fetched, and for each attempt. If it aborts the
 	// workspace and returns nil, the job fails with [ErrEnded].

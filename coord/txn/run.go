@@ -36,9 +36,11 @@ type run struct {
 	began  coord.Timer
 	rested coord.Timer
 	rest   time.Duration // the longest that the pause may be this time
+	silent *SiteError    // the site that ended the last attempt by not voting
 	broken bool
 
 	// Of the present attempt.
+	polled  coord.Timer // since the first vote
 	legs    []*leg
 	fetched map[Object]Item
 	writes  []Write
@@ -80,10 +82,16 @@ func (r *run) awaited() *leg {
 
 func (r *run) serve(now time.Time) {
 	switch awaited, late := r.awaited(), r.phase != committed && r.began.Due(now, r.job.Patience); {
+	case late && r.silent != nil:
+		r.fail(r.silent)
 	case late && r.rest > 0:
 		r.fail(ErrContention)
 	case late && awaited != nil:
 		r.fail(&SiteError{Site: awaited.Site})
+	case awaited != nil && r.job.Poll > 0 && r.hasVotes() && r.polled.Due(now, r.job.Poll):
+		r.job.Poll, r.silent, r.rest = 2*r.job.Poll, &SiteError{Site: awaited.Site}, longestRest
+		r.abort()
+		r.rested.Reset(now)
 	case awaited != nil:
 	case r.phase == resting && r.rested.Due(now, r.pause()):
 		r.id = ID(r.clock.Next())
@@ -104,6 +112,10 @@ func (r *run) serve(now time.Time) {
 			r.send(l.Site, *l.asked)
 		}
 	}
+}
+
+func (r *run) hasVotes() bool {
+	return r.phase == voting && slices.ContainsFunc(r.legs, func(l *leg) bool { return l.asked == nil })
 }
 
 // pause scatters rivals by their stamps, since there is no chance to draw on.
@@ -155,12 +167,15 @@ func (r *run) receive(now time.Time, l *leg, m Message) {
 	case m.Kind == Conflict:
 		r.abort()
 		r.rested.Reset(now)
-		r.rest = min(max(2*r.rest, time.Millisecond), longestRest)
+		r.rest, r.silent = min(max(2*r.rest, time.Millisecond), longestRest), nil
 	case m.Kind == Refused:
 		r.fail(&SiteError{Site: l.Site, Reason: m.Reason})
 	case m.Kind == Granted && r.phase == fetching:
 		r.takeValues(l, m.Items)
 	case m.Kind == Yes && r.phase == voting:
+		if !r.hasVotes() {
+			r.polled.Reset(now)
+		}
 		for _, item := range m.Items {
 			r.fetched[Object{l.Site, item.Key}] = item
 		}

@@ -11,6 +11,9 @@ import (
 // ErrElsewhere refuses a change that has come to the wrong group.
 var ErrElsewhere = board.Errorf(board.ErrBusy, "the thread is moving to another group")
 
+// ErrRepeated refuses a transaction with a post that is in its thread already.
+var ErrRepeated = board.Errorf(board.ErrExists, "its posts are there already, so it has been committed before").WithHint("`kairan read` shows them")
+
 // Applier returns the [txn.Apply] of a network.
 func Applier(network board.NetworkID) txn.Apply {
 	return func(value txn.Value, change txn.Change) (txn.Value, error) {
@@ -90,7 +93,7 @@ func appendPost(network board.NetworkID, state *wire.ThreadState, added *wire.Ap
 	head := state.GetHead().Value()
 	if limit := board.Number(added.GetMaxPosts()); state.GetClosed() || head.Count >= limit {
 		placement, _ := board.OpenPlacement(board.Stored{}, state.GetPlacement()) // only for its name
-		return step{}, Ended(placement.Alias, head.Count, limit, state.GetSuccessor())
+		return step{}, Ended(placement.Alias, head.Count, limit, state.GetClosed(), state.GetSuccessor())
 	}
 	post, err := board.DecodePost(network, board.From[board.ThreadID](added.GetThread()), added.GetPost())
 	if err != nil {
@@ -102,9 +105,9 @@ func appendPost(network board.NetworkID, state *wire.ThreadState, added *wire.Ap
 }
 
 // Ended is the refusal of a post to a thread that is full, or else closed.
-func Ended(thread board.Alias, count, limit board.Number, successor board.Seal) error {
+func Ended(thread board.Alias, count, limit board.Number, closed bool, successor board.Seal) error {
 	err := board.Errorf(board.ErrClosed, "%s is closed: it ends at post %d", thread, count).WithHint("start another with `kairan new`")
-	if count >= limit {
+	if count >= limit && (!closed || successor != nil) {
 		err = board.Errorf(board.ErrFull, "%s is full: it ends at post %d", thread, count).WithHint("open the next one with `kairan next %s`", thread)
 	}
 	if next, unlinked := board.OpenPlacement(board.Stored{}, successor); successor != nil && unlinked == nil {

@@ -6,6 +6,8 @@ package edit
 import (
 	"time"
 
+	"google.golang.org/protobuf/proto"
+
 	"kairan/board"
 	"kairan/coord/txn"
 	"kairan/groups"
@@ -56,14 +58,9 @@ func Found(placement board.Placement) txn.Change {
 // Arrive makes a group the holder of a thread. The group votes for it only once
 // it has exactly the posts that the state names.
 func Arrive(placement board.Placement, state *wire.ThreadState) txn.Change {
-	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Settle{Settle: &wire.ThreadState{
-		Held:      true,
-		Placement: placement.Seal,
-		Head:      state.GetHead(),
-		UpdatedMs: state.GetUpdatedMs(),
-		Closed:    state.GetClosed(),
-		Successor: state.GetSuccessor(),
-	}}})
+	settled := proto.CloneOf(state)
+	settled.Held, settled.Placement = true, placement.Seal
+	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Settle{Settle: settled}})
 }
 
 // Depart leaves only a pointer to the thread's next holder.

@@ -43,7 +43,7 @@ func (m *Manager) sendAssignments() {
 func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 	w, duty := m.watch(roster.Group), &wire.Duty{Roster: roster.Seal}
 	if p := m.planOf(roster.Group); p != nil && peer == m.self().Peer {
-		duty.Awaited = m.handover(p).awaited[roster.Group]
+		duty.Awaited = m.handover(p).awaitedOf(roster.Group)
 	}
 	switch {
 	case roster.Place(peer) >= 0 && !roster.Closed:

@@ -134,6 +134,8 @@ func explain(err error) error {
 		return err
 	case site.Reason == "":
 		return board.Errorf(board.ErrBusy, "group %d did not answer in time", site.Site)
+	case site.Reason == edit.ErrRepeated.Message:
+		return edit.ErrRepeated
 	default:
 		return board.Errorf(board.ErrInvalid, "group %d refused the transaction: %.200s", site.Site, site.Reason)
 	}

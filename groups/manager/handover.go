@@ -1,7 +1,6 @@
 package manager
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -17,8 +16,13 @@ import (
 	"kairan/groups/wire"
 )
 
-// threadsPerTurn bounds the threads that one transaction moves, and so their pause.
-const threadsPerTurn = 64
+// A move or a merge is given up after so many failed transactions in a row, or so
+// long a silence of a group, since it bars both groups from all other plans. A split
+// never is, because its groups share their members.
+const (
+	mostFailures   = 8
+	longestSilence = 10 * time.Minute
+)
 
 // A handover carries a plan out. The targets take turns at the source, by the
 // centralized mutex: the holder copies some threads ahead, and then a transaction
@@ -34,20 +38,11 @@ type handover struct {
 
 	undecided bool // a transaction of its own is
 	patience  time.Duration
-	notBefore detect.Instant           // for the next, after one has failed
-	awaited   map[board.GroupID]uint64 // batches that the archive must have
+	failures  int
+	notBefore detect.Instant // for the next, after one has failed
+	lastHeard detect.Instant // when no group was silent
+	failure   error          // why it is being given up
 }
-
-// A taker is a target's part in a handover.
-type taker struct {
-	group   board.GroupID
-	node    coord.Node
-	threads []*groups.Card // its share of those still at the source; this turn's first
-	turn    uint64
-	told    coord.Timer
-}
-
-func (t *taker) thisTurn() []*groups.Card { return t.threads[:min(len(t.threads), threadsPerTurn)] }
 
 func (m *Manager) handover(p *plan) *handover {
 	w := m.watch(p.source)
@@ -56,6 +51,7 @@ func (m *Manager) handover(p *plan) *handover {
 	}
 	m.terms++
 	h := &handover{Manager: m, source: p.source, term: uint64(m.claimLife())<<32 | uint64(m.terms), patience: firstMovePatience}
+	h.lastHeard = m.census.At()
 	for i, target := range p.targets {
 		h.takers = append(h.takers, &taker{group: target, node: coord.Node(i + 1)})
 	}
@@ -103,32 +99,53 @@ func (h *handover) receive(now time.Time, from board.GroupID, word *wire.Intake)
 	if message := word.GetLock(); message != nil {
 		h.lock.Receive(now, t.node, message.Value())
 	} else if word.GetTurn() == t.turn && fence >= h.fence {
-		if h.fence = fence; h.mayTransact() && len(t.threads) > 0 && t.threads[0].Placement.Group == h.source {
-			h.move(now, t, fence)
-		}
+		h.fence, t.fence = fence, fence
+		h.awaitArchive(t)
 	}
 }
 
-func (h *handover) mayTransact() bool {
-	return !h.undecided && !h.coordinator.Unfinished(txn.ID(h.plan().GetTxn())) && h.census.At() >= h.notBefore
+// awaitArchive has the archive fetch all that a target has confirmed so far.
+func (h *handover) awaitArchive(t *taker) {
+	if t.awaited == 0 {
+		t.awaited = h.watch(t.group).batches
+		h.owe(h.self().Peer)
+	}
 }
 
+// archived reports whether the archive has what it was told to fetch, or cannot get it.
+func (h *handover) archived(t *taker) bool {
+	archive := h.self()
+	holding := h.census.holding(archive.Peer, t.group)
+	return (t.awaited > 0 && holding.GetBatches() >= t.awaited) || holding.GetFault() != "" || (h.census.present(archive) && !h.census.fit(archive))
+}
+
+// awaitedOf returns how many of a group's batches the archive is to fetch at once.
+func (h *handover) awaitedOf(group board.GroupID) uint64 {
+	if at := slices.IndexFunc(h.takers, func(t *taker) bool { return t.group == group }); at >= 0 {
+		return h.takers[at].awaited
+	}
+	return 0
+}
+
+// advance takes the plan through its phases: moving threads turn by turn, waiting
+// for the source to be free, tidying, and ending.
 func (h *handover) advance(now time.Time) {
-	open := slices.DeleteFunc(slices.Clone(h.takers), func(t *taker) bool { return h.roster(t.group).Closed })
-	stranded := h.roster(h.source).Closed || len(open) == 0
-	if h.mayTransact() && stranded {
-		h.wind(now, open, board.Errorf(board.ErrClosed, "%s has stopped, because a group was given up", h.plan()).
-			WithHint("each thread is in one group or the other; `kairan list` shows which"))
-	} else if h.mayTransact() {
-		h.nextTurns(open)
-		if len(h.remaining(h.plan())) > 0 {
-			h.lock.Release(now)
-			h.awaited = nil
-		} else if h.lastTurn(now, open) {
-			h.wind(now, open, nil)
-		}
+	p, open := h.plan(), slices.DeleteFunc(slices.Clone(h.takers), func(t *taker) bool { return h.roster(t.group).Closed })
+	if h.failure == nil {
+		h.failure = h.whyGiveUp(open)
 	}
-	if stranded || h.plan() == nil {
+	switch moving := h.failure == nil && len(h.remaining(p)) > 0; {
+	case h.undecided || h.coordinator.Unfinished(txn.ID(p.GetTxn())) || h.census.At() < h.notBefore:
+	case moving:
+		h.moveNext(now, open)
+	case h.failure == nil && !h.lastTurn(now, open):
+	case !p.GetTidied():
+		h.tidy(now, h.survivors(open))
+	case !p.retires() || h.failure != nil || !h.coordinator.Involves(txn.Site(h.source)):
+		h.end()
+		return
+	}
+	if h.failure != nil {
 		return
 	}
 	h.lock.Tick(now)
@@ -140,95 +157,83 @@ func (h *handover) advance(now time.Time) {
 	}
 }
 
-// nextTurns passes over the threads that have moved, and deals out any that nobody has.
-func (h *handover) nextTurns(open []*taker) {
-	dealt := 0
-	for _, t := range open {
-		if len(t.threads) > 0 && t.threads[0].Placement.Group != h.source {
-			t.threads, t.turn, t.told = t.threads[len(t.thisTurn()):], t.turn+1, coord.Timer{}
-		}
-		dealt += len(t.threads)
+func (h *handover) whyGiveUp(open []*taker) error {
+	stop := func(why string) error {
+		return board.Errorf(board.ErrClosed, "%s has stopped, because %s", h.plan(), why).
+			WithHint("each thread is in one group or the other; `kairan list` shows which")
 	}
-	if left := h.remaining(h.plan()); dealt == 0 && len(left) > 0 {
-		h.deal(left, open)
+	if !h.isGone(h.source) && !slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) }) {
+		h.lastHeard = h.census.At()
+	}
+	switch {
+	case len(open) == 0 || (h.roster(h.source).Closed && len(h.remaining(h.plan())) > 0):
+		return stop("a group was given up")
+	case len(h.takers) > 1:
+		return nil
+	case h.failures >= mostFailures:
+		return stop("its transaction keeps failing, as the manager's log tells")
+	case h.census.At()-h.lastHeard > longestSilence:
+		return stop("a group has gone silent")
+	default:
+		return nil
 	}
 }
 
-// deal gives each thread, busiest first, to the target with the least load so
-// far. Those that are quiet even out the number of threads.
-func (h *handover) deal(threads groups.Catalog, open []*taker) {
-	loads, carried := h.threadLoads(h.roster(h.source)), map[*taker]float64{}
+// moveNext moves the threads of the target that is ready, once the archive has
+// its copies. Else to lose that target would be to lose what was archived long ago.
+func (h *handover) moveNext(now time.Time, open []*taker) {
+	h.lock.Release(now)
+	h.dealOut(open)
 	for _, t := range open {
-		carried[t], t.turn, t.told = float64(h.load(h.roster(t.group))), t.turn+1, coord.Timer{}
-	}
-	count := func(t *taker) int { return len(h.catalogs[t.group]) + len(t.threads) }
-	for _, card := range slices.SortedStableFunc(slices.Values(threads), func(a, b *groups.Card) int { return cmp.Compare(loads[b.ID], loads[a.ID]) }) {
-		load := loads[card.ID]
-		lightest := slices.MinFunc(open, func(a, b *taker) int {
-			if load > 0 && carried[a] != carried[b] {
-				return cmp.Compare(carried[a], carried[b])
-			}
-			return count(a) - count(b)
-		})
-		lightest.threads, carried[lightest] = append(lightest.threads, card), carried[lightest]+load
+		if len(t.threads) > 0 && t.fence != 0 && t.fence == h.fence && h.archived(t) {
+			h.move(now, t, t.fence)
+			return
+		}
 	}
 }
 
 // lastTurn reports whether the source's copies may go: nobody is drawing from it,
-// and the archive has the threads where they now are.
+// and the archive has all of the threads where they now are.
 func (h *handover) lastTurn(now time.Time, open []*taker) bool {
+	h.dealOut(open)
 	h.lock.Acquire(now)
-	if _, held := h.lock.Held(); !held || slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) }) {
+	if _, held := h.lock.Held(); !held {
 		return false
 	}
-	archive := h.self()
-	if h.awaited == nil {
-		h.awaited = map[board.GroupID]uint64{}
-		for _, t := range open {
-			h.awaited[t.group] = h.watch(t.group).batches
-		}
-		h.owe(archive.Peer)
+	for _, t := range open {
+		h.awaitArchive(t)
 	}
-	return (h.census.present(archive) && !h.census.fit(archive)) || !slices.ContainsFunc(open, func(t *taker) bool {
-		holding := h.census.holding(archive.Peer, t.group)
-		return holding.GetBatches() < h.awaited[t.group] && holding.GetFault() == ""
-	})
+	return !slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) || !h.archived(t) })
 }
 
-// wind ends the plan, once the groups that stay have deleted what is not theirs.
-func (h *handover) wind(now time.Time, open []*taker, failure error) {
-	p := h.plan()
-	if !p.GetTidied() {
-		var staying []board.GroupID
-		for _, t := range open {
-			staying = append(staying, t.group)
-		}
-		if failure == nil && !p.retires() {
-			staying = append(staying, h.source)
-		}
-		h.tidy(now, staying)
-		return
+// survivors returns the groups that go on, and may have threads that are not theirs.
+func (h *handover) survivors(open []*taker) (staying []board.GroupID) {
+	for _, t := range open {
+		staying = append(staying, t.group)
 	}
-	response := &wire.Response{Kind: &wire.Response_Progress{Progress: h.progress(p)}}
-	switch source := h.roster(h.source); {
-	case failure != nil:
-		response = wire.Refusal(failure)
-		h.Note("%v", failure)
-	case p.retires() && h.coordinator.Involves(txn.Site(h.source)):
-		return
-	case p.retires():
-		h.appoint(source, board.Roster{Group: h.source, Members: source.Members, Retired: true}, "its threads are elsewhere")
-		fallthrough
-	default:
-		response.GetProgress().Finished = true
+	if h.failure == nil && !h.plan().retires() {
+		staying = append(staying, h.source)
+	}
+	return slices.DeleteFunc(staying, h.isGone)
+}
+
+func (h *handover) end() {
+	p, source := h.plan(), h.roster(h.source)
+	progress := h.progress(p)
+	progress.Finished = true
+	response := &wire.Response{Kind: &wire.Response_Progress{Progress: progress}}
+	if h.failure != nil {
+		response = wire.Refusal(h.failure)
+		h.Note("%v", h.failure)
+	} else {
 		h.Note("finished %s", p)
 	}
 	if p.GetId() != nil {
 		h.conclude(board.From[requestID](p.GetId()), 0, response)
 	}
 	h.amend(func(stored *record.Plan) { stored.Ended = true })
-	if h.watch(h.source).handover = nil; h.retired[h.source].Retired {
+	if h.watch(h.source).handover, h.reviewDue = nil, true; h.failure == nil && p.retires() {
+		h.appoint(source, board.Roster{Group: h.source, Members: source.Members, Retired: true}, "its threads are elsewhere")
 		delete(h.watches, h.source)
 	}
-	h.reviewDue = true
 }

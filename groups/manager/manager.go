@@ -45,9 +45,9 @@ type Manager struct {
 	thisLife    uint32
 	scripts     []*script                                        // undecided
 	failures    *simplelru.LRU[requestID, func() *wire.Response] // by call
-	finished    []txn.ID                                         // commits to forget
-	terms       uint32                                           // handovers begun in this life
-	flushed     time.Time
+	charged     *simplelru.LRU[requestID, struct{}]
+	finished    []txn.ID // commits to forget
+	terms       uint32   // handovers begun in this life
 
 	nextKeys  map[board.Name]board.ThreadKey
 	petitions []petition
@@ -66,7 +66,8 @@ func Load(config Config) (*Manager, error) {
 		watches:  map[board.GroupID]*watch{},
 		nextKeys: map[board.Name]board.ThreadKey{},
 	}
-	m.failures, _ = simplelru.NewLRU[requestID, func() *wire.Response](rememberedFailures, nil) // fails only for a size below 1
+	m.failures, _ = simplelru.NewLRU[requestID, func() *wire.Response](rememberedRequests, nil) // fails only for a size below 1
+	m.charged, _ = simplelru.NewLRU[requestID, struct{}](rememberedRequests, nil)
 	err := groups.Each(config.Disk, logPrefix, func(value []byte) error {
 		var command record.Command
 		err := board.Decode(value, &command)
@@ -198,7 +199,7 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 			m.keepUp(m.rosters[i])
 		}
 	}
-	m.reviewDue, m.flushed = false, now
+	m.reviewDue = false
 	m.coordinator.Serve(now)
 	for _, p := range slices.Clone(m.plans) {
 		m.handover(p).advance(now)

@@ -41,7 +41,7 @@ func (h *handover) move(now time.Time, t *taker, fence mutex.Fence) {
 		}
 		return failure
 	}
-	h.transact(now, []board.GroupID{h.source, t.group}, program, func(stored *record.Plan) error {
+	h.run(now, []board.GroupID{h.source, t.group}, program, func(stored *record.Plan) error {
 		if fence != h.fence {
 			return errOusted
 		}
@@ -61,15 +61,15 @@ func (h *handover) tidy(now time.Time, staying []board.GroupID) {
 		}
 		return failure
 	}
-	h.transact(now, staying, program, func(stored *record.Plan) error {
+	h.run(now, staying, program, func(stored *record.Plan) error {
 		stored.Tidied = true
 		return nil
 	})
 }
 
-// transact always locks, whatever the setting: a busy thread would never hold
+// run starts a transaction. It always locks, whatever the setting: a busy thread would never hold
 // still for the other methods.
-func (h *handover) transact(now time.Time, sites []board.GroupID, program func(*txn.Workspace) error, commit func(*record.Plan) error) {
+func (h *handover) run(now time.Time, sites []board.GroupID, program func(*txn.Workspace) error, commit func(*record.Plan) error) {
 	if slices.ContainsFunc(sites, func(group board.GroupID) bool { return h.checkRunning(group) != nil }) {
 		return
 	}
@@ -77,6 +77,7 @@ func (h *handover) transact(now time.Time, sites []board.GroupID, program func(*
 	h.coordinator.Run(now, txn.Job{
 		Method:   txn.Locking,
 		Patience: h.patience,
+		Poll:     h.patience / 4,
 		Program:  program,
 		Commit: func(id txn.ID, _ []txn.Write) (err error) {
 			h.amend(func(stored *record.Plan) {
@@ -84,7 +85,7 @@ func (h *handover) transact(now time.Time, sites []board.GroupID, program func(*
 					stored.Txn = uint64(id)
 				}
 			})
-			h.undecided, h.patience = false, firstMovePatience
+			h.undecided, h.patience, h.failures = false, firstMovePatience, 0
 			return err
 		},
 		Fail: func(cause error) {
@@ -93,6 +94,10 @@ func (h *handover) transact(now time.Time, sites []board.GroupID, program func(*
 				pause = groups.ReportInterval
 			}
 			h.undecided, h.notBefore, h.patience = false, h.census.At()+pause, min(2*h.patience, longestMovePatience)
+			h.failures++
+			for _, t := range h.takers {
+				t.nextTurn() // so that nothing is frozen for a target that has fallen behind
+			}
 			h.Note("%s will be tried again: %v", h.plan(), cause)
 		},
 	})

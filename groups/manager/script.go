@@ -3,14 +3,12 @@ package manager
 import (
 	"cmp"
 	"errors"
-	"slices"
 	"time"
 
 	"kairan/board"
 	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/edit"
-	"kairan/groups/record"
 	"kairan/groups/wire"
 )
 
@@ -162,55 +160,10 @@ func (s *script) link(w *txn.Workspace, st *statement) error {
 	case err != nil:
 	case state.GetSuccessor() != nil:
 		err = board.Errorf(board.ErrInvalid, "%s cannot have two successors", st.Thread)
-	case posts >= limit:
 	case state.GetClosed():
 		err = ownerOnly(s.from, "continue a closed thread")
-	default:
+	case posts < limit:
 		err = board.Errorf(board.ErrInvalid, "%s is not full: it has %d of %d posts", st.Thread, posts, limit).WithHint("go on posting there")
 	}
 	return cmp.Or(err, s.write(w, -1, previous, edit.Close(st.placed.Seal)))
-}
-
-// commit changes the directory and saves the answer, along with the decision.
-func (s *script) commit(id txn.ID, writes []txn.Write) error {
-	if err := s.mayCommit(); err != nil {
-		return err
-	}
-	effects := s.undone
-	for i, write := range writes {
-		if s.causes[i] < 0 {
-			continue
-		}
-		st, thread := s.statements[s.causes[i]], edit.ThreadOf(write.Object.Key)
-		if st.Verb == board.Start {
-			s.commitPlacement(st.placed)
-		}
-		if ended := st.card; st.Verb != board.Reply && ended != nil && !s.roster(ended.Placement.Group).Closed {
-			s.Manager.commit(&record.Command{Kind: &record.Command_Closed{Closed: ended.ID[:]}})
-		}
-		receipt := &wire.Receipt{Head: edit.State(write.Value).GetHead()}
-		effects = append(effects, &wire.Effect{Statement: uint32(s.causes[i]), Thread: thread[:], Receipt: receipt, Placement: st.placed.Seal})
-	}
-	slices.SortFunc(effects, func(a, b *wire.Effect) int { return cmp.Compare(a.GetStatement(), b.GetStatement()) })
-	s.conclude(s.id, id, &wire.Response{Kind: &wire.Response_Outcome{Outcome: &wire.Outcome{Effects: effects}}})
-	s.end()
-	return nil
-}
-
-// mayCommit rechecks what was read of the directory, and counts the posts against the rate.
-func (s *script) mayCommit() error {
-	posts := 0
-	for _, cause := range s.causes {
-		if cause < 0 || s.statements[cause].post == nil {
-			continue
-		}
-		if st := s.statements[cause]; st.Verb == board.Start && s.rivalOf(st) != nil {
-			return txn.ErrContention
-		}
-		posts++
-	}
-	if posts == 0 {
-		return nil
-	}
-	return s.author.Charge(s.flushed, s.settings.Rules, posts)
 }

@@ -9,6 +9,8 @@ import (
 	"kairan/board"
 	"kairan/coord/txn"
 	"kairan/groups"
+	"kairan/groups/edit"
+	"kairan/groups/record"
 	"kairan/groups/wire"
 )
 
@@ -18,10 +20,11 @@ const (
 	// A script has this long to be decided, and more for its bytes on a poor uplink.
 	scriptPatience = 5 * time.Second
 	slowestUplink  = 16 << 10 // bytes a second
-	// maxSentBytes allows each statement its signature and keys.
-	maxSentBytes = board.MaxScriptBytes + 192*board.MaxStatements
-	// rememberedFailures is how many failed calls are kept from being run again.
-	rememberedFailures = 1024
+	// firstPoll is how long one group's threads stay pinned while another's vote is overdue.
+	firstPoll = 500 * time.Millisecond
+	// rememberedRequests is how many are kept from being charged twice, or from
+	// being run again once they have failed.
+	rememberedRequests = 1024
 )
 
 // transact starts a client's transaction, unless it is running or has committed.
@@ -34,22 +37,53 @@ func (m *Manager) transact(now time.Time, question groups.Question) error {
 	}
 	if m.results.byID[id] == nil && !slices.ContainsFunc(m.scripts, func(s *script) bool { return s.id == id }) {
 		s := &script{Manager: m, id: id, call: call, from: question.From, came: now}
-		if err := cmp.Or(m.checkLoad(question.From), s.read(request)); err != nil {
+		if err := s.admit(request); err != nil {
 			return err
 		}
+		upload := time.Duration(s.size) * time.Second / slowestUplink
 		m.claimLife()
 		m.scripts = append(m.scripts, s)
 		m.coordinator.Run(now, txn.Job{
 			Method:   txn.Method(m.settings.Concurrency),
-			Patience: scriptPatience + time.Duration(s.size)*time.Second/slowestUplink,
+			Patience: scriptPatience + upload,
+			Poll:     firstPoll + upload,
 			Program:  s.run,
-			Commit:   s.commit,
+			Commit:   s.decide,
 			Fail:     s.fail,
 		})
 	}
 	m.await(now, question.Ticket, id)
 	return nil
 }
+
+// admit counts a script against its author's rate before it costs any group a
+// thing: once for each post, and at least once, however often it is retried.
+func (s *script) admit(request *wire.Transact) error {
+	if err := s.checkLoad(s.from); err != nil {
+		return err
+	}
+	if err := s.read(request); err != nil || s.charged.Contains(s.id) {
+		return err
+	}
+	author, err := s.author, error(nil)
+	if author == nil {
+		if author, err = s.writers.Admit(s.from.Certificate.Author, s.from.Certificate.Seal); err != nil {
+			return err
+		}
+	}
+	if err := author.Charge(s.came, s.settings.Rules, max(len(s.posts()), 1)); err != nil {
+		return board.AtLine(s.firstLine(), err)
+	}
+	s.charged.Add(s.id, struct{}{})
+	return nil
+}
+
+func (s *script) posts() []*statement {
+	return slices.DeleteFunc(slices.Clone(s.statements), func(st *statement) bool { return st.post == nil })
+}
+
+// firstLine is where to lay what is wrong with a script's posts as a whole.
+func (s *script) firstLine() int { return append(s.posts(), s.statements[0])[0].Line }
 
 func (m *Manager) checkLoad(from board.Caller) error {
 	own := 0
@@ -64,89 +98,44 @@ func (m *Manager) checkLoad(from board.Caller) error {
 	return nil
 }
 
-// read decodes a script, and checks all that does not depend on its threads' posts.
-func (s *script) read(request *wire.Transact) error {
-	var (
-		plain  []board.Statement
-		claims []board.Claim
-	)
-	// One statement too many is enough to be refused for.
-	for _, sent := range request.GetStatements()[:min(len(request.GetStatements()), board.MaxStatements+1)] {
-		st, err := s.readStatement(sent, request.GetCertificate())
-		if err != nil {
-			return board.AtLine(int(sent.GetLine()), err)
+// decide changes the directory and saves the answer, along with the decision.
+func (s *script) decide(id txn.ID, writes []txn.Write) error {
+	// The directory is not locked, so what was read of it is checked again.
+	if slices.ContainsFunc(s.causes, func(i int) bool {
+		return i >= 0 && s.statements[i].Verb == board.Start && s.rivalOf(s.statements[i]) != nil
+	}) {
+		return txn.ErrContention
+	}
+	effects := s.undone
+	for i, write := range writes {
+		if s.causes[i] < 0 {
+			continue
 		}
-		if st.post != nil {
-			claims = append(claims, st.post.Claim())
+		st, thread := s.statements[s.causes[i]], edit.ThreadOf(write.Object.Key)
+		if st.Verb == board.Start {
+			s.commitPlacement(st.placed)
 		}
-		s.statements, plain, s.size = append(s.statements, st), append(plain, st.Statement), s.size+len(sent.GetPost())
-	}
-	if err := board.CheckScript(plain); err != nil {
-		return err
-	}
-	if s.size > maxSentBytes || slices.Contains(board.Verify(claims), false) {
-		return board.Errorf(board.ErrDenied, "a post is not as its author signed it")
-	}
-	var open []int
-	for i, st := range s.statements {
-		switch st.Verb {
-		case board.Begin:
-			open = append(open, i)
-		case board.End, board.Abort:
-			s.statements[open[len(open)-1]].end, open = i, open[:len(open)-1]
+		if ended := st.card; st.Verb != board.Reply && ended != nil && !s.roster(ended.Placement.Group).Closed {
+			s.commit(&record.Command{Kind: &record.Command_Closed{Closed: ended.ID[:]}})
 		}
+		receipt := &wire.Receipt{Head: edit.State(write.Value).GetHead()}
+		effects = append(effects, &wire.Effect{Statement: uint32(s.causes[i]), Thread: thread[:], Receipt: receipt, Placement: st.placed.Seal})
 	}
+	slices.SortFunc(effects, func(a, b *wire.Effect) int { return cmp.Compare(a.GetStatement(), b.GetStatement()) })
+	s.conclude(s.id, id, &wire.Response{Kind: &wire.Response_Outcome{Outcome: &wire.Outcome{Effects: effects}}})
+	s.end()
 	return nil
-}
-
-func (s *script) readStatement(sent *wire.Statement, certificate board.Seal) (*statement, error) {
-	st := &statement{Statement: board.Statement{Line: int(sent.GetLine()), Verb: board.Verb(sent.GetVerb()), Posts: board.Number(sent.GetPosts())}}
-	if sent.GetThread() != nil || st.Verb == board.Expect || st.Verb == board.Reply || st.Verb == board.Close {
-		if st.card = s.threads[board.From[board.ThreadID](sent.GetThread())]; st.card == nil {
-			return nil, board.Errorf(board.ErrNotFound, "there is no such thread").WithHint("`kairan list` shows the threads")
-		}
-		st.Thread = st.card.Placement.Alias
-	}
-	switch st.Verb {
-	case board.Close:
-		return st, ownerOnly(s.from, "close a thread")
-	case board.Reply:
-		return st, s.readPost(st, st.card.ID, sent.GetPost(), certificate)
-	case board.Start:
-		st.start = board.ThreadFrom(sent.GetStart())
-		st.Board, st.Title = cmp.Or(st.Thread.Board, board.Name(sent.GetBoard())), st.start.Title
-		_, noBoard := board.Find(s.boards, st.Board)
-		if err := cmp.Or(noBoard, s.readPost(st, st.start.ID(), sent.GetPost(), certificate)); err != nil || st.post.Author == st.start.Author {
-			return st, err
-		}
-		return nil, board.Errorf(board.ErrDenied, "the first post is not by the thread's author")
-	default:
-		return st, nil
-	}
-}
-
-func (s *script) readPost(st *statement, thread board.ThreadID, encoded []byte, certificate board.Seal) error {
-	post, err := board.DecodePost(s.config.Authority.Network, thread, encoded)
-	if err != nil {
-		return err
-	}
-	if err := post.Check(); err != nil {
-		return err
-	}
-	author, err := s.writers.Admit(post.Author, certificate)
-	if err == nil && s.author != nil && s.author != author {
-		err = board.Errorf(board.ErrDenied, "the posts are not all by one author")
-	}
-	st.post, st.Content, s.author = &post, post.Content, author
-	return err
 }
 
 func (s *script) fail(cause error) {
 	s.end()
 	m, err, existing := s.Manager, explain(cause), s.existing
+	if _, refused := errors.AsType[*txn.SiteError](cause); refused && !errors.Is(err, board.ErrBusy) {
+		err = board.AtLine(s.firstLine(), err)
+	}
 	refusal := func() *wire.Response {
 		response := &wire.Response{}
-		if errors.Is(err, board.ErrExists) {
+		if existing != nil && errors.Is(err, board.ErrExists) {
 			response = m.route(existing.Placement)
 		}
 		response.Problem = board.Explain(err).Proto()

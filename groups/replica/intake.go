@@ -30,8 +30,9 @@ type intake struct {
 	wait     time.Duration // before the next draw
 	patience time.Duration
 	drawn    *wire.Drawn // an answer that has yet to be taken in
-	caughtUp bool
-	told     coord.Timer
+	misses   int         // draws that came to nothing; each passes on to the source's next member
+	caughtUp uint64      // the batches with which it first had all that the source had, or 0
+	readied  coord.Timer
 }
 
 func (s *site) takeIntake(order *wire.Intake) {
@@ -48,11 +49,11 @@ func (s *site) takeIntake(order *wire.Intake) {
 	}
 	if order.GetTurn() > in.order.GetTurn() {
 		in.lock.Release(s.now)
-		in.order, in.caughtUp, in.drawn, in.serial = order, false, nil, 0
+		in.order, in.caughtUp, in.drawn, in.serial = order, 0, nil, 0
 		in.hurry()
 	}
 	if source.Epoch > in.source.Epoch {
-		in.source, in.serial = source, 0
+		in.source, in.serial, in.misses = source, 0, 0
 		in.hurry()
 	}
 	in.heard.Reset(s.now)
@@ -66,16 +67,16 @@ func newIntake(s *site, order *wire.Intake) *intake {
 	in.lock = mutex.NewCentralized(coord.Group{
 		Self:     coord.Node(order.GetNode()),
 		Size:     int(order.GetNodes()),
-		Send:     func(_ coord.Node, m coord.Message) { in.tell(&wire.Intake{Lock: wire.CoordinationOf(m)}) },
+		Send:     func(_ coord.Node, m coord.Message) { in.report(&wire.Intake{Lock: wire.CoordinationOf(m)}) },
 		Down:     func(coord.Node) bool { return false },
 		Patience: func() time.Duration { return groups.EagerReportInterval },
 	}, groups.ManagerNode)
 	return in
 }
 
-func (in *intake) tell(word *wire.Intake) {
+func (in *intake) report(word *wire.Intake) {
 	word.Term, word.Turn = in.order.GetTerm(), in.order.GetTurn()
-	in.site.tell(&wire.Liaison{Kind: &wire.Liaison_Intake{Intake: word}})
+	in.tell(&wire.Liaison{Kind: &wire.Liaison_Intake{Intake: word}})
 }
 
 // hurry draws again without a rest, unless a draw is under way. It takes nil.
@@ -101,16 +102,16 @@ func (in *intake) advance() (wanted bool) {
 	if in.drawn == nil && in.drew.Due(in.now, in.wait) {
 		in.draw()
 	}
-	if in.caughtUp && in.told.Due(in.now, groups.EagerReportInterval) {
-		in.told.Reset(in.now)
-		in.tell(&wire.Intake{Ready: uint64(fence)})
+	if in.caughtUp > 0 && in.base.seq >= in.caughtUp && in.readied.Due(in.now, groups.EagerReportInterval) {
+		in.readied.Reset(in.now)
+		in.report(&wire.Intake{Ready: uint64(fence)})
 	}
 	return true
 }
 
 func (in *intake) draw() {
 	if in.serial != 0 {
-		in.patience = min(2*in.patience, longestFetchPatience)
+		in.patience, in.misses = min(2*in.patience, longestFetchPatience), in.misses+1
 	}
 	in.serial, in.wait = uint64(in.now.UnixNano()), in.patience
 	in.drew.Reset(in.now)
@@ -120,18 +121,24 @@ func (in *intake) draw() {
 			draw.Threads = append(draw.Threads, &wire.Tally{Thread: id, Count: uint32(tip.Head.Count)})
 		}
 	}
-	in.Send(in.source.Main(), &wire.Message{Kind: &wire.Message_Draw{Draw: draw}})
+	in.Send(in.supplier(), &wire.Message{Kind: &wire.Message_Draw{Draw: draw}})
+}
+
+// supplier is at first the source's main, which knows soonest what is confirmed.
+func (in *intake) supplier() board.PeerID {
+	full := in.source.Full()
+	return full[in.misses%len(full)]
 }
 
 func (in *intake) receive(from board.PeerID, drawn *wire.Drawn) {
-	if from == in.source.Main() && in.serial != 0 && drawn.GetSerial() == in.serial {
+	if from == in.supplier() && in.serial != 0 && drawn.GetSerial() == in.serial {
 		in.drawn = drawn
 	}
 }
 
 // absorb sends what has been drawn round the ring, as soon as that has room.
 func (in *intake) absorb() {
-	if in.drawn == nil || len(in.window) >= batchesInFlight || in.room() <= 0 {
+	if in.drawn == nil || in.isCrowded() || in.room() <= 0 {
 		return
 	}
 	drawn := in.drawn
@@ -144,17 +151,23 @@ func (in *intake) absorb() {
 		err = checkSignatures(b)
 	}
 	if err != nil {
-		in.Note("refusing what the main of group %d has sent of its threads: %v", in.source.Group, err)
+		in.Note("refusing what peer %s has sent of group %d: %v", in.supplier().Short(), in.source.Group, err)
 		return
 	}
 	if len(b.entries) > 0 {
 		in.enter(b)
 	}
-	if in.serial, in.wait = 0, 0; !drawn.GetMore() {
-		if !in.caughtUp {
-			in.told = coord.Timer{}
+	for i := range b.entries {
+		// An index that is begun now grows post by post, and does not hold up the first writer.
+		if _, err := in.indexOf(b.entries[i].Thread); err != nil {
+			_ = in.noteDamage(err) // nobody is waiting for an answer
 		}
-		in.caughtUp, in.wait, in.patience = true, groups.TickInterval, firstFetchPatience
+	}
+	if in.serial, in.wait = 0, 0; !drawn.GetMore() {
+		if in.caughtUp == 0 {
+			in.caughtUp, in.readied = in.tip().seq, coord.Timer{}
+		}
+		in.wait, in.patience = groups.TickInterval, firstFetchPatience
 	}
 }
 

@@ -98,10 +98,22 @@ func (l *lead) flush(now time.Time) {
 // small one is left to grow for a moment.
 func (l *lead) batchIsRipe(now time.Time) bool {
 	queued := l.writers.queued
-	if len(queued) == 0 || len(l.window) >= batchesInFlight {
+	if len(queued) == 0 || l.isCrowded() {
 		return false
 	}
 	return len(queued) >= len(l.slots) || now.Sub(queued[0].came) >= longestRipening
+}
+
+// isCrowded reports whether the ring has its fill of posts. Votes and decisions do
+// not count, since the manager bounds those, and they must not keep posts out.
+func (l *lead) isCrowded() bool {
+	batches := 0
+	for _, b := range l.window {
+		if b.deed == nil {
+			batches++
+		}
+	}
+	return batches >= batchesInFlight
 }
 
 func (l *lead) sendRound(now time.Time) {

@@ -132,7 +132,7 @@ func (s *site) vet(update txn.Update) error {
 			_ = s.noteDamage(err) // the main will be replaced
 			return txn.ErrNotYet
 		} else if found || seen[post.ID] {
-			return errors.New("one of its posts has been made before")
+			return edit.ErrRepeated
 		}
 		seen[post.ID] = true
 	}

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"bytes"
 	"slices"
 
 	"kairan/board"
@@ -48,20 +49,29 @@ func (m *member) serveDraw(to board.PeerID, draw *wire.Draw) {
 		return
 	}
 	drawn, room := &wire.Drawn{Target: draw.GetTarget(), Serial: draw.GetSerial()}, maxBatchBytes
+	take := func(t *thread, value []byte) (taken bool) {
+		if drawn.More = room <= 0 || len(drawn.GetPosts()) == maxBatchPosts; !drawn.GetMore() {
+			drawn.Posts, room = append(drawn.Posts, &wire.PostEntry{Thread: t.ID[:], Post: slices.Clone(value)}), room-framing-len(value)
+		}
+		return !drawn.GetMore()
+	}
 	for _, tally := range draw.GetThreads() {
-		t, next := m.threads[board.From[board.ThreadID](tally.GetThread())], board.Number(tally.GetCount())+1
-		if t == nil || !m.owns(&t.stage) || next > t.Head.Count || drawn.GetMore() {
+		t, sent := m.threads[board.From[board.ThreadID](tally.GetThread())], board.Number(tally.GetCount())
+		if t == nil || !m.owns(&t.stage) || sent >= t.Head.Count || drawn.GetMore() {
 			continue
 		}
-		err := m.disk.Scan(m.shelf.posts(t.ID), m.shelf.post(t.ID, next), func(_, value []byte) bool {
-			if drawn.More = room <= 0 || len(drawn.GetPosts()) == maxBatchPosts; !drawn.GetMore() {
-				drawn.Posts = append(drawn.Posts, &wire.PostEntry{Thread: t.ID[:], Post: slices.Clone(value)})
-				room, next = room-framing-len(value), next+1
+		err := m.disk.Scan(m.shelf.posts(t.ID), m.shelf.post(t.ID, sent+1), func(key, value []byte) bool {
+			if !bytes.Equal(key, m.shelf.post(t.ID, sent+1)) || !take(t, value) {
+				return false
 			}
-			return !drawn.GetMore() && next <= t.Head.Count
+			sent++
+			return sent < t.Head.Count
 		})
+		if err == nil && sent < t.Head.Count && !drawn.GetMore() {
+			err = m.damaged("posts are missing")
+		}
 		if err != nil {
-			_ = m.noteDamage(err) // the next main will be asked
+			_ = m.noteDamage(err) // the asker will turn to another member
 			return
 		}
 	}

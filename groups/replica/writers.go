@@ -162,9 +162,9 @@ func (m *member) number(now time.Time, w *writer) (slot, error) {
 func (m *member) checkRoom(t *thread) error {
 	switch limit := board.Number(m.roster.Rules.MaxPosts); {
 	case t.tip.Closed: // the manager has decided that, so it cannot be cut for good
-		return edit.Ended(t.tip.Placement.Alias, t.tip.Head.Count, limit, t.tip.Successor)
+		return edit.Ended(t.tip.Placement.Alias, t.tip.Head.Count, limit, true, t.tip.Successor)
 	case t.Head.Count >= limit:
-		return edit.Ended(t.tip.Placement.Alias, t.Head.Count, limit, nil)
+		return edit.Ended(t.tip.Placement.Alias, t.Head.Count, limit, false, nil)
 	case t.tip.Head.Count >= limit:
 		return board.Errorf(board.ErrBusy, "the last posts of %s are not confirmed yet", t.tip.Placement.Alias)
 	default:

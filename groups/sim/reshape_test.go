@@ -16,6 +16,7 @@ import (
 	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/wire"
+	"kairan/storage/kv"
 )
 
 func (s *scene) move(thread *threadRecord, to board.GroupID) error {
@@ -240,4 +241,68 @@ func TestThreadsMoveOverSlowLinks(t *testing.T) {
 	s.conclude()
 	t.Log("the longest wait for a receipt:", s.longestStall)
 	assert.False(t, s.noted("tried again") || s.noted("does not answer"))
+}
+
+func TestWhatWasArchivedOutlivesATargetThatIsLostAtOnce(t *testing.T) {
+	s := newTwoGroups(t)
+	s.write(s.owner, "precious")
+	mover := s.addPerson(true)
+	mover.do(func(ctx context.Context) { assert.NoError(t, mover.client.Split(ctx, 1, quietly)) })
+	s.await("the thread to move", func() bool { return s.auditor.roster(s.thread).Group > 1 })
+	s.at(sends("done"))
+	target := s.auditor.roster(s.thread).Group
+	for _, n := range s.members(target) {
+		n.wipe()
+	}
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(target))
+	s.await("the split to end", func() bool { return !mover.busy })
+	s.pass(10 * time.Second)
+	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
+}
+
+func TestAMergeGetsPastADamagedSource(t *testing.T) {
+	damages := map[string]func(key, value []byte) kv.Change{
+		"missing": func(key, _ []byte) kv.Change { return kv.Change{Kind: kv.Delete, Key: key} },
+		"garbled": func(key, value []byte) kv.Change {
+			return kv.Change{Kind: kv.Put, Key: key, Value: bytes.ReplaceAll(value, []byte("juice"), []byte("sauce"))}
+		},
+	}
+	for name, damage := range damages {
+		t.Run(name, func(t *testing.T) {
+			s := newTwoGroups(t)
+			s.keepPosting(20 * time.Millisecond)
+			var change kv.Change
+			disk := s.ring[0].disk
+			require.NoError(t, disk.Scan(append([]byte("d\x00\x00\x00\x01p"), s.auditor.threads[2].id[:]...), nil, func(key, value []byte) bool {
+				change = damage(slices.Clone(key), value)
+				return false
+			}))
+			disk.Write(kv.Batch{change})
+			require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 1, quietly) }))
+			s.conclude()
+			assert.Less(t, s.longestStall, 100*time.Millisecond)
+		})
+	}
+}
+
+func TestASplitSparesAMemberWithLittleRoom(t *testing.T) {
+	s := newScene(t, 7)
+	s.startThreads(9)
+	s.ring[1].disk.room = 1000
+	s.pass(5 * time.Second)
+	require.NoError(t, s.split(1))
+	assert.NotContains(t, append(s.members(2), s.members(3)...), s.ring[1])
+}
+
+func TestAMoveToAGroupThatStaysSilentIsGivenUp(t *testing.T) {
+	s := newScene(t, 6, "group-threads", "1")
+	s.startThreads(1)
+	mover, outcome := s.addPerson(true), error(nil)
+	mover.do(func(ctx context.Context) { outcome = mover.client.Move(ctx, s.thread.alias, 2, quietly) })
+	s.at(sends(wire.StepDraw))
+	s.blackout(s.members(2), time.Hour, time.Hour)
+	s.pass(11 * time.Minute)
+	require.ErrorContains(t, outcome, "gone silent")
+	s.write(s.owner, "still here")
 }

@@ -169,6 +169,10 @@ func TestAScriptCountsAgainstTheRate(t *testing.T) {
 	require.NoError(t, err)
 	_, err = s.run(p, post, post)
 	require.ErrorIs(t, err, board.ErrTooFast)
+	_, err = s.run(p, expect(s.thread, 3))
+	require.NoError(t, err)
+	_, err = s.run(p, expect(s.thread, 3))
+	require.ErrorContains(t, err, "line 1: you are posting too fast")
 	assert.Len(t, s.replies(s.thread), 2)
 }
 
@@ -237,7 +241,7 @@ func TestAThreadIsStartedOnceThoughTheManagerHasForgottenTheRequest(t *testing.T
 	s.managerDisk.Write(kv.Batch{{Kind: kv.DeletePrefix, Key: []byte("mo")}})
 	s.manager.start()
 	assert.Equal(t, first, create())
-	require.ErrorContains(t, s.act(s.owner, run), "has been made before")
+	require.ErrorContains(t, s.act(s.owner, run), "has been committed before")
 	assert.Equal(t, []string{"once"}, s.replies(s.thread))
 }
 
@@ -266,6 +270,53 @@ func TestTheManagerChecksTheScriptsThatItIsSent(t *testing.T) {
 	assert.ErrorIs(t, send(&wire.Statement{Verb: uint32(board.End)}), board.ErrInvalid)
 	assert.ErrorIs(t, send(&wire.Statement{Verb: 99}), board.ErrVersion)
 	assert.ErrorIs(t, send(slices.Repeat([]*wire.Statement{genuine}, board.MaxStatements+1)...), board.ErrInvalid)
-	assert.ErrorContains(t, send(genuine, genuine), "has been made before")
+	assert.ErrorContains(t, send(genuine, genuine), "has been committed before")
 	assert.NoError(t, send(genuine))
+}
+
+func TestADeadGroupDoesNotKeepAnotherPinned(t *testing.T) {
+	s := newTwoGroups(t)
+	s.keepPosting(10 * time.Millisecond)
+	s.owner.do(func(ctx context.Context) {
+		script := client.Script{Statements: []board.Statement{reply(s.thread, "x"), reply(s.auditor.threads[1], "y")}}
+		_, _ = s.owner.client.Transact(ctx, script) // it cannot commit
+	})
+	s.at(sends("prepare"))
+	s.weather.tidyDeaths = 0
+	s.blackout(s.members(2), time.Hour, time.Hour)
+	s.pass(20 * time.Second)
+	assert.Less(t, s.longestStall, 1200*time.Millisecond)
+}
+
+func TestScriptsDoNotCrowdOutPostsToOtherThreads(t *testing.T) {
+	s := newScene(t, 3)
+	s.startThreads(40)
+	s.weather.delay, s.weather.jitter = 15*time.Millisecond, 0
+	s.pass(5 * time.Second)
+	s.keepPosting(10 * time.Millisecond)
+	for _, thread := range s.auditor.threads[1:] {
+		p := s.addPerson(false)
+		p.do(func(ctx context.Context) {
+			for range 5 {
+				_, err := p.client.Transact(ctx, client.Script{Statements: []board.Statement{reply(thread, "x")}})
+				assert.NoError(t, err)
+			}
+		})
+	}
+	s.pass(3 * time.Second)
+	assert.Less(t, s.longestStall, 150*time.Millisecond)
+}
+
+func TestOnlyTheOwnerContinuesAFullThreadThatWasClosed(t *testing.T) {
+	s := newScene(t, 3)
+	s.set("max-posts", "1")
+	_, err := s.run(s.owner, board.Statement{Verb: board.Close, Thread: s.thread.alias})
+	require.NoError(t, err)
+	p := s.addPerson(false)
+	_, err = s.postKeyed(p, "x")
+	assert.ErrorIs(t, err, board.ErrClosed)
+	assert.ErrorIs(t, s.act(p, func(ctx context.Context) error {
+		_, _, err := p.client.Next(ctx, s.thread.alias, "", client.Draft{})
+		return err
+	}), board.ErrDenied)
 }

@@ -1,0 +1,88 @@
+package manager
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/record"
+	"kairan/groups/wire"
+)
+
+// A plan is a split, a merge or a move. All three are one thing: threads leave a
+// source for its targets, which for a split are two new groups. The plan is saved
+// before anything else is done, and whoever is the manager sees it through.
+type plan struct {
+	*record.Plan
+	source  board.GroupID
+	targets []board.GroupID
+}
+
+func planFrom(stored *record.Plan) *plan {
+	p := &plan{Plan: stored, source: board.GroupID(stored.GetSource())}
+	for _, target := range stored.GetTargets() {
+		p.targets = append(p.targets, board.GroupID(target))
+	}
+	return p
+}
+
+// retires reports whether the source is to hand over all that it has.
+func (p *plan) retires() bool { return p.GetThread() == nil }
+
+func (p *plan) String() string {
+	targets := make([]string, len(p.targets))
+	for i, target := range p.targets {
+		targets[i] = fmt.Sprint("group ", target)
+	}
+	switch to := strings.Join(targets, " and "); {
+	case !p.retires():
+		return fmt.Sprintf("moving a thread from group %d to %s", p.source, to)
+	case len(targets) == 1:
+		return fmt.Sprintf("merging group %d into %s", p.source, to)
+	default:
+		return fmt.Sprintf("splitting group %d into %s", p.source, to)
+	}
+}
+
+func (s *state) findPlan(fits func(*plan) bool) *plan {
+	if at := slices.IndexFunc(s.plans, fits); at >= 0 {
+		return s.plans[at]
+	}
+	return nil
+}
+
+// planOf returns the one plan in which a group has a part, or nil.
+func (s *state) planOf(group board.GroupID) *plan {
+	return s.findPlan(func(p *plan) bool { return p.source == group || slices.Contains(p.targets, group) })
+}
+
+func (s *state) planFor(id requestID) *plan {
+	return s.findPlan(func(p *plan) bool { return board.From[requestID](p.GetId()) == id })
+}
+
+func (m *Manager) savePlan(stored *record.Plan) {
+	m.commit(&record.Command{Kind: &record.Command_Plan{Plan: stored}})
+}
+
+// remaining returns the threads that a plan has yet to move.
+func (m *Manager) remaining(p *plan) groups.Catalog {
+	if p.retires() {
+		return m.catalogs[p.source]
+	}
+	if card := m.threads[board.From[board.ThreadID](p.GetThread())]; card.Placement.Group == p.source {
+		return groups.Catalog{card}
+	}
+	return nil
+}
+
+func (m *Manager) progress(p *plan) *wire.Progress {
+	progress := &wire.Progress{Source: p.GetSource(), Targets: p.GetTargets(), Moved: p.GetMoved(), Left: uint32(len(m.remaining(p)))}
+	for _, group := range append([]board.GroupID{p.source}, p.targets...) {
+		if roster := m.roster(group); isOpen(roster) && m.census.silent(roster) {
+			progress.Waiting = fmt.Sprintf("a member of group %d to return, or `kairan admin recover %d`", group, group)
+		}
+	}
+	return progress
+}
