@@ -23,6 +23,7 @@ const (
 	ErrFull          Kind = "full"          // the thread takes no more posts
 	ErrClosed        Kind = "closed"        // the thread was closed
 	ErrAborted       Kind = "aborted"       // what a transaction expected is not so
+	ErrPartial       Kind = "partial"       // a transaction committed, but a group was given up with its part
 	ErrDenied        Kind = "denied"        // the caller may not do this
 	ErrTooFast       Kind = "too-fast"      // the author is over the posting rate
 	ErrVersion       Kind = "version"       // the other side, or the store, needs another release

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/kballard/go-shellquote"
@@ -85,8 +84,10 @@ func transact(c *call) error {
 	switch {
 	case failure.Kind == board.ErrUnconfirmed:
 		return undecided{failure.WithHint("%s", c.retryAdvice(key, text, rewritten))}
-	case failure.Kind == board.ErrContradiction, failure.Kind == board.ErrClosed && !strings.HasPrefix(failure.Message, "line "):
-		return failure // a false outcome, or a group that was given up after the commit
+	case failure.Kind == board.ErrPartial:
+		return undecided{failure}
+	case failure.Kind == board.ErrContradiction:
+		return failure
 	default:
 		return c.unchanged(failure)
 	}

@@ -29,6 +29,7 @@ var statusOfKind = map[board.Kind]int{
 	board.ErrFull:          http.StatusConflict,
 	board.ErrClosed:        http.StatusConflict,
 	board.ErrAborted:       http.StatusConflict,
+	board.ErrPartial:       http.StatusConflict,
 	board.ErrTooFast:       http.StatusTooManyRequests,
 	board.ErrVersion:       http.StatusBadGateway,
 	board.ErrContradiction: http.StatusBadGateway,

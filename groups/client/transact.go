@@ -30,8 +30,8 @@ type Effect struct {
 }
 
 // Transact runs a script, trying again for as long as it meets conflicts. If the
-// error is [board.ErrUnconfirmed], it may yet commit. After any other, nothing
-// has changed, unless the error says so.
+// error is [board.ErrUnconfirmed], it may yet commit. After any other but
+// [board.ErrPartial], nothing has changed.
 func (c *Client) Transact(ctx context.Context, script Script) ([]Effect, error) {
 	deadline := c.network.Now().Add(cmp.Or(script.Timeout, DefaultTimeout))
 	t, err := c.compile(ctx, deadline, script)
@@ -182,9 +182,12 @@ func (c *Client) startThread(ctx context.Context, start board.Statement, draft D
 		return Receipt{}, false, err
 	}
 	effects, response, err := t.run(ctx, deadline)
-	if err == nil {
+	switch {
+	case err == nil:
 		return effects[0].Receipt, true, nil
-	} else if !errors.Is(err, board.ErrExists) {
+	case errors.Is(err, board.ErrPartial):
+		return Receipt{}, false, board.Errorf(board.ErrClosed, "the new thread's group was given up before it had confirmed the first post").WithHint("start it again")
+	case !errors.Is(err, board.ErrExists):
 		return Receipt{}, false, err
 	}
 	thread, err := c.learnPlacement(response.GetPlacement())

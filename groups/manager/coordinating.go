@@ -39,7 +39,7 @@ func (l decisionLog) Forget(id txn.ID, whole bool) {
 	}
 }
 
-var errPartLost = board.Errorf(board.ErrClosed, "it was committed, but a group was given up before it had confirmed its part, so that part may be lost").
+var errPartLost = board.Errorf(board.ErrPartial, "it was committed, but a group was given up before it had confirmed its part, so that part may be lost").
 	WithHint("`kairan list` shows what has become of the threads")
 
 // startCoordinating takes up the commits that the last life left unfinished.

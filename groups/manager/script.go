@@ -54,10 +54,24 @@ func (s *script) runBlock(w *txn.Workspace, from, to int) (failed int, _ error) 
 			}
 			i = st.end
 		} else if err := s.perform(w, i); err != nil && !errors.Is(err, txn.ErrPending) {
-			return i, board.AtLine(st.Line, err)
+			return i, board.AtLine(st.Line, s.mindOwnPosts(st, err))
 		}
 	}
 	return 0, nil
+}
+
+// mindOwnPosts adds to an error about a thread's length that nobody else can see that length.
+func (s *script) mindOwnPosts(st *statement, err error) error {
+	own := 0
+	for _, cause := range s.causes {
+		if cause >= 0 && s.statements[cause].Verb == board.Reply && s.statements[cause].card == st.card {
+			own++
+		}
+	}
+	if own == 0 || (!errors.Is(err, board.ErrAborted) && !errors.Is(err, board.ErrFull)) {
+		return err
+	}
+	return board.Errorf(board.Explain(err).Kind, "%v, with the %d that this script adds", err, own).WithHint("a script sees its own posts")
 }
 
 // runNested undoes a block alone if it aborts, or if its threads are not as it needs them.

@@ -58,7 +58,7 @@ func TestAScriptThatFailsChangesNothing(t *testing.T) {
 	a, b := s.auditor.threads[0], s.auditor.threads[1]
 	_, err := s.run(s.owner, reply(a, "x"), start("y"), begin, reply(b, "z"), end, board.Statement{Verb: board.Close, Thread: a.alias}, expect(b, 1))
 	require.ErrorIs(t, err, board.ErrAborted)
-	assert.EqualError(t, err, fmt.Sprintf("line 7: %s ends at post 2, not 1", b.alias))
+	assert.EqualError(t, err, fmt.Sprintf("line 7: %s ends at post 2, not 1, with the 1 that this script adds", b.alias))
 	assert.Empty(t, append(s.replies(a), s.replies(b)...))
 	assert.False(t, s.page(a.alias).Closed)
 	assert.Len(t, s.auditor.placed, 4)
