@@ -126,7 +126,7 @@ func (m *Manager) peersForSplit(group board.GroupID) ([]board.Member, error) {
 		// It holds its half twice until the source retires, and halves are seldom even.
 		return member.Joining || !m.available(member) || m.census.of(member.Peer).report.GetRoom() <= m.size(roster)*3/4
 	})
-	fresh, wanted := m.candidates(roster), 2*int(m.settings.Replicas)-len(old)
+	idle, fresh, wanted := m.idle(), m.candidates(roster), 2*int(m.settings.Replicas)-len(old)
 	switch {
 	case len(m.catalogs[group]) < 2:
 		return nil, board.Errorf(board.ErrInvalid, "group %d has too few threads to split: it takes two", group).WithHint("one thread is always held by one group")
@@ -136,6 +136,8 @@ func (m *Manager) peersForSplit(group board.GroupID) ([]board.Member, error) {
 		return slices.Concat(old, fresh[:wanted]), nil
 	case !m.census.allPresent(roster.Members) || !m.settled(group, roster.Members) || (!m.founding && !m.census.complete()):
 		return nil, board.Errorf(board.ErrBusy, "the manager does not know yet which volunteers are idle").WithHint("try again in a moment")
+	case len(idle) >= wanted && slices.ContainsFunc(idle, func(peer board.Member) bool { return m.census.backingOff(peer.Peer) }):
+		return nil, board.Errorf(board.ErrBusy, "an idle volunteer has failed lately, and must wait before it serves again").WithHint("try again in a moment")
 	default:
 		return nil, board.Errorf(board.ErrInvalid, "splitting group %d takes %d idle volunteers with room for it, and the network has %d", group, wanted, len(fresh)).
 			WithHint("ask more people to run `kairan peer --join INVITE`")

@@ -142,6 +142,20 @@ func TestWhatTheOwnerSplitsStaysSplit(t *testing.T) {
 	s.conclude()
 }
 
+func TestASplitWaitsForAVolunteerThatFailedLately(t *testing.T) {
+	s := newScene(t, 6)
+	s.startThreads(1)
+	for range 3 * 6 { // the wait grows with each failure
+		victim := s.members(1)[0]
+		victim.crash()
+		s.await("the eviction", func() bool { return s.roster().Place(victim.peer()) < 0 })
+		victim.start()
+		s.await("a full group", func() bool { return len(s.roster().Full()) == 3 })
+	}
+	require.NoError(t, s.split(1))
+	s.conclude()
+}
+
 func TestAMovedThreadLeavesNothingBehindButAPointer(t *testing.T) {
 	s := newTwoGroups(t)
 	stale := s.addPerson(false)
