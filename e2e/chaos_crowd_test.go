@@ -4,13 +4,12 @@ package e2e
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 const (
@@ -18,28 +17,21 @@ const (
 	threadLength = 500
 
 	commandPace = 200 * time.Millisecond
+	scriptPace  = 200 * time.Millisecond
 	apiPace     = 25 * time.Millisecond
 )
 
-var lastPosts = fmt.Sprint("l", tailLength)
-
-// A crowd is users who post and read, and record all that they see.
-type crowd struct {
-	network *network
+// A rovingCrowd uses a few threads at random, and leaves each when it is long.
+type rovingCrowd struct {
+	*crowd
 	threads [chaosThreads]atomic.Pointer[alias]
-	texts   atomic.Int64
-	working sync.WaitGroup
-
-	began   time.Time
-	history *history
+	scripts atomic.Int64
 }
 
-func newCrowd(n *network) *crowd {
-	c := &crowd{network: n, began: time.Now(), history: newHistory()}
+func newRovingCrowd(n *network) *rovingCrowd {
+	c := &rovingCrowd{crowd: newCrowd(n)}
 	for slot := range c.threads {
-		if err := c.startThread(n.manager, slot); err != nil {
-			n.t.Fatal(err)
-		}
+		require.NoError(n.t, c.fill(n.manager, slot))
 	}
 	return c
 }
@@ -50,108 +42,69 @@ type user struct {
 	act  func(slot int) error
 }
 
-// start sets the users to work until the context ends. Any error fails the test,
-// and calls abort.
-func (c *crowd) start(ctx context.Context, abort func()) {
+// start sets the users to work.
+func (c *rovingCrowd) start() (stop func()) {
 	spared := c.network.addPeer("--no-serve")
 	var users []user
 	for range 2 {
 		writer, reader := c.network.addClient(), c.network.addClient()
 		users = append(users,
-			user{commandPace, c.writing(writer, func(thread alias, text string) (receipt, error) {
-				return writer.tryPost(thread, text)
-			})},
-			user{commandPace, c.reading(func(thread alias) (string, error) {
-				return reader.try("read", string(thread), lastPosts, "--fresh")
-			})},
-			user{apiPace, c.writing(spared, func(thread alias, text string) (receipt, error) {
-				return spared.postByAPI(thread, draft{Text: text})
-			})},
-			user{apiPace, c.reading(func(thread alias) (string, error) {
-				return spared.request(http.MethodGet, thread.postsPath()+"?fresh&range="+lastPosts, nil)
-			})})
+			user{commandPace, c.writing(writer, writer.commandPen)},
+			user{commandPace, c.reading(reader.commandLens)},
+			user{apiPace, c.writing(spared, spared.apiPen)},
+			user{apiPace, c.reading(spared.apiLens)},
+			user{scriptPace, c.scripting(spared)})
 	}
+	var habits []habit
 	for i, u := range users {
 		choices := rand.New(rand.NewPCG(*chaosSeed, uint64(1+i)))
-		c.working.Go(func() {
-			for pace := time.Tick(u.pace); ctx.Err() == nil; <-pace {
-				called := time.Now()
-				if err := u.act(choices.IntN(chaosThreads)); err != nil {
-					c.network.t.Errorf("from %s to %s: %v", called.Format(time.StampMilli), time.Now().Format(time.StampMilli), err)
-					abort()
-				}
-			}
-		})
+		habits = append(habits, habit{u.pace, func() error { return u.act(choices.IntN(chaosThreads)) }})
 	}
+	return keepDoing(c.network.t, habits...)
 }
 
-func (c *crowd) now() time.Duration { return time.Since(c.began) }
+func (c *rovingCrowd) thread(slot int) alias { return *c.threads[slot].Load() }
 
-func (c *crowd) newText() string { return fmt.Sprint("text ", c.texts.Add(1)) }
-
-// send records a new post.
-func (c *crowd) send(deliver func(text string) (receipt, error)) (receipt, error) {
-	text, called := c.newText(), c.now()
-	confirmed, err := deliver(text)
-	if err != nil {
-		return confirmed, err
-	}
-	c.history.record(confirmed.Thread, called, c.now(), posted{confirmed.Number, confirmed.ID, text})
-	return confirmed, nil
-}
-
-func (c *crowd) startThread(author *home, slot int) error {
-	first, err := c.send(func(title string) (receipt, error) { return author.tryNewThread(title) })
+func (c *rovingCrowd) fill(author *home, slot int) error {
+	thread, err := c.startThread(author)
 	if err == nil {
-		c.threads[slot].Store(&first.Thread)
+		c.threads[slot].Store(&thread)
 	}
 	return err
 }
 
-func (c *crowd) writing(author *home, post func(alias, string) (receipt, error)) func(slot int) error {
+func (c *rovingCrowd) leaveIfLong(author *home, slot int, last receipt) error {
+	if last.Number == threadLength {
+		return c.fill(author, slot)
+	}
+	return nil
+}
+
+func (c *rovingCrowd) writing(author *home, write pen) func(slot int) error {
 	return func(slot int) error {
-		confirmed, err := c.send(func(text string) (receipt, error) { return post(*c.threads[slot].Load(), text) })
-		if confirmed.Number == threadLength {
-			return c.startThread(author, slot)
-		}
-		return err
+		confirmed, err := c.post(write, c.thread(slot))
+		return cmp.Or(err, c.leaveIfLong(author, slot, confirmed))
 	}
 }
 
-func (c *crowd) reading(read func(alias) (string, error)) func(slot int) error {
-	return func(slot int) error {
-		thread, called := *c.threads[slot].Load(), c.now()
-		output, readErr := read(thread)
-		returned := c.now()
-		posts, err := decode[post](output)
-		if err = cmp.Or(readErr, err); err != nil {
-			return fmt.Errorf("reading %s: %w", thread, err)
-		}
-		var seen shown
-		for _, p := range posts {
-			seen = append(seen, p.entry())
-		}
-		c.history.record(thread, called, returned, seen)
-		return nil
-	}
+func (c *rovingCrowd) reading(look lens) func(slot int) error {
+	return func(slot int) error { return c.read(look, c.thread(slot)) }
 }
 
-// String sums up the history, once the users have stopped.
-func (c *crowd) String() string {
-	var posts, reads struct {
-		count   int
-		longest time.Duration
-	}
-	for _, operations := range c.history.threads {
-		for _, o := range operations {
-			tally := &reads
-			if _, isPost := o.Output.(posted); isPost {
-				tally = &posts
-			}
-			tally.count++
-			tally.longest = max(tally.longest, time.Duration(o.Return-o.Call).Round(time.Millisecond))
+// scripting posts to two threads in one transaction.
+func (c *rovingCrowd) scripting(author *home) func(slot int) error {
+	return func(slot int) error {
+		slots, text, called := []int{slot, (slot + 1) % chaosThreads}, c.network.newText(), c.now()
+		effects, err := author.transact(reply(c.thread(slots[0]), text), reply(c.thread(slots[1]), text))
+		if err != nil {
+			return err
+		} else if len(effects) != len(slots) {
+			return fmt.Errorf("a script of two posts did %+v", effects)
 		}
+		c.scripts.Add(1)
+		for _, e := range effects {
+			c.history.record(e.Thread, called, c.now(), posted{e.Number, e.ID, text})
+		}
+		return cmp.Or(c.leaveIfLong(author, slots[0], effects[0].receipt), c.leaveIfLong(author, slots[1], effects[1].receipt))
 	}
-	return fmt.Sprintf("%d posts and %d fresh reads in %d threads\nLongest stall: %s for a post, %s for a read",
-		posts.count, reads.count, len(c.history.threads), posts.longest, reads.longest)
 }

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -64,11 +63,13 @@ func newNemesis(n *network, homes []*home) *nemesis {
 	return x
 }
 
-// run does harm until the context ends, and then brings everyone back.
-func (x *nemesis) run(ctx context.Context) {
+// run does harm for a time, or until the test fails, and then brings everyone back.
+func (x *nemesis) run(length time.Duration) {
 	var next time.Time
-	for pace := time.Tick(pollEvery); ctx.Err() == nil || x.away() > 0; <-pace {
-		if ctx.Err() == nil && time.Now().After(next) {
+	end := time.Now().Add(length)
+	harming := func() bool { return time.Now().Before(end) && !x.network.t.Failed() }
+	for pace := time.Tick(pollEvery); harming() || x.away() > 0; <-pace {
+		if harming() && time.Now().After(next) {
 			x.strike()
 			next = time.Now().Add(x.upTo(longestLull))
 		}

@@ -3,9 +3,9 @@
 package e2e
 
 import (
-	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -36,23 +36,23 @@ func TestChaos(t *testing.T) {
 	n.set("rate", "0")
 	n.set("max-posts", "10000")
 	n.set("group-threads", fmt.Sprint(chaosThreads/chaosGroups))
-	crowd := newCrowd(n)
+	crowd := newRovingCrowd(n)
 	require.Len(t, n.awaitFullGroups(), chaosGroups)
 	n.set("group-threads", neverANewGroup)
 
-	ctx, stop := context.WithCancel(t.Context())
-	t.Cleanup(crowd.working.Wait)
-	crowd.start(ctx, stop)
-	harming, cancel := context.WithTimeout(ctx, *chaosTime)
-	defer cancel()
+	stopCrowd := crowd.start()
+	owner := &restlessOwner{home: n.manager, choices: rand.New(rand.NewPCG(*chaosSeed, math.MaxUint64))}
+	stopOwner := keepDoing(t, habit{ownerPace, owner.act})
 	nemesis := newNemesis(n, volunteers)
-	nemesis.run(harming)
-	stop()
-	crowd.working.Wait()
-	fmt.Printf("%s\n%s\n", nemesis, crowd)
+	nemesis.run(*chaosTime)
+	owner.awaitRound()
+	stopOwner()
+	stopCrowd()
+	fmt.Printf("%s\n%s\n%d scripts, %s\n", nemesis, owner, crowd.scripts.Load(), crowd)
 
 	require.NoError(t, crowd.history.check())
 	n.awaitFullGroups()
+	n.owners()
 	n.verify()
 	n.awaitArchive()
 	n.manager.run("verify")

@@ -20,14 +20,7 @@ func TestFollowingOutlivesARestartOfTheMembers(t *testing.T) {
 	}
 	awaitFollowers := func() {
 		t.Helper()
-		for _, follower := range followers {
-			await(t, func() error {
-				require.True(t, follower.running(), "%s has ended", follower.label)
-				shown, err := decode[post](follower.stdout.wholeLines())
-				require.NoError(t, err)
-				return n.ledger.check(thread, shown)
-			})
-		}
+		n.awaitFollowers(thread, followers...)
 	}
 	awaitFollowers()
 	author.post(thread, "while following")
@@ -49,6 +42,19 @@ func TestFollowingOutlivesARestartOfTheMembers(t *testing.T) {
 	}
 	for _, follower := range followers {
 		follower.interrupt(t)
+	}
+}
+
+// awaitFollowers waits until each has shown just what was confirmed.
+func (n *network) awaitFollowers(thread alias, followers ...*process) {
+	n.t.Helper()
+	for _, follower := range followers {
+		await(n.t, func() error {
+			require.True(n.t, follower.running(), "%s has ended", follower.label)
+			shown, err := decode[post](follower.stdout.wholeLines())
+			require.NoError(n.t, err)
+			return n.ledger.check(thread, shown)
+		})
 	}
 }
 

@@ -70,7 +70,32 @@ type group struct {
 	Joining []peerID `json:"joining"`
 	Threads int      `json:"threads"`
 	Trouble string   `json:"trouble"`
+	Remarks []string `json:"remarks"`
 }
+
+type transaction struct {
+	Script string `json:"script"`
+}
+
+// An effect is what one line of a script did.
+type effect struct {
+	Line int `json:"line"`
+	receipt
+}
+
+type successor struct {
+	Previous alias `json:"previous"`
+	Opened   bool  `json:"opened"`
+	receipt
+}
+
+// A problem is an error of the API.
+type problem struct {
+	Kind    string `json:"kind"`
+	Message string `json:"error"`
+}
+
+func (p problem) Error() string { return p.Kind + ": " + p.Message }
 
 // decode reads one object a line.
 func decode[T any](output string) ([]T, error) {

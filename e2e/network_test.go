@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -23,14 +24,16 @@ const (
 
 // A network is a manager and the homes that have joined it.
 type network struct {
-	t         *testing.T
-	dir       string
-	listen    string
-	invite    string
-	manager   *home
-	homes     []*home // the manager's first
-	processes []*process
-	ledger    ledger
+	t          *testing.T
+	dir        string
+	listen     string
+	invite     string
+	manager    *home
+	homes      []*home // the manager's first
+	volunteers int
+	processes  []*process
+	ledger     ledger
+	texts      atomic.Int64 // made so far
 }
 
 // found starts a network of one peer. All its peers listen on the given address.
@@ -81,6 +84,9 @@ func (n *network) newHome(role string) *home {
 func (n *network) addPeer(flags ...string) *home {
 	n.t.Helper()
 	h := n.newHome("peer")
+	if !slices.Contains(flags, "--no-serve") {
+		n.volunteers++
+	}
 	h.start(append([]string{"--join", n.invite, "--listen", n.listen}, flags...)...)
 	return h
 }
@@ -108,6 +114,14 @@ func (n *network) status() status {
 	return current
 }
 
+// list does likewise.
+func (n *network) list() []listed {
+	n.t.Helper()
+	rows, err := decodeReply[listed](n.manager.request(http.MethodGet, "/threads", nil))
+	require.NoError(n.t, err)
+	return rows
+}
+
 // awaitStatus waits for the manager's status to be as wanted, and returns it.
 func (n *network) awaitStatus(want string, holds func(status) bool) (last status) {
 	n.t.Helper()
@@ -123,12 +137,14 @@ func (n *network) awaitStatus(want string, holds func(status) bool) (last status
 // awaitFullGroups waits until volunteers alone run every group, without trouble.
 func (n *network) awaitFullGroups() []group {
 	n.t.Helper()
-	unsettled := func(g group) bool {
-		return len(g.Members) != replicas || len(g.Joining) > 0 || g.has(n.manager) || g.Trouble != ""
-	}
+	unsettled := func(g group) bool { return !n.isFull(g) }
 	return n.awaitStatus("full groups of volunteers", func(s status) bool {
 		return len(s.Groups) > 0 && !slices.ContainsFunc(s.Groups, unsettled)
 	}).Groups
+}
+
+func (n *network) isFull(g group) bool {
+	return len(g.Members) == replicas && len(g.Joining) == 0 && !g.has(n.manager) && g.Trouble == ""
 }
 
 func (g group) has(h *home) bool { return slices.Contains(g.Members, h.Peer) }
@@ -136,7 +152,7 @@ func (g group) has(h *home) bool { return slices.Contains(g.Members, h.Peer) }
 // members returns the homes of the full members of a thread's group, main first.
 func (n *network) members(thread alias) (members []*home) {
 	n.t.Helper()
-	row := find(n.t, n.manager.list(), func(row listed) bool { return row.Thread == thread })
+	row := find(n.t, n.list(), func(row listed) bool { return row.Thread == thread })
 	holder := find(n.t, n.status().Groups, func(g group) bool { return g.ID == row.Group })
 	for _, member := range holder.Members {
 		members = append(members, n.homeOf(member))
@@ -186,7 +202,8 @@ func (n *network) verify() map[alias][]post {
 	threads := map[alias][]post{}
 	for _, thread := range n.ledger.threads() {
 		for place, member := range n.members(thread) {
-			posts := n.manager.read(thread, "--from", string(member.Peer))
+			posts, err := n.manager.readByAPI(thread, "from="+string(member.Peer))
+			require.NoError(n.t, err)
 			require.NoError(n.t, n.ledger.check(thread, posts), "as %s has it", member.name)
 			if place == 0 {
 				threads[thread] = posts

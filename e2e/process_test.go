@@ -60,7 +60,7 @@ func (h *home) spawn(ctx context.Context, wrapper []string, args ...string) (*pr
 		done:  make(chan struct{}),
 	}
 	// The race detector would otherwise linger for a second after every command.
-	p.cmd.Env = append(os.Environ(), "KAIRAN_HOME="+h.dir, "GORACE=atexit_sleep_ms=0")
+	p.cmd.Env = append(os.Environ(), "KAIRAN_HOME="+h.dir, "KAIRAN_CRASH_FILE="+h.network.crashFile(h.role()), "GORACE=atexit_sleep_ms=0")
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = &p.stdout, &p.stderr, dieWithParent
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
