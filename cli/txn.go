@@ -78,7 +78,7 @@ func transact(c *call) error {
 		return c.showEffects(effects)
 	}
 	failure := board.Explain(err)
-	if failure.Hint == "" && c.IsSet("key") {
+	if failure.Kind == board.ErrExists && c.IsSet("key") {
 		failure = failure.WithHint("if this --key has been used for another script, choose a new one")
 	}
 	switch {

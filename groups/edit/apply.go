@@ -12,7 +12,8 @@ import (
 var ErrElsewhere = board.Errorf(board.ErrBusy, "the thread is moving to another group")
 
 // ErrRepeated refuses a transaction with a post that is in its thread already.
-var ErrRepeated = board.Errorf(board.ErrExists, "its posts are there already, so it has been committed before").WithHint("`kairan read` shows them")
+var ErrRepeated = board.Errorf(board.ErrExists, "one of its posts has been committed before").
+	WithHint("if its key has been used for another script, choose a new one")
 
 // Applier returns the [txn.Apply] of a network.
 func Applier(network board.NetworkID) txn.Apply {
