@@ -15,7 +15,10 @@ import (
 )
 
 const (
-	levels      = 7
+	levels = 7
+	// looseTables is how many flushed memtables start a compaction. Posts go to
+	// all threads at once, so each such compaction rewrites the whole next level.
+	looseTables = 8
 	probeSuffix = ".probe"
 )
 
@@ -32,7 +35,7 @@ func badgerOptions(dir string, log badgerLogger) badger.Options {
 		WithMemTableSize(5 << 20). // the least whose transactions take a MaxValue
 		WithNumMemtables(1).
 		WithMaxLevels(levels).
-		WithNumLevelZeroTables(3).
+		WithNumLevelZeroTables(looseTables).
 		WithBaseTableSize(3 << 20). // its builder, twice as large, then holds a memtable
 		WithBlockSize(16 << 10).    // keeps indexes small, which reads check
 		WithNumCompactors(2).

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -99,8 +100,13 @@ func TestVisitorsPanicIsNotTakenForDamage(t *testing.T) {
 	assert.Equal(t, tableKeys, count(t, store, "k"))
 }
 
-// flush writes more than a memtable, which gives a store of two tables a third
-// and so starts a compaction.
+// storeNearCompaction returns a store that one more table will make compact.
+// Its first has the prefix "a".
+func storeNearCompaction(t *testing.T) *Store {
+	return storeOfTables(t, strings.Split("abcdefghijklmnop", "")[:looseTables-1]...)
+}
+
+// flush writes more than a memtable, and so adds a table.
 func flush(t *testing.T, store *Store) { require.NoError(t, store.Write(bulk("z", 70, 100<<10))) }
 
 func awaitCompaction(t *testing.T, store *Store) {
@@ -108,7 +114,7 @@ func awaitCompaction(t *testing.T, store *Store) {
 }
 
 func TestCompactionOfDecayDropsNothing(t *testing.T) {
-	store := storeOfTables(t, "a", "b")
+	store := storeNearCompaction(t)
 	path := glob(t, store.dir, sstables)[0]
 	decay(t, path, flip(20<<10))
 	flush(t, store)
@@ -121,11 +127,11 @@ func TestCompactionOfDecayDropsNothing(t *testing.T) {
 	assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), path)
 
 	decay(t, path, flip(20<<10))
-	assert.Equal(t, 2*tableKeys+70, count(t, open(t, store.dir), ""))
+	assert.Equal(t, (looseTables-1)*tableKeys+70, count(t, open(t, store.dir), ""))
 }
 
 func TestPowerCutMayLoseAllSinceTheCheckpoint(t *testing.T) {
-	store := storeOfTables(t, "a", "b")
+	store := storeNearCompaction(t)
 	store.checkpointing.Lock()
 	defer store.checkpointing.Unlock()
 	flush(t, store)
@@ -133,21 +139,21 @@ func TestPowerCutMayLoseAllSinceTheCheckpoint(t *testing.T) {
 	require.Equal(t, tableKeys, count(t, store, "a"))
 
 	image := crashImage(t, store)
-	for _, path := range glob(t, image, sstables)[2:] {
+	for _, path := range glob(t, image, sstables)[looseTables-1:] {
 		decay(t, path, zeroed)
 	}
-	assert.Equal(t, 2*tableKeys+70, count(t, open(t, image), ""))
+	assert.Equal(t, (looseTables-1)*tableKeys+70, count(t, open(t, image), ""))
 }
 
 func TestBrakeHoldsCompaction(t *testing.T) {
-	store := storeOfTables(t, "a", "b")
+	store := storeNearCompaction(t)
 	store.tree.brake.held.Store(true)
 	flush(t, store)
 	require.Eventually(t, func() bool {
 		stacks := make([]byte, 1<<20)
 		return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("(*brake).waitAfter"))
 	}, time.Minute, 10*time.Millisecond)
-	assert.Len(t, glob(t, store.dir, sstables), 3)
+	assert.Len(t, glob(t, store.dir, sstables), looseTables)
 	store.tree.brake.held.Store(false)
 	awaitCompaction(t, store)
 }

@@ -41,17 +41,17 @@ func TestSweepGoesOnAfterRestartAndSparesLaterKeys(t *testing.T) {
 }
 
 func TestLargeDeletionFreesTheDisk(t *testing.T) {
-	const keys = 3 * sweepSize
+	const keys, valueSize = 3 * sweepSize, 3000 // more than the loose tables hold
 	store := open(t, t.TempDir())
 	// Long keys make the deletions themselves fill a memtable.
 	prefix := strings.Repeat("k", 400)
-	require.NoError(t, store.Write(bulk(prefix, keys, 1000)))
+	require.NoError(t, store.Write(bulk(prefix, keys, valueSize)))
 	require.NoError(t, store.Write(deletePrefix("k")))
 	require.Eventually(t, func() bool {
 		var size int64
 		for _, level := range shapeOf(store.tree.db) {
 			size += level
 		}
-		return stored(t, store, string(gravePrefix)) == 0 && size < keys*1000/2
+		return stored(t, store, string(gravePrefix)) == 0 && size < keys*valueSize/2
 	}, time.Minute, 10*time.Millisecond)
 }

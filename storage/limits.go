@@ -43,7 +43,7 @@ func knownKind(kind kv.Kind) bool { return kv.Put <= kind && kind <= kv.DeletePr
 // memory, so the margins cover the flushes and compactions under way.
 const (
 	spaceToDelete  = 16 << 20 // one flush
-	spaceForTables = 64 << 20 // to open, compact, sweep and close
+	spaceForTables = 96 << 20 // to open, compact, sweep and close
 	spaceToWrite   = 128 << 20
 	spaceForRoom   = 192 << 20
 
