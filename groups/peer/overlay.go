@@ -62,11 +62,11 @@ func (o overlay) Subscribe(ctx context.Context, call client.Call, each func(*wir
 }
 
 func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {
-	var response wire.Response
-	if err := board.Decode(frame, &response); err != nil {
+	response, err := wire.DecodeResponse(frame)
+	if err != nil {
 		return nil, board.Errorf(board.ErrUnreachable, "peer %s sent nonsense: %v", from.Short(), err)
 	}
-	return &response, nil
+	return response, nil
 }
 
 func (overlay) Now() time.Time { return time.Now() }
