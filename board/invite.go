@@ -28,7 +28,16 @@ type Invite struct {
 	Network NetworkID
 	Manager Contact
 	Secret  InviteSecret
+	// Others are further managers and running servers, best first, for when
+	// Manager does not answer. Those past the limits are left out of the text.
+	Others []Contact
 }
+
+// These keep an invite short enough to paste.
+const (
+	MaxInviteOthers   = 4
+	MaxOtherAddresses = 2
+)
 
 const (
 	invitePrefix   = "kairan1" // the digit is the format's version
@@ -41,8 +50,42 @@ var inviteEncoding = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").With
 
 // String returns the invite as one word, with a checksum.
 func (i Invite) String() string {
-	encoded := Encode(&boardpb.Invite{Network: i.Network[:], Manager: i.Manager.Proto(), Secret: i.Secret[:]})
-	return spellInvite(encoded)
+	record := &boardpb.Invite{Network: i.Network[:], Manager: i.Manager.Proto(), Secret: i.Secret[:]}
+	for _, other := range i.fewOthers() {
+		record.Others = append(record.Others, other.Proto())
+	}
+	return spellInvite(Encode(record))
+}
+
+// fewOthers applies the limits. It wastes no place on a repeat, or on a peer
+// without an address.
+func (i Invite) fewOthers() (few []Contact) {
+	seen := map[PeerID]bool{i.Manager.Peer: true}
+	for _, other := range i.Others {
+		if len(few) < MaxInviteOthers && len(other.Addresses) > 0 && !seen[other.Peer] {
+			seen[other.Peer] = true
+			few = append(few, Contact{Peer: other.Peer, Addresses: fewAddresses(other.Addresses)})
+		}
+	}
+	return few
+}
+
+// fewAddresses keeps the first, preferring those on different IP addresses or
+// names to a second transport on the same one.
+func fewAddresses(addresses []Address) []Address {
+	var distinct, repeats []Address
+	seen := map[string]bool{}
+	for _, address := range addresses {
+		machine, _, _ := strings.Cut(string(address), "/tcp/")
+		machine, _, _ = strings.Cut(machine, "/udp/")
+		if seen[machine] {
+			repeats = append(repeats, address)
+		} else {
+			distinct = append(distinct, address)
+		}
+		seen[machine] = true
+	}
+	return append(distinct, repeats...)[:min(len(addresses), MaxOtherAddresses)]
 }
 
 func spellInvite(encoded []byte) string {
@@ -73,9 +116,14 @@ func ParseInvite(text string) (Invite, error) {
 	if Decode(decoded[crc32.Size:], &record) != nil || len(record.GetNetwork()) != len(NetworkID{}) {
 		return Invite{}, notAnInvite
 	}
-	return Invite{
+	invite := Invite{
 		Network: From[NetworkID](record.GetNetwork()),
 		Manager: ContactFrom(record.GetManager()),
 		Secret:  From[InviteSecret](record.GetSecret()),
-	}, nil
+	}
+	for _, other := range record.GetOthers() {
+		invite.Others = append(invite.Others, ContactFrom(other))
+	}
+	invite.Others = invite.fewOthers()
+	return invite, nil
 }

@@ -89,6 +89,14 @@ func (c *connections) admit(conn network.Conn, run uint64, siblings []network.Co
 	return stale
 }
 
+// admitted reports whether a valid pass has been shown on a connection.
+func (c *connections) admitted(conn network.Conn) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	state := c.open[conn]
+	return state != nil && state.run != 0
+}
+
 // allowStrangerCall counts a call against a stranger's allowance.
 func (c *connections) allowStrangerCall(conn network.Conn) bool {
 	c.mu.Lock()

@@ -1,9 +1,10 @@
 package p2p
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
-	"sync"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -36,6 +37,57 @@ func (h *Host) Contact(of board.PeerID) board.Contact {
 	return board.Contact{Peer: of, Addresses: formatAddresses(shortlist(addresses))}
 }
 
+// Met says where the admitted peers that are connected now listen: up to 256,
+// managers first and then those connected longest.
+func (h *Host) Met() []board.Contact {
+	listeners := h.listeners()
+	managers := slices.DeleteFunc(h.hints.managerIDs(), func(id peer.ID) bool { return !slices.Contains(listeners, id) })
+	return contacts(h.others(managers, listeners), func(id peer.ID) []ma.Multiaddr {
+		// A peer behind a forwarded port may not know the address that leads to it.
+		var dialled []ma.Multiaddr
+		for _, conn := range h.node.Network().ConnsToPeer(id) {
+			if conn.Stat().Direction == network.DirOutbound {
+				dialled = append(dialled, conn.RemoteMultiaddr())
+			}
+		}
+		return shortlist(bestFirst(h.node.Peerstore().Addrs(id)), dialled)
+	})
+}
+
+// Heard returns the last 256 contacts that [Host.Learn] had news of, newest first.
+func (h *Host) Heard() []board.Contact { return contacts(h.others(h.hints.lately()), h.hints.of) }
+
+// Managers returns the managers that the host was last given.
+func (h *Host) Managers() (managers []board.PeerID) {
+	for _, id := range h.hints.managerIDs() {
+		manager, _ := boardID(id) // it was made from one
+		managers = append(managers, manager)
+	}
+	return managers
+}
+
+func contacts(ids []peer.ID, addresses func(peer.ID) []ma.Multiaddr) (listed []board.Contact) {
+	for _, id := range ids[:min(len(ids), maxAcquaintances)] {
+		if of, err := boardID(id); err == nil {
+			listed = append(listed, board.Contact{Peer: of, Addresses: formatAddresses(shortlist(addresses(id)))})
+		}
+	}
+	return listed
+}
+
+// listeners lists the admitted peers that are connected and listen, those
+// connected longest first.
+func (h *Host) listeners() []peer.ID {
+	since := map[peer.ID]time.Time{}
+	for _, conn := range h.node.Network().Conns() {
+		id := conn.RemotePeer()
+		if _, listed := since[id]; !listed && h.conns.admitted(conn) && len(h.node.Peerstore().Addrs(id)) > 0 {
+			since[id] = conn.Stat().Opened
+		}
+	}
+	return slices.SortedFunc(maps.Keys(since), func(a, b peer.ID) int { return since[a].Compare(since[b]) })
+}
+
 // Listening returns the listen addresses with the ports that they really got,
 // fit to be given to the next start.
 func (h *Host) Listening() []board.Address { return slices.Clone(h.listening) }
@@ -54,37 +106,4 @@ func (h *Host) RemoteIP(of board.PeerID) netip.Addr {
 
 func (h *Host) connected(id peer.ID) bool {
 	return h.node.Network().Connectedness(id) == network.Connected
-}
-
-// hints are the addresses that we were given for other peers. They stay out of
-// libp2p's address book, which forgets, until a dial needs them.
-type hints struct {
-	managers map[peer.ID][]ma.Multiaddr
-
-	mu      sync.Mutex
-	learned map[peer.ID][]ma.Multiaddr // newest first
-}
-
-func newHints(managers []board.Contact) *hints {
-	h := &hints{managers: map[peer.ID][]ma.Multiaddr{}, learned: map[peer.ID][]ma.Multiaddr{}}
-	for _, manager := range managers {
-		id := libp2pID(manager.Peer)
-		h.managers[id] = shortlist(h.managers[id], usableAddresses(manager.Addresses))
-	}
-	return h
-}
-
-// add reports whether any of the addresses is news.
-func (h *hints) add(id peer.ID, addresses []ma.Multiaddr) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	known := h.learned[id]
-	h.learned[id] = shortlist(addresses, known)
-	return slices.ContainsFunc(addresses, func(address ma.Multiaddr) bool { return !ma.Contains(known, address) })
-}
-
-func (h *hints) of(id peer.ID) []ma.Multiaddr {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Concat(h.learned[id], h.managers[id])
 }

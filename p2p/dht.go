@@ -2,7 +2,9 @@ package p2p
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -11,31 +13,44 @@ import (
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/core/peerstore"
 	"github.com/libp2p/go-libp2p/core/protocol"
-
-	"kairan/board"
+	"github.com/libp2p/go-libp2p/core/routing"
+	ma "github.com/multiformats/go-multiaddr"
 )
 
 // A finder looks up peers in the network's Kademlia DHT, which stores nothing
 // and only says where peers listen.
 type finder struct {
-	host     *Host
-	managers []peer.ID
+	host *Host
 
 	mu       sync.Mutex
 	kademlia *dht.IpfsDHT // nil until needed, so that a command starts quickly
 	running  map[peer.ID]chan struct{}
-	finished *lru.Cache[peer.ID, time.Time]
+	absences *lru.Cache[peer.ID, absence]
+	joining  chan struct{}                  // nil unless a way into the DHT is being sought
+	attended map[peer.ID]context.CancelFunc // the managers kept in touch with; nil unless serving
 }
 
-func newFinder(h *Host, managers []board.Contact) *finder {
-	f := &finder{host: h, running: map[peer.ID]chan struct{}{}, finished: newPeerCache[peer.ID, time.Time]()}
-	for _, manager := range managers {
-		if manager.Peer != h.ID() {
-			f.managers = append(f.managers, libp2pID(manager.Peer))
-		}
+// An absence is a run of lookups for one peer.
+type absence struct{ first, last time.Time }
+
+// due spaces lookups out as an absence goes on. Every peer misses a manager at
+// once, and all their lookups end at the same few servers.
+func (a absence) due(now time.Time) bool {
+	const share = 4
+	return now.Sub(a.last) >= min(max(a.last.Sub(a.first)/share, lookupPause), longestLookupPause)
+}
+
+func (a absence) extended(now time.Time) absence {
+	if now.Sub(a.last) > 2*longestLookupPause {
+		a.first = now
 	}
-	return f
+	return absence{first: a.first, last: now}
+}
+
+func newFinder(h *Host) *finder {
+	return &finder{host: h, running: map[peer.ID]chan struct{}{}, absences: newPeerCache[peer.ID, absence]()}
 }
 
 // start returns the DHT, starting it in the given mode if it is not running.
@@ -57,64 +72,29 @@ func (f *finder) start(mode dht.ModeOpt) (*dht.IpfsDHT, error) {
 	return kademlia, nil
 }
 
-func (f *finder) close() error {
+// started returns the DHT, or nil if nothing has needed it yet.
+func (f *finder) started() *dht.IpfsDHT {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.kademlia == nil {
-		return nil
-	}
-	return f.kademlia.Close()
+	return f.kademlia
 }
 
-// serve makes the host one of the DHT's servers. It keeps in touch with every
-// manager, so that they know where it is even after a restart of theirs.
-func (f *finder) serve() error {
-	kademlia, err := f.start(dht.ModeServer)
-	if err != nil {
-		return err
-	}
-	for _, manager := range f.managers {
-		f.host.tasks.start(func() { f.stayJoined(f.host.tasks.ctx, kademlia, manager) })
+func (f *finder) close() error {
+	if kademlia := f.started(); kademlia != nil {
+		return kademlia.Close()
 	}
 	return nil
 }
 
-func (f *finder) stayJoined(ctx context.Context, kademlia *dht.IpfsDHT, manager peer.ID) {
-	for joined := false; ctx.Err() == nil; _ = board.Sleep(ctx, f.host.rejoin) {
-		if joined && f.host.connected(manager) {
-			continue
-		}
-		if joined = f.join(ctx, kademlia, manager); joined {
-			kademlia.RefreshRoutingTable()
-		}
+// table lists the routing table, which is empty until the DHT starts.
+func (f *finder) table() []peer.ID {
+	if kademlia := f.started(); kademlia != nil {
+		return kademlia.RoutingTable().ListPeers()
 	}
+	return nil
 }
 
-// join puts a manager in the routing table, if it answers.
-func (f *finder) join(ctx context.Context, kademlia *dht.IpfsDHT, manager peer.ID) bool {
-	if err := kademlia.Ping(ctx, manager); err != nil {
-		return false
-	}
-	_, _ = kademlia.RoutingTable().TryAddPeer(manager, true, false) // a full bucket does as well
-	return true
-}
-
-// joinAny returns once one manager has answered, or none has.
-func (f *finder) joinAny(ctx context.Context, kademlia *dht.IpfsDHT) {
-	results := make(chan bool, len(f.managers))
-	for _, manager := range f.managers {
-		if !f.host.tasks.start(func() { results <- f.join(ctx, kademlia, manager) }) {
-			return
-		}
-	}
-	for range f.managers {
-		if <-results {
-			return
-		}
-	}
-}
-
-// lookUp searches for a peer in the background and connects to it. The channel
+// lookUp searches for a peer in the background and dials it. The channel
 // closes when the search is over: at once, if the limits allow none just now.
 func (f *finder) lookUp(target peer.ID) <-chan struct{} {
 	f.mu.Lock()
@@ -123,15 +103,19 @@ func (f *finder) lookUp(target peer.ID) <-chan struct{} {
 		return over
 	}
 	over := make(chan struct{})
-	last, _ := f.finished.Get(target)
-	allowed := f.host.self.Admitted() && len(f.running) < maxLookups && time.Since(last) >= lookupPause
+	absent, _ := f.absences.Get(target)
+	allowed := f.host.self.Admitted() && len(f.running) < maxLookups && absent.due(time.Now())
 	search := func() {
 		defer close(over)
-		f.search(target)
+		if err := f.search(target); err != nil {
+			f.host.log.Debug("a lookup failed", "peer", target, "cause", err)
+		}
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		delete(f.running, target)
-		f.finished.Add(target, time.Now())
+		if !f.host.connected(target) {
+			f.absences.Add(target, absent.extended(time.Now()))
+		}
 	}
 	if allowed && f.host.tasks.start(search) {
 		f.running[target] = over
@@ -141,22 +125,52 @@ func (f *finder) lookUp(target peer.ID) <-chan struct{} {
 	return over
 }
 
-func (f *finder) search(target peer.ID) {
+// found ends a peer's absence.
+func (f *finder) found(id peer.ID) { f.absences.Remove(id) }
+
+func (f *finder) seeks(id peer.ID) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.running[id] != nil
+}
+
+// search dials each address as soon as a server names it. The DHT would try only
+// the first answer, which may be an old address that takes seconds to fail.
+func (f *finder) search(target peer.ID) error {
 	ctx, cancel := context.WithTimeout(f.host.tasks.ctx, lookupTimeout)
 	defer cancel()
 	kademlia, err := f.start(dht.ModeClient)
-	if err == nil {
-		if kademlia.RoutingTable().Size() == 0 {
-			f.joinAny(ctx, kademlia)
-		}
-		_, err = kademlia.FindPeer(ctx, target)
-	}
-	if err == nil {
-		// The query may have tried an old address before it heard the new one.
-		err = f.host.dial(ctx, target)
-	}
 	if err != nil {
-		f.host.log.Debug("a lookup failed", "peer", target, "cause", err)
+		return err
+	}
+	if !f.inTouch() {
+		await(ctx, f.enter(), f.inTouch)
+	}
+	ctx, events := routing.RegisterForQueryEvents(ctx)
+	go func() {
+		defer cancel() // which closes events
+		_, _ = kademlia.FindPeer(ctx, target)
+	}()
+	var tried []ma.Multiaddr
+	for event := range events {
+		for _, named := range event.Responses {
+			if named.ID == target && slices.ContainsFunc(named.Addrs, func(a ma.Multiaddr) bool { return !ma.Contains(tried, a) }) {
+				tried = append(tried, named.Addrs...)
+				f.try(*named)
+			}
+		}
+	}
+	if len(tried) == 0 && !f.host.connected(target) {
+		return routing.ErrNotFound
+	}
+	return nil
+}
+
+// try dials in the background. A connection wakes whoever waits for that peer.
+func (f *finder) try(named peer.AddrInfo) {
+	if h := f.host; !h.connected(named.ID) {
+		h.node.Peerstore().AddAddrs(named.ID, shortlist(named.Addrs), peerstore.TempAddrTTL)
+		h.tasks.start(func() { _ = h.dial(h.tasks.ctx, named.ID) })
 	}
 }
 
@@ -166,6 +180,17 @@ func (f *finder) search(target peer.ID) {
 type guardedNode struct {
 	host.Host
 	guard *Host
+}
+
+var errSought = errors.New("the peer is being looked up")
+
+// Connect leaves a peer that is being looked up to [finder.search], so that its
+// dead address holds up no query.
+func (g guardedNode) Connect(ctx context.Context, to peer.AddrInfo) error {
+	if g.guard.finder.seeks(to.ID) && !g.guard.connected(to.ID) {
+		return errSought
+	}
+	return g.Host.Connect(ctx, to)
 }
 
 func (g guardedNode) NewStream(ctx context.Context, to peer.ID, ids ...protocol.ID) (network.Stream, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/peerstore"
@@ -36,13 +35,24 @@ func (h *Host) open(ctx context.Context, to board.PeerID, id protocol.ID) (*wire
 func (h *Host) connect(ctx context.Context, to peer.ID) error {
 	ctx, cancel := context.WithTimeout(ctx, lookupTimeout+dialTimeout)
 	defer cancel()
-	slow := time.AfterFunc(slowDial, func() { h.finder.lookUp(to) })
-	defer slow.Stop()
+	h.tasks.start(func() {
+		for board.Sleep(ctx, slowDial) == nil {
+			h.finder.lookUp(to)
+		}
+	})
+	return h.untilSettled(ctx, to, h.dialOrFind)
+}
+
+// untilSettled starts a dial afresh whenever there is news of its peer.
+func (h *Host) untilSettled(ctx context.Context, to peer.ID, dial func(context.Context, peer.ID) error) error {
 	for {
 		attempt, done := h.conns.untilNews(ctx, to)
-		err := h.dialOrFind(attempt, to)
+		err := dial(attempt, to)
 		interrupted := attempt.Err() != nil && ctx.Err() == nil
 		done()
+		if err == nil {
+			h.finder.found(to)
+		}
 		if err == nil || !interrupted {
 			return err
 		}

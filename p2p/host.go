@@ -33,7 +33,8 @@ type Config struct {
 	Listen       []board.Address // empty for a one-off command, which only dials
 	Announce     []board.Address // told to others before the listen addresses
 	LoopbackOnly bool            // dial only loopback; implied by listening only there
-	Managers     []board.Contact // never forgotten, and the way into the DHT
+	Managers     []board.Contact // until SetManagers; kept in touch with
+	Known        []board.Contact // further ways into the DHT, likeliest first
 	Logger       *slog.Logger    // nil logs nothing
 }
 
@@ -105,7 +106,7 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		pulses:   newPeerCache[board.PeerID, *pulse](),
 		gate:     gate{loopbackOnly: config.LoopbackOnly || allLoopback(listen)},
 		announce: announce,
-		hints:    newHints(config.Managers),
+		hints:    newHints(config.Managers, config.Known),
 		conns:    newConnections(tuning.admission),
 		tasks:    newTasks(),
 		serving:  make(chan struct{}),
@@ -124,7 +125,7 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		return nil, err
 	}
 	h.node.Network().Notify(h.conns.notifiee())
-	h.finder = newFinder(h, config.Managers)
+	h.finder = newFinder(h)
 	h.closeOnce = sync.OnceValue(h.shutDown)
 
 	h.listening, err = bind(h.node.Network(), listen)

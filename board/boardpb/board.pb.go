@@ -940,6 +940,7 @@ type Invite struct {
 	Network       []byte                 `protobuf:"bytes,1,opt,name=network,proto3" json:"network,omitempty"`
 	Manager       *Contact               `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
 	Secret        []byte                 `protobuf:"bytes,3,opt,name=secret,proto3" json:"secret,omitempty"`
+	Others        []*Contact             `protobuf:"bytes,4,rep,name=others,proto3" json:"others,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -991,6 +992,13 @@ func (x *Invite) GetManager() *Contact {
 func (x *Invite) GetSecret() []byte {
 	if x != nil {
 		return x.Secret
+	}
+	return nil
+}
+
+func (x *Invite) GetOthers() []*Contact {
+	if x != nil {
+		return x.Others
 	}
 	return nil
 }
@@ -1129,11 +1137,12 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x05title\x18\x02 \x01(\tR\x05title\";\n" +
 	"\aContact\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x1c\n" +
-	"\taddresses\x18\x02 \x03(\tR\taddresses\"n\n" +
+	"\taddresses\x18\x02 \x03(\tR\taddresses\"\xa0\x01\n" +
 	"\x06Invite\x12\x18\n" +
 	"\anetwork\x18\x01 \x01(\fR\anetwork\x122\n" +
 	"\amanager\x18\x02 \x01(\v2\x18.kairan.board.v1.ContactR\amanager\x12\x16\n" +
-	"\x06secret\x18\x03 \x01(\fR\x06secret\"K\n" +
+	"\x06secret\x18\x03 \x01(\fR\x06secret\x120\n" +
+	"\x06others\x18\x04 \x03(\v2\x18.kairan.board.v1.ContactR\x06others\"K\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
@@ -1175,11 +1184,12 @@ var file_board_boardpb_board_proto_depIdxs = []int32{
 	7,  // 2: kairan.board.v1.Roster.members:type_name -> kairan.board.v1.Member
 	8,  // 3: kairan.board.v1.Roster.rules:type_name -> kairan.board.v1.Rules
 	12, // 4: kairan.board.v1.Invite.manager:type_name -> kairan.board.v1.Contact
-	5,  // [5:5] is the sub-list for method output_type
-	5,  // [5:5] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 5: kairan.board.v1.Invite.others:type_name -> kairan.board.v1.Contact
+	6,  // [6:6] is the sub-list for method output_type
+	6,  // [6:6] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_board_boardpb_board_proto_init() }

@@ -52,12 +52,12 @@ func Found(h home.Home, name string) error {
 }
 
 // Join makes a home a member of the invite's network. A home that is one
-// already only takes note of the manager's addresses. Listen is where the
+// already only takes note of the invite's addresses. Listen is where the
 // home's peer is going to listen, if that is known.
 func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.Address) error {
 	switch membership, err := h.Membership(); {
 	case err == nil && membership.Network == invite.Network:
-		return noteManager(h, membership, invite.Manager)
+		return cmp.Or(noteManager(h, membership, invite.Manager), noteInvite(h, membership, invite))
 	case err == nil:
 		return errHomeTaken(h, membership)
 	case !errors.Is(err, board.ErrNotFound):
@@ -69,7 +69,7 @@ func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.
 		return err
 	}
 	managers := []board.Contact{invite.Manager}
-	host, err := p2p.New(p2p.Config{Network: invite.Network, Key: peer, Managers: managers, LoopbackOnly: loopbackOnly(listen)})
+	host, err := p2p.New(p2p.Config{Network: invite.Network, Key: peer, Managers: managers, Known: invite.Others, LoopbackOnly: loopbackOnly(listen)})
 	if err != nil {
 		return err
 	}
@@ -84,6 +84,7 @@ func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.
 	if err != nil {
 		return err
 	}
+	_ = noteAddresses(h, host, invite.Others...) // the invite is spent, so only the membership must not fail
 	return h.SaveMembership(home.Membership{Name: name, Network: invite.Network, Certificate: certificate.Seal, Managers: managers})
 }
 

@@ -95,6 +95,7 @@ func load(h home.Home, log *slog.Logger) (p *Peer, saved home.Options, err error
 func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err error) {
 	config.Network, config.Pass = p.identity.Network, p.identity.Pass(config.Key.Peer())
 	config.Managers, config.Logger = p.membership.Managers, p.log
+	config.Known = h.Contacts()
 	if p.host, err = p2p.New(config); err != nil {
 		return nil, err
 	}
@@ -109,6 +110,7 @@ func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err e
 	ctx, stop := context.WithCancel(context.Background())
 	p.outbox, p.alive, p.stop = outbox.New(h, p.client, p.log), ctx, stop
 	p.running.Go(func() { p.keepHouse(ctx, h) })
+	p.running.Go(func() { p.keepAddresses(ctx, h, config.Known) })
 	return ctx, nil
 }
 
