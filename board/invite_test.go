@@ -95,6 +95,29 @@ func TestInviteKeepsOnlySoManyAddresses(t *testing.T) {
 	assert.Len(t, parsed.Manager.Addresses, MaxAddresses)
 }
 
+func TestInviteCarriesAFewOthers(t *testing.T) {
+	addresses := []Address{"/ip4/192.0.2.8/tcp/14001", "/ip4/192.0.2.8/udp/14001/quic-v1", "/ip4/10.0.0.8/tcp/14001"}
+	crowded := invite
+	crowded.Others = []Contact{invite.Manager, {Peer: PeerID{99}}}
+	var want []Contact
+	for i := range byte(MaxInviteOthers + 1) {
+		other := Contact{Peer: PeerID{i}, Addresses: addresses}
+		crowded.Others = append(crowded.Others, other, other)
+		want = append(want, Contact{Peer: other.Peer, Addresses: []Address{addresses[0], addresses[2]}})
+	}
+	assert.Less(t, len(crowded.String()), 800)
+
+	unlimited := &boardpb.Invite{Network: network[:], Manager: invite.Manager.Proto()}
+	for _, other := range crowded.Others {
+		unlimited.Others = append(unlimited.Others, other.Proto())
+	}
+	for _, word := range []string{crowded.String(), spellInvite(Encode(unlimited))} {
+		parsed, err := ParseInvite(word)
+		require.NoError(t, err)
+		assert.Equal(t, want[:MaxInviteOthers], parsed.Others)
+	}
+}
+
 func TestContactTakesNewAddressesUpToTheLimit(t *testing.T) {
 	contact := Contact{Addresses: []Address{"b"}}
 	assert.Equal(t, []Address{"b", "a", "c"}, contact.With([]Address{"a", "b", "c", "a"}).Addresses)
@@ -106,6 +129,7 @@ func TestContactTakesNewAddressesUpToTheLimit(t *testing.T) {
 
 func FuzzParseInvite(f *testing.F) {
 	f.Add(invite.String())
+	f.Add(Invite{Network: network, Others: []Contact{invite.Manager}}.String())
 	f.Add("> KAIRAN1\naaaaaaa")
 	f.Add(string(Encode(&boardpb.Invite{Network: network[:], Manager: invite.Manager.Proto(), Secret: invite.Secret[:]})))
 	f.Fuzz(func(t *testing.T, input string) {

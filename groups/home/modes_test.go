@@ -28,6 +28,7 @@ func TestEverythingIsPrivate(t *testing.T) {
 	require.NoError(t, h.SaveOptions(Options{}))
 	require.NoError(t, claim(t, h).Publish(someURL))
 	require.NoError(t, h.Cache().Update("overview", appending("x")))
+	require.NoError(t, h.NoteContacts(Sightings{Met: numbered(1, 2)}))
 	assertPrivate(t, h)
 }
 
