@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"encoding/hex"
+	"strings"
 
 	"github.com/mr-tron/base58"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
@@ -98,4 +99,13 @@ func (p *PeerID) UnmarshalText(text []byte) error {
 	}
 	*p = PeerID(key)
 	return nil
+}
+
+// ShortList names peers for people.
+func ShortList(peers []PeerID) string {
+	names := make([]string, len(peers))
+	for i, peer := range peers {
+		names[i] = peer.Short()
+	}
+	return strings.Join(names, ", ")
 }

@@ -89,8 +89,12 @@ func holdsOnce(claim Claim) bool {
 }
 
 func unwrap(seal Seal, record proto.Message) (*boardpb.Seal, error) {
-	if len(seal) > maxSealBytes {
-		return nil, Errorf(ErrInvalid, "a sealed %s is too long: the limit is %d bytes", proto.MessageName(record).Name(), maxSealBytes)
+	limit := maxSealBytes
+	if _, isCharter := record.(*boardpb.Charter); isCharter {
+		limit = MaxCharterBytes
+	}
+	if len(seal) > limit {
+		return nil, Errorf(ErrInvalid, "a sealed %s is too long: the limit is %d bytes", proto.MessageName(record).Name(), limit)
 	}
 	var wrapper boardpb.Seal
 	if err := Decode(seal, &wrapper); err != nil {

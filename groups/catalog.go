@@ -60,18 +60,26 @@ func (c Catalog) search(id []byte) (at int, found bool) {
 	return slices.BinarySearchFunc(c, id, func(card *Card, id []byte) int { return bytes.Compare(card.ID[:], id) })
 }
 
+// Page returns so many cards after a thread, and where the next page starts if there is one.
+func (c Catalog) Page(after []byte, size int) (page Catalog, next []byte) {
+	start, found := c.search(after)
+	if found {
+		start++
+	}
+	if page = c[start:min(start+size, len(c))]; start+len(page) < len(c) {
+		next = page[len(page)-1].ID[:]
+	}
+	return page, next
+}
+
 // List returns one page of the threads that the request asks for.
 func (c Catalog) List(request *wire.List) *wire.Listing {
 	if len(request.GetQuery()) > utf8.UTFMax*board.MaxTitleLength {
 		return &wire.Listing{}
 	}
-	start, found := c.search(request.GetAfter())
-	if found {
-		start++
-	}
 	name, query := board.Name(request.GetBoard()), board.NewQuery(request.GetQuery())
-	listing := &wire.Listing{}
-	page := c[start:min(start+rowsPerPage, len(c))]
+	page, next := c.Page(request.GetAfter(), rowsPerPage)
+	listing := &wire.Listing{Next: next}
 	for _, card := range page {
 		alias, title := card.Placement.Alias, card.Placement.Title
 		if (name != "" && alias.Board != name) || !query.Finds(alias.Key, title) {
@@ -83,9 +91,6 @@ func (c Catalog) List(request *wire.List) *wire.Listing {
 			row.BumpedMs, row.UpdatedMs = card.Bumped.UnixMilli(), card.Updated.UnixMilli()
 		}
 		listing.Rows = append(listing.Rows, row)
-	}
-	if start+len(page) < len(c) {
-		listing.Next = page[len(page)-1].ID[:]
 	}
 	return listing
 }

@@ -85,18 +85,32 @@ type Answer struct {
 	Response *wire.Response
 }
 
-// IsForManager reports which of a peer's two machines a message is for.
-func IsForManager(message *wire.Message) bool {
-	return message.GetReport() != nil || message.GetEcho() != nil || message.GetForward() != nil || message.GetFromMain() != nil
+// Addressees says which of a peer's two machines a message is for. A replica sees
+// reports too, so as to tell the sender if it has the managers wrong.
+func Addressees(message *wire.Message) (replica, manager bool) {
+	switch message.GetKind().(type) {
+	case *wire.Message_Report:
+		return true, true
+	case *wire.Message_Echo, *wire.Message_Forward, *wire.Message_FromMain, *wire.Message_Cabinet, *wire.Message_Testimony, *wire.Message_Audited:
+		return false, true
+	default:
+		return true, false
+	}
 }
 
-// ExpectsAnswer reports whether a message's addressee always answers it.
+// IsForManager reports whether a request is for a peer's manager, if it has one.
+func IsForManager(request *wire.Request) bool {
+	return request.GetGroup() == 0 && request.GetConsult() == nil
+}
+
+// ExpectsAnswer reports whether a message's addressee always says something in return.
 func ExpectsAnswer(message *wire.Message) bool {
-	return message.GetReport() != nil || message.GetProbe() != nil || message.GetRing().GetPing() != nil
+	return message.GetReport() != nil || message.GetProbe() != nil || message.GetRing().GetPing() != nil || message.GetCabinet() != nil
 }
 
 // Refusals that both machines make.
 var (
 	ErrStranger       = board.Errorf(board.ErrDenied, "only members of the network may ask that").WithHint("get an invite and run `kairan join INVITE`")
+	ErrNotLeader      = board.Errorf(board.ErrMisrouted, "the peer is not the leading manager")
 	ErrUnknownRequest = board.Errorf(board.ErrVersion, "the peer does not know that request").WithHint("ask its owner to upgrade Kairan")
 )

@@ -24,10 +24,12 @@ func (h handler) status(w *reply, r *http.Request) error {
 		Network:   h.peer.Name(),
 		Author:    network.Author.String(),
 		Owner:     network.Owner,
-		Managers:  network.Managers,
 		Idle:      network.Idle,
 		Trouble:   network.Trouble,
 		Outbox:    h.outboxStatus(),
+	}
+	for _, manager := range network.Managers {
+		status.Managers = append(status.Managers, manager.Peer)
 	}
 	for _, g := range network.Groups {
 		if g.Closed {

@@ -831,6 +831,315 @@ func (x *Roster) GetFamily() uint32 {
 	return 0
 }
 
+type Edition struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Generation    uint32                 `protobuf:"varint,1,opt,name=generation,proto3" json:"generation,omitempty"`
+	Lineage       uint64                 `protobuf:"fixed64,2,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	Serial        uint32                 `protobuf:"varint,3,opt,name=serial,proto3" json:"serial,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edition) Reset() {
+	*x = Edition{}
+	mi := &file_board_boardpb_board_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edition) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edition) ProtoMessage() {}
+
+func (x *Edition) ProtoReflect() protoreflect.Message {
+	mi := &file_board_boardpb_board_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edition.ProtoReflect.Descriptor instead.
+func (*Edition) Descriptor() ([]byte, []int) {
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Edition) GetGeneration() uint32 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
+func (x *Edition) GetLineage() uint64 {
+	if x != nil {
+		return x.Lineage
+	}
+	return 0
+}
+
+func (x *Edition) GetSerial() uint32 {
+	if x != nil {
+		return x.Serial
+	}
+	return 0
+}
+
+// Sealed by the owner's key itself.
+type Mandate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Edition       *Edition               `protobuf:"bytes,1,opt,name=edition,proto3" json:"edition,omitempty"`
+	Founder       []byte                 `protobuf:"bytes,2,opt,name=founder,proto3" json:"founder,omitempty"`
+	Managers      []*Appointment         `protobuf:"bytes,3,rep,name=managers,proto3" json:"managers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Mandate) Reset() {
+	*x = Mandate{}
+	mi := &file_board_boardpb_board_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Mandate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Mandate) ProtoMessage() {}
+
+func (x *Mandate) ProtoReflect() protoreflect.Message {
+	mi := &file_board_boardpb_board_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Mandate.ProtoReflect.Descriptor instead.
+func (*Mandate) Descriptor() ([]byte, []int) {
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Mandate) GetEdition() *Edition {
+	if x != nil {
+		return x.Edition
+	}
+	return nil
+}
+
+func (x *Mandate) GetFounder() []byte {
+	if x != nil {
+		return x.Founder
+	}
+	return nil
+}
+
+func (x *Mandate) GetManagers() []*Appointment {
+	if x != nil {
+		return x.Managers
+	}
+	return nil
+}
+
+type Appointment struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          []byte                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Warrant       []byte                 `protobuf:"bytes,2,opt,name=warrant,proto3" json:"warrant,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Appointment) Reset() {
+	*x = Appointment{}
+	mi := &file_board_boardpb_board_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Appointment) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Appointment) ProtoMessage() {}
+
+func (x *Appointment) ProtoReflect() protoreflect.Message {
+	mi := &file_board_boardpb_board_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Appointment.ProtoReflect.Descriptor instead.
+func (*Appointment) Descriptor() ([]byte, []int) {
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Appointment) GetPeer() []byte {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *Appointment) GetWarrant() []byte {
+	if x != nil {
+		return x.Warrant
+	}
+	return nil
+}
+
+type Charter struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Version       uint64                 `protobuf:"varint,1,opt,name=version,proto3" json:"version,omitempty"`
+	Boards        []*Board               `protobuf:"bytes,2,rep,name=boards,proto3" json:"boards,omitempty"`
+	Settings      *Settings              `protobuf:"bytes,3,opt,name=settings,proto3" json:"settings,omitempty"`
+	Groups        []uint32               `protobuf:"varint,4,rep,packed,name=groups,proto3" json:"groups,omitempty"`
+	Transfers     []*Transfer            `protobuf:"bytes,5,rep,name=transfers,proto3" json:"transfers,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Charter) Reset() {
+	*x = Charter{}
+	mi := &file_board_boardpb_board_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Charter) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Charter) ProtoMessage() {}
+
+func (x *Charter) ProtoReflect() protoreflect.Message {
+	mi := &file_board_boardpb_board_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Charter.ProtoReflect.Descriptor instead.
+func (*Charter) Descriptor() ([]byte, []int) {
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *Charter) GetVersion() uint64 {
+	if x != nil {
+		return x.Version
+	}
+	return 0
+}
+
+func (x *Charter) GetBoards() []*Board {
+	if x != nil {
+		return x.Boards
+	}
+	return nil
+}
+
+func (x *Charter) GetSettings() *Settings {
+	if x != nil {
+		return x.Settings
+	}
+	return nil
+}
+
+func (x *Charter) GetGroups() []uint32 {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *Charter) GetTransfers() []*Transfer {
+	if x != nil {
+		return x.Transfers
+	}
+	return nil
+}
+
+type Transfer struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Source        uint32                 `protobuf:"varint,1,opt,name=source,proto3" json:"source,omitempty"`
+	Targets       []uint32               `protobuf:"varint,2,rep,packed,name=targets,proto3" json:"targets,omitempty"`
+	Thread        []byte                 `protobuf:"bytes,3,opt,name=thread,proto3" json:"thread,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Transfer) Reset() {
+	*x = Transfer{}
+	mi := &file_board_boardpb_board_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Transfer) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Transfer) ProtoMessage() {}
+
+func (x *Transfer) ProtoReflect() protoreflect.Message {
+	mi := &file_board_boardpb_board_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Transfer.ProtoReflect.Descriptor instead.
+func (*Transfer) Descriptor() ([]byte, []int) {
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Transfer) GetSource() uint32 {
+	if x != nil {
+		return x.Source
+	}
+	return 0
+}
+
+func (x *Transfer) GetTargets() []uint32 {
+	if x != nil {
+		return x.Targets
+	}
+	return nil
+}
+
+func (x *Transfer) GetThread() []byte {
+	if x != nil {
+		return x.Thread
+	}
+	return nil
+}
+
 type Board struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -841,7 +1150,7 @@ type Board struct {
 
 func (x *Board) Reset() {
 	*x = Board{}
-	mi := &file_board_boardpb_board_proto_msgTypes[11]
+	mi := &file_board_boardpb_board_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +1162,7 @@ func (x *Board) String() string {
 func (*Board) ProtoMessage() {}
 
 func (x *Board) ProtoReflect() protoreflect.Message {
-	mi := &file_board_boardpb_board_proto_msgTypes[11]
+	mi := &file_board_boardpb_board_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +1175,7 @@ func (x *Board) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Board.ProtoReflect.Descriptor instead.
 func (*Board) Descriptor() ([]byte, []int) {
-	return file_board_boardpb_board_proto_rawDescGZIP(), []int{11}
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Board) GetName() string {
@@ -893,7 +1202,7 @@ type Contact struct {
 
 func (x *Contact) Reset() {
 	*x = Contact{}
-	mi := &file_board_boardpb_board_proto_msgTypes[12]
+	mi := &file_board_boardpb_board_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -905,7 +1214,7 @@ func (x *Contact) String() string {
 func (*Contact) ProtoMessage() {}
 
 func (x *Contact) ProtoReflect() protoreflect.Message {
-	mi := &file_board_boardpb_board_proto_msgTypes[12]
+	mi := &file_board_boardpb_board_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -918,7 +1227,7 @@ func (x *Contact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Contact.ProtoReflect.Descriptor instead.
 func (*Contact) Descriptor() ([]byte, []int) {
-	return file_board_boardpb_board_proto_rawDescGZIP(), []int{12}
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Contact) GetPeer() []byte {
@@ -947,7 +1256,7 @@ type Invite struct {
 
 func (x *Invite) Reset() {
 	*x = Invite{}
-	mi := &file_board_boardpb_board_proto_msgTypes[13]
+	mi := &file_board_boardpb_board_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -959,7 +1268,7 @@ func (x *Invite) String() string {
 func (*Invite) ProtoMessage() {}
 
 func (x *Invite) ProtoReflect() protoreflect.Message {
-	mi := &file_board_boardpb_board_proto_msgTypes[13]
+	mi := &file_board_boardpb_board_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -972,7 +1281,7 @@ func (x *Invite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Invite.ProtoReflect.Descriptor instead.
 func (*Invite) Descriptor() ([]byte, []int) {
-	return file_board_boardpb_board_proto_rawDescGZIP(), []int{13}
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Invite) GetNetwork() []byte {
@@ -1015,7 +1324,7 @@ type Problem struct {
 
 func (x *Problem) Reset() {
 	*x = Problem{}
-	mi := &file_board_boardpb_board_proto_msgTypes[14]
+	mi := &file_board_boardpb_board_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1027,7 +1336,7 @@ func (x *Problem) String() string {
 func (*Problem) ProtoMessage() {}
 
 func (x *Problem) ProtoReflect() protoreflect.Message {
-	mi := &file_board_boardpb_board_proto_msgTypes[14]
+	mi := &file_board_boardpb_board_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1040,7 +1349,7 @@ func (x *Problem) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Problem.ProtoReflect.Descriptor instead.
 func (*Problem) Descriptor() ([]byte, []int) {
-	return file_board_boardpb_board_proto_rawDescGZIP(), []int{14}
+	return file_board_boardpb_board_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Problem) GetKind() string {
@@ -1131,7 +1440,30 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x06closed\x18\x05 \x01(\bR\x06closed\x12\x16\n" +
 	"\x06closes\x18\x06 \x01(\x04R\x06closes\x12\x18\n" +
 	"\aretired\x18\a \x01(\bR\aretired\x12\x16\n" +
-	"\x06family\x18\b \x01(\rR\x06family\"1\n" +
+	"\x06family\x18\b \x01(\rR\x06family\"[\n" +
+	"\aEdition\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x01 \x01(\rR\n" +
+	"generation\x12\x18\n" +
+	"\alineage\x18\x02 \x01(\x06R\alineage\x12\x16\n" +
+	"\x06serial\x18\x03 \x01(\rR\x06serial\"\x91\x01\n" +
+	"\aMandate\x122\n" +
+	"\aedition\x18\x01 \x01(\v2\x18.kairan.board.v1.EditionR\aedition\x12\x18\n" +
+	"\afounder\x18\x02 \x01(\fR\afounder\x128\n" +
+	"\bmanagers\x18\x03 \x03(\v2\x1c.kairan.board.v1.AppointmentR\bmanagers\";\n" +
+	"\vAppointment\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x18\n" +
+	"\awarrant\x18\x02 \x01(\fR\awarrant\"\xdb\x01\n" +
+	"\aCharter\x12\x18\n" +
+	"\aversion\x18\x01 \x01(\x04R\aversion\x12.\n" +
+	"\x06boards\x18\x02 \x03(\v2\x16.kairan.board.v1.BoardR\x06boards\x125\n" +
+	"\bsettings\x18\x03 \x01(\v2\x19.kairan.board.v1.SettingsR\bsettings\x12\x16\n" +
+	"\x06groups\x18\x04 \x03(\rR\x06groups\x127\n" +
+	"\ttransfers\x18\x05 \x03(\v2\x19.kairan.board.v1.TransferR\ttransfers\"T\n" +
+	"\bTransfer\x12\x16\n" +
+	"\x06source\x18\x01 \x01(\rR\x06source\x12\x18\n" +
+	"\atargets\x18\x02 \x03(\rR\atargets\x12\x16\n" +
+	"\x06thread\x18\x03 \x01(\fR\x06thread\"1\n" +
 	"\x05Board\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\";\n" +
@@ -1160,7 +1492,7 @@ func file_board_boardpb_board_proto_rawDescGZIP() []byte {
 	return file_board_boardpb_board_proto_rawDescData
 }
 
-var file_board_boardpb_board_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
+var file_board_boardpb_board_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_board_boardpb_board_proto_goTypes = []any{
 	(*Content)(nil),     // 0: kairan.board.v1.Content
 	(*Post)(nil),        // 1: kairan.board.v1.Post
@@ -1173,23 +1505,33 @@ var file_board_boardpb_board_proto_goTypes = []any{
 	(*Rules)(nil),       // 8: kairan.board.v1.Rules
 	(*Settings)(nil),    // 9: kairan.board.v1.Settings
 	(*Roster)(nil),      // 10: kairan.board.v1.Roster
-	(*Board)(nil),       // 11: kairan.board.v1.Board
-	(*Contact)(nil),     // 12: kairan.board.v1.Contact
-	(*Invite)(nil),      // 13: kairan.board.v1.Invite
-	(*Problem)(nil),     // 14: kairan.board.v1.Problem
+	(*Edition)(nil),     // 11: kairan.board.v1.Edition
+	(*Mandate)(nil),     // 12: kairan.board.v1.Mandate
+	(*Appointment)(nil), // 13: kairan.board.v1.Appointment
+	(*Charter)(nil),     // 14: kairan.board.v1.Charter
+	(*Transfer)(nil),    // 15: kairan.board.v1.Transfer
+	(*Board)(nil),       // 16: kairan.board.v1.Board
+	(*Contact)(nil),     // 17: kairan.board.v1.Contact
+	(*Invite)(nil),      // 18: kairan.board.v1.Invite
+	(*Problem)(nil),     // 19: kairan.board.v1.Problem
 }
 var file_board_boardpb_board_proto_depIdxs = []int32{
 	5,  // 0: kairan.board.v1.Placement.thread:type_name -> kairan.board.v1.Thread
 	8,  // 1: kairan.board.v1.Settings.rules:type_name -> kairan.board.v1.Rules
 	7,  // 2: kairan.board.v1.Roster.members:type_name -> kairan.board.v1.Member
 	8,  // 3: kairan.board.v1.Roster.rules:type_name -> kairan.board.v1.Rules
-	12, // 4: kairan.board.v1.Invite.manager:type_name -> kairan.board.v1.Contact
-	12, // 5: kairan.board.v1.Invite.others:type_name -> kairan.board.v1.Contact
-	6,  // [6:6] is the sub-list for method output_type
-	6,  // [6:6] is the sub-list for method input_type
-	6,  // [6:6] is the sub-list for extension type_name
-	6,  // [6:6] is the sub-list for extension extendee
-	0,  // [0:6] is the sub-list for field type_name
+	11, // 4: kairan.board.v1.Mandate.edition:type_name -> kairan.board.v1.Edition
+	13, // 5: kairan.board.v1.Mandate.managers:type_name -> kairan.board.v1.Appointment
+	16, // 6: kairan.board.v1.Charter.boards:type_name -> kairan.board.v1.Board
+	9,  // 7: kairan.board.v1.Charter.settings:type_name -> kairan.board.v1.Settings
+	15, // 8: kairan.board.v1.Charter.transfers:type_name -> kairan.board.v1.Transfer
+	17, // 9: kairan.board.v1.Invite.manager:type_name -> kairan.board.v1.Contact
+	17, // 10: kairan.board.v1.Invite.others:type_name -> kairan.board.v1.Contact
+	11, // [11:11] is the sub-list for method output_type
+	11, // [11:11] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_board_boardpb_board_proto_init() }
@@ -1203,7 +1545,7 @@ func file_board_boardpb_board_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_board_boardpb_board_proto_rawDesc), len(file_board_boardpb_board_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   15,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -12,6 +12,11 @@ import (
 // lifeBits is the room for counting attempts within one life of the coordinator.
 const lifeBits = 36
 
+// Life returns that of the coordinator which gave out the ID. A host that may have
+// been replaced must keep the messages of later lives from its coordinator, which
+// would take those transactions for aborted.
+func (id ID) Life() uint32 { return uint32(id >> lifeBits) }
+
 // ErrContention is the failure of a transaction that has conflicted, and then run out of time.
 var ErrContention = errors.New("other transactions kept getting in its way")
 

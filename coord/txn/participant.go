@@ -213,7 +213,7 @@ func (p *Participant) prepare(g *guest) {
 
 // recheck reports whether what was read still holds, and the changes still apply.
 func (p *Participant) recheck(g *guest) (_ Record, holds bool) {
-	record := Record{ID: g.id, Age: g.age}
+	record := Record{ID: g.id, Age: g.age, Sites: g.asking.Sites}
 	for _, item := range g.asking.Items {
 		old := p.resource.Load(item.Key)
 		if item.Read && !bytes.Equal(old, item.Value) {
@@ -246,7 +246,7 @@ func (p *Participant) pin(g *guest, record Record) {
 }
 
 func (p *Participant) sendVote(g *guest) {
-	yes := Message{Kind: Yes, ID: g.id, Mark: g.voted.Mark}
+	yes := Message{Kind: Yes, ID: g.id, Mark: g.voted.Mark, Sites: g.voted.Sites}
 	for _, update := range g.voted.Updates {
 		if len(update.Changes) > 0 {
 			yes.Items = append(yes.Items, Item{Key: update.Key, Value: update.Old})

@@ -142,8 +142,12 @@ func (r *run) execute() {
 		w.Abort()
 	}
 	r.phase, r.writes = voting, w.writes
-	for _, l := range r.legs {
-		r.ask(l.Site, Message{Kind: Prepare, Items: w.ballot(l.Site)})
+	sites := make([]Site, len(r.legs))
+	for i, l := range r.legs {
+		sites[i] = l.Site
+	}
+	for _, site := range sites {
+		r.ask(site, Message{Kind: Prepare, Items: w.ballot(site), Sites: sites})
 	}
 }
 

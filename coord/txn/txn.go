@@ -71,6 +71,7 @@ type Message struct {
 	Mark   Mark
 	Items  []Item
 	Reason string
+	Sites  []Site // with a prepare or a yes: all that are asked to vote
 }
 
 // An Item is what a message says of one object.
@@ -88,6 +89,7 @@ type Record struct {
 	ID, Age ID
 	Mark    Mark
 	Updates []Update
+	Sites   []Site // whom to ask, should the coordinator's log be lost
 }
 
 // An Update is an object's value before and after a transaction. An object that

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -26,7 +27,13 @@ func (c *Client) Invite(ctx context.Context, uses uint32, lifetime time.Duration
 	if _, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_AddInvite{AddInvite: add}}); err != nil {
 		return board.Invite{}, err
 	}
-	return board.Invite{Network: c.identity.Network, Manager: c.network.Contact(c.manager), Secret: secret}, nil
+	_, _ = c.survey(ctx, c.network.Now()) // for the newest rosters, though old ones will do
+	managers := c.managers()
+	invite := board.Invite{Network: c.identity.Network, Manager: c.network.Contact(managers[0]), Secret: secret}
+	for _, peer := range slices.Concat(managers[1:], slices.DeleteFunc(c.knownServers(), c.isManager)) {
+		invite.Others = append(invite.Others, c.network.Contact(peer))
+	}
+	return invite, nil
 }
 
 // Join trades an invite's secret for the network's name and a certificate of
@@ -40,7 +47,7 @@ func (c *Client) Join(ctx context.Context, secret board.InviteSecret, peer board
 		return "", board.Certificate{}, err
 	}
 	certificate, err := board.OpenCertificate(network, response.GetWelcome().GetCertificate())
-	if err != nil || certificate.Author != author || certificate.Peer != peer {
+	if err != nil || certificate.Author != author || certificate.Peer != peer || c.Mandate().Seal == nil {
 		return "", board.Certificate{}, board.Errorf(board.ErrContradiction, "the manager sent a false certificate")
 	}
 	return response.GetWelcome().GetName(), certificate, nil
@@ -57,8 +64,8 @@ func (c *Client) AddBoard(ctx context.Context, added board.Board) error {
 
 // Settings returns the network's settings.
 func (c *Client) Settings(ctx context.Context) (board.Settings, error) {
-	overview, err := c.survey(ctx, c.lookupDeadline())
-	return board.SettingsFrom(overview.GetSettings()), err
+	charter, err := c.charter(ctx, c.lookupDeadline())
+	return charter.Settings, err
 }
 
 // Set changes a setting and returns them all. Only the owner may.
@@ -66,6 +73,6 @@ func (c *Client) Set(ctx context.Context, key, value string) (board.Settings, er
 	if _, err := board.DefaultSettings().With(key, value); err != nil {
 		return board.Settings{}, err
 	}
-	response, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_Set{Set: &wire.Set{Key: key, Value: value}}})
-	return board.SettingsFrom(response.GetOverview().GetSettings()), err
+	_, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_Set{Set: &wire.Set{Key: key, Value: value}}})
+	return c.memory.outline().charter.Settings, err
 }

@@ -81,8 +81,11 @@ func (c *Client) receive(response *wire.Response) error {
 	for _, contact := range response.GetContacts() {
 		c.network.Learn(board.ContactFrom(contact))
 	}
+	if err := c.memory.learnSeals(response.GetMandate(), response.GetCharter()); err != nil {
+		return board.Errorf(board.ErrContradiction, "a server sent a false record of the network: %v", err)
+	}
 	for _, seal := range response.GetRosters() {
-		if err := c.memory.learnRoster(c.identity.Network, seal); err != nil {
+		if err := c.memory.learnRoster(seal); err != nil {
 			return board.Errorf(board.ErrContradiction, "a server sent a false member list: %v", err)
 		}
 	}
@@ -93,33 +96,6 @@ func (c *Client) receive(response *wire.Response) error {
 	}
 	return response.Err()
 }
-
-// askManager retries a request to the manager until the deadline. It makes one
-// attempt even if that has passed.
-func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wire.Request) (response *wire.Response, err error) {
-	err = c.retry(ctx, deadline, func(patience time.Duration) error {
-		response, err = c.call(ctx, Call{To: c.manager, Request: request, Patience: c.within(deadline, patience)})
-		switch {
-		case !errors.Is(err, board.ErrUnreachable):
-			return err
-		case c.isStopped(c.manager):
-			return errManagerStopped
-		default:
-			return board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", err).
-				WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running; " +
-					"if it has moved, `kairan join` with a new invite finds it")
-		}
-	})
-	return response, err
-}
-
-// isStopped reports whether a peer is this home's own, and is not running.
-func (c *Client) isStopped(peer board.PeerID) bool {
-	return c.visitor && peer == c.identity.Certificate.Peer
-}
-
-var errManagerStopped = hopeless{board.Errorf(board.ErrUnreachable, "this home's own peer is the network's manager, and it is not running").
-	WithHint("start it with `kairan peer`")}
 
 // within shortens patience so as not to overrun the deadline by much.
 func (c *Client) within(deadline time.Time, patience time.Duration) time.Duration {

@@ -20,6 +20,8 @@ type Network interface {
 	Learn(board.Contact)
 	// Contact returns where a peer is known to listen.
 	Contact(board.PeerID) board.Contact
+	// Servers returns some peers that are thought to be running, found by any means.
+	Servers(ctx context.Context) []board.PeerID
 
 	Now() time.Time
 	Sleep(ctx context.Context, pause time.Duration) error
@@ -50,7 +52,8 @@ type Cache interface {
 // Config is what a client is made from.
 type Config struct {
 	Identity board.Identity
-	Manager  board.PeerID
+	Mandate  board.Mandate  // the home's; a newer one may be learned
+	Seeds    []board.PeerID // for a newcomer, who has none: whom to ask first
 	Network  Network
 	Cache    Cache
 	// Spread picks the member that is asked first. It should differ between
@@ -64,7 +67,7 @@ type Config struct {
 // A Client acts for one author. It is safe for concurrent use.
 type Client struct {
 	identity board.Identity
-	manager  board.PeerID
+	seeds    []board.PeerID
 	network  Network
 	memory   *memory
 	turns    *turns
@@ -75,9 +78,9 @@ type Client struct {
 func New(config Config) *Client {
 	return &Client{
 		identity: config.Identity,
-		manager:  config.Manager,
+		seeds:    config.Seeds,
 		network:  config.Network,
-		memory:   newMemory(config.Cache, config.Network),
+		memory:   newMemory(config),
 		turns:    newTurns(config.Spread),
 		visitor:  config.Visitor,
 	}

@@ -46,21 +46,21 @@ func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
 }
 
 func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, query string) (Listing, error) {
-	overview, managerErr := c.overview(ctx, deadline)
-	if overview == nil {
+	charter, managerErr := c.lastCharter(ctx, deadline)
+	if charter.Seal == nil {
 		return Listing{}, managerErr
 	}
 	if name != "" {
-		if _, err := board.Find(boardsOf(overview), name); err != nil {
+		if _, err := board.Find(charter.Boards, name); err != nil {
 			return Listing{}, cmp.Or(managerErr, err)
 		}
 	}
-	parts, failures := make([]Listing, len(overview.GetGroups())), make([]error, len(overview.GetGroups()))
+	parts, failures := make([]Listing, len(charter.Groups)), make([]error, len(charter.Groups))
 	var asking errgroup.Group
 	asking.SetLimit(groupsAtOnce)
-	for i, group := range overview.GetGroups() {
+	for i, group := range charter.Groups {
 		asking.Go(func() error {
-			parts[i], failures[i] = c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: group.GetGroup()})
+			parts[i], failures[i] = c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: uint32(group)})
 			return nil
 		})
 	}
@@ -164,17 +164,9 @@ func listedFrom(row *wire.Row) (Listed, error) {
 
 // Boards returns the network's boards, by name.
 func (c *Client) Boards(ctx context.Context) ([]board.Board, error) {
-	overview, err := c.overview(ctx, c.lookupDeadline())
-	if overview == nil {
+	charter, err := c.lastCharter(ctx, c.lookupDeadline())
+	if charter.Seal == nil {
 		return nil, err
 	}
-	return boardsOf(overview), nil
-}
-
-func boardsOf(overview *wire.Overview) []board.Board {
-	var boards []board.Board
-	for _, record := range overview.GetBoards() {
-		boards = append(boards, board.DecodeBoard(record))
-	}
-	return boards
+	return charter.Boards, nil
 }

@@ -17,20 +17,17 @@ import (
 // if any, is asked only when none of the others answers.
 type choice func(board.Roster) (members, fallback []board.PeerID, err error)
 
-// anyMember falls back on the manager's archive.
+// anyMember falls back on the managers' archives.
 func (c *Client) anyMember(roster board.Roster) (members, fallback []board.PeerID, err error) {
-	if roster.Closed {
-		return c.onlyMain(roster)
+	if members = roster.Full(); roster.Closed {
+		members = []board.PeerID{c.mainOf(roster)}
 	}
-	if members = roster.Full(); !slices.Contains(members, c.manager) {
-		fallback = []board.PeerID{c.manager}
-	}
-	return members, fallback, nil
+	return members, slices.DeleteFunc(slices.Clone(c.managers()), func(peer board.PeerID) bool { return slices.Contains(members, peer) }), nil
 }
 
 // isArchive reports whether a peer answers for a group from the archive.
 func (c *Client) isArchive(group board.GroupID, peer board.PeerID) bool {
-	if peer != c.manager {
+	if !c.isManager(peer) {
 		return false
 	}
 	roster, _ := c.memory.roster(group)
@@ -100,10 +97,10 @@ func (w *way) askGroup(ctx context.Context, choose choice, request *wire.Request
 		switch unreachable := errors.Is(err, board.ErrUnreachable); {
 		case unreachable && request.GetRead().GetFresh() && w.awaitTakeover(ctx, deadline, roster, members[0]):
 		case w.reroute(ctx, roster):
-		case unreachable && slices.Equal(members, []board.PeerID{w.manager}) && w.isStopped(w.manager):
+		case unreachable && len(members) == 1 && w.needsOwnPeer(members[0]):
 			return answer{}, errManagerStopped
 		case unreachable && len(fallback) > 0:
-			return w.askArchive(ctx, roster, request, patience, err)
+			return w.askArchives(ctx, roster, fallback, request, patience, err)
 		default:
 			return best, err
 		}
@@ -116,21 +113,22 @@ type archiveBehind struct{ error }
 
 func (a archiveBehind) Unwrap() error { return a.error }
 
-func (w *way) askArchive(ctx context.Context, roster board.Roster, request *wire.Request, patience time.Duration, silence error) (answer, error) {
-	response, err := w.callMember(ctx, roster, w.manager, request, patience)
-	switch {
-	case err == nil:
-		return answer{response, w.manager}, nil
-	case errors.Is(err, board.ErrBusy):
-		refusal := board.Explain(err)
-		return answer{}, archiveBehind{&board.Error{
-			Kind:    board.ErrUnreachable,
-			Message: fmt.Sprintf("no member of group %d answers: %s", roster.Group, refusal.Message),
-			Hint:    cmp.Or(refusal.Hint, board.Explain(silence).Hint),
-		}}
-	default:
-		return answer{}, silence
+func (w *way) askArchives(ctx context.Context, roster board.Roster, archives []board.PeerID, request *wire.Request, patience time.Duration, silence error) (answer, error) {
+	failure := silence
+	for _, archive := range archives {
+		response, err := w.callMember(ctx, roster, archive, request, patience)
+		if err == nil {
+			return answer{response, archive}, nil
+		} else if errors.Is(err, board.ErrBusy) {
+			refusal := board.Explain(err)
+			failure = archiveBehind{&board.Error{
+				Kind:    board.ErrUnreachable,
+				Message: fmt.Sprintf("no member of group %d answers: %s", roster.Group, refusal.Message),
+				Hint:    cmp.Or(refusal.Hint, board.Explain(silence).Hint),
+			}}
+		}
 	}
+	return answer{}, failure
 }
 
 func (w *way) askInTurn(ctx context.Context, roster board.Roster, members []board.PeerID, request *wire.Request, patience time.Duration) (answer, error) {

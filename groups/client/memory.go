@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"google.golang.org/protobuf/proto"
 
 	"kairan/board"
 	"kairan/groups/record"
-	"kairan/groups/wire"
 )
 
 // threadsInMemory bounds the threads held; the rest are read from the cache.
@@ -21,6 +20,7 @@ const threadsInMemory = 10_000
 // has seen. It reads through to the cache, and writes to it only in save, off
 // the path of any request.
 type memory struct {
+	id      board.NetworkID
 	cache   Cache
 	network Network
 
@@ -29,23 +29,25 @@ type memory struct {
 	rosters        map[board.GroupID]board.Roster
 	unsavedThreads map[board.Alias]view
 	unsavedRosters map[board.GroupID]board.Roster
-	overview       *wire.Overview
-	overviewSaved  bool
+	known          outline
+	outlineLoaded  bool
+	outlineUnsaved bool
+	missed         time.Time
 }
 
-func newMemory(cache Cache, network Network) *memory {
+func newMemory(config Config) *memory {
 	threads, _ := simplelru.NewLRU[board.Alias, view](threadsInMemory, nil) // fails only for a size below 1
 	return &memory{
-		cache:          cache,
-		network:        network,
+		id:             config.Identity.Network,
+		cache:          config.Cache,
+		network:        config.Network,
+		known:          outline{mandate: config.Mandate},
 		threads:        threads,
 		rosters:        map[board.GroupID]board.Roster{},
 		unsavedThreads: map[board.Alias]view{},
 		unsavedRosters: map[board.GroupID]board.Roster{},
 	}
 }
-
-const overviewFile = "overview"
 
 func threadFile(alias board.Alias) string  { return "threads/" + alias.String() }
 func groupFile(group board.GroupID) string { return fmt.Sprintf("groups/%d", group) }
@@ -117,14 +119,14 @@ func (m *memory) supersedes(roster board.Roster) bool {
 }
 
 // learnRoster keeps a roster if it is genuine and no older than the one known.
-func (m *memory) learnRoster(network board.NetworkID, seal board.Seal) error {
+func (m *memory) learnRoster(seal board.Seal) error {
 	roster, err := board.OpenRoster(board.Stored{}, seal)
 	if err != nil {
 		return err
 	}
 	// Signatures are checked only for a roster that would replace ours.
 	if known, _ := m.roster(roster.Group); roster.Epoch > known.Epoch {
-		if roster, err = board.OpenRoster(network, seal); err != nil {
+		if roster, err = board.OpenRoster(m.id, seal); err != nil {
 			return err
 		}
 	}
@@ -137,39 +139,18 @@ func (m *memory) learnRoster(network board.NetworkID, seal board.Seal) error {
 	return nil
 }
 
-// lastOverview returns what the manager last said of the network, or nil.
-func (m *memory) lastOverview() *wire.Overview {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.overview == nil {
-		var cached wire.Overview
-		if board.Decode(m.cache.Load(overviewFile), &cached) == nil && len(cached.GetBoards()) > 0 {
-			m.overview, m.overviewSaved = &cached, true
-		}
-	}
-	return m.overview
-}
-
-func (m *memory) learnOverview(overview *wire.Overview) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if !proto.Equal(overview, m.overview) {
-		m.overview, m.overviewSaved = overview, false
-	}
-}
-
 // save merges what has changed into the cache, which other processes share.
 func (m *memory) save() error {
 	m.mu.Lock()
 	threads, rosters := m.unsavedThreads, m.unsavedRosters
 	m.unsavedThreads, m.unsavedRosters = map[board.Alias]view{}, map[board.GroupID]board.Roster{}
-	overview, overviewSaved := m.overview, m.overviewSaved
-	m.overviewSaved = true
+	outline, outlineUnsaved := m.known, m.outlineUnsaved
+	m.outlineUnsaved = false
 	m.mu.Unlock()
 
 	var failures []error
-	if overview != nil && !overviewSaved {
-		failures = append(failures, m.cache.Update(overviewFile, func([]byte) []byte { return board.Encode(overview) }))
+	if outlineUnsaved {
+		failures = append(failures, m.saveOutline(outline))
 	}
 	if len(threads) > 0 {
 		failures = append(failures, m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) }))

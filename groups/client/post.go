@@ -109,7 +109,7 @@ func (w *way) askMain(ctx context.Context, deadline time.Time, request *wire.Req
 		case !unreachable && !errors.Is(err, board.ErrMisrouted):
 			return response, err
 		case unreachable && w.awaitTakeover(ctx, deadline, roster, main):
-		case unreachable && main == w.manager && w.isStopped(main):
+		case unreachable && w.needsOwnPeer(main):
 			return nil, errManagerStopped
 		case !w.reroute(ctx, roster):
 			return nil, err

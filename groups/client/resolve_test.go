@@ -35,7 +35,7 @@ func (v *void) Load(string) []byte { return nil }
 
 func TestAKnownTitleDoesNotWaitForTheManager(t *testing.T) {
 	away := new(void)
-	c := New(Config{Network: away, Cache: away})
+	c := New(Config{Seeds: []board.PeerID{{1}}, Network: away, Cache: away})
 	tea := board.Alias{Board: board.General, Key: 1767225600}
 	c.memory.learnThread(newView(board.Placement{Thread: board.Thread{Title: "Tea"}, Alias: tea}))
 
@@ -48,3 +48,5 @@ func TestAKnownTitleDoesNotWaitForTheManager(t *testing.T) {
 	require.ErrorIs(t, err, board.ErrUnreachable)
 	assert.Greater(t, away.calls, 2, "an unknown title is worth retrying")
 }
+
+func (*void) Servers(context.Context) []board.PeerID { return nil }

@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"kairan/board"
@@ -38,12 +37,12 @@ func (w *way) route(ctx context.Context, deadline time.Time) (board.Roster, erro
 	return roster, nil
 }
 
-// refresh asks the manager the way.
+// refresh asks the way of the manager, or else of other peers.
 func (w *way) refresh(ctx context.Context, deadline time.Time) (err error) {
 	if w.alias == (board.Alias{}) {
-		_, err = w.survey(ctx, deadline)
+		_, err = w.charter(ctx, deadline)
 	} else {
-		_, err = w.askPlacement(ctx, deadline, w.alias)
+		_, err = w.findThread(ctx, deadline, w.alias)
 	}
 	w.catchUp()
 	return err
@@ -63,7 +62,7 @@ func (w *way) catchUp() {
 // whether there is one. A member's refusal may have brought it already.
 func (w *way) reroute(ctx context.Context, failed board.Roster) bool {
 	if !w.superseded(failed) {
-		_ = w.refresh(ctx, w.network.Now()) // without the manager, the old roster is still our best hope
+		_ = w.refresh(ctx, w.network.Now()) // if nobody answers, the old roster is still our best hope
 	}
 	return w.superseded(failed)
 }
@@ -88,33 +87,18 @@ func (w *way) address(roster board.Roster, request *wire.Request) *wire.Request 
 // mainOf returns the peer that has the last word on a group's threads.
 func (c *Client) mainOf(roster board.Roster) board.PeerID {
 	if roster.Closed {
-		return c.manager
+		return c.managers()[0]
 	}
 	return roster.Main()
 }
 
-// locate returns what is known of a thread. It asks the manager only for a
+// locate returns what is known of a thread. It asks only for a
 // thread that this home has never seen.
 func (c *Client) locate(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
 	if known, ok := c.memory.thread(alias); ok {
 		return known, nil
 	}
-	return c.askPlacement(ctx, deadline, alias)
-}
-
-func locateRequest(alias board.Alias) *wire.Request {
-	return &wire.Request{Kind: &wire.Request_Locate{Locate: &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}}}
-}
-
-func (c *Client) askPlacement(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
-	if _, err := c.askManager(ctx, deadline, locateRequest(alias)); err != nil {
-		return view{}, err
-	}
-	thread, learned := c.memory.thread(alias)
-	if !learned {
-		return view{}, errFalsePlacement
-	}
-	return thread, nil
+	return c.findThread(ctx, deadline, alias)
 }
 
 var errFalsePlacement = board.Errorf(board.ErrContradiction, "a server sent a false record of the thread")
@@ -139,28 +123,4 @@ func (c *Client) successor(ctx context.Context, deadline time.Time, closed board
 			return board.Alias{}
 		}
 	}
-}
-
-// survey asks the manager for its boards, settings and rosters.
-func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
-	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: &wire.Survey{}}})
-	if err != nil {
-		return nil, err
-	}
-	c.memory.learnOverview(response.GetOverview())
-	return response.GetOverview(), nil
-}
-
-// overview is survey, but when the manager is away it returns the last overview
-// seen, if there is one, along with the error.
-func (c *Client) overview(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
-	last := c.memory.lastOverview()
-	if last != nil {
-		deadline = c.network.Now()
-	}
-	overview, err := c.survey(ctx, deadline)
-	if errors.Is(err, board.ErrUnreachable) {
-		return last, err
-	}
-	return overview, err
 }

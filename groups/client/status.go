@@ -18,9 +18,10 @@ import (
 type Status struct {
 	Author   board.AuthorID
 	Owner    bool
-	Managers []board.PeerID
+	Managers []ManagerStatus
 	Groups   []GroupStatus
 	Idle     []board.PeerID // volunteers in no group
+	Resting  []board.PeerID // running peers that do not offer to serve
 	Trouble  string         // why the manager could not be asked
 }
 
@@ -41,13 +42,30 @@ type GroupStatus struct {
 // Status asks the manager and every member how they are. Whatever does not
 // answer is part of the result, not an error.
 func (c *Client) Status(ctx context.Context) Status {
-	status := Status{Author: c.identity.Key.Author(), Owner: c.identity.Certificate.Owner, Managers: []board.PeerID{c.manager}}
+	status := Status{Author: c.identity.Key.Author(), Owner: c.identity.Certificate.Owner}
 	overview, err := c.survey(ctx, c.network.Now())
 	if err != nil {
-		status.Trouble, overview = err.Error(), c.memory.lastOverview()
+		c.consult(ctx)
+		status.Trouble, overview = err.Error(), &wire.Overview{}
+		for _, group := range c.memory.outline().charter.Groups {
+			overview.Groups = append(overview.Groups, &wire.GroupSummary{Group: uint32(group)})
+		}
+	}
+	known := c.memory.outline()
+	for _, peer := range known.mandate.Managers {
+		manager := ManagerStatus{Peer: peer, Leader: err == nil && peer == known.leader}
+		for _, seat := range overview.GetManagers() {
+			if board.From[board.PeerID](seat.GetPeer()) == peer {
+				manager.Voter, manager.Live = seat.GetVoter(), seat.GetLive()
+			}
+		}
+		status.Managers = append(status.Managers, manager)
 	}
 	for _, idle := range overview.GetIdle() {
 		status.Idle = append(status.Idle, board.From[board.PeerID](idle))
+	}
+	for _, resting := range overview.GetResting() {
+		status.Resting = append(status.Resting, board.From[board.PeerID](resting))
 	}
 	status.Groups = make([]GroupStatus, len(overview.GetGroups()))
 	var asking errgroup.Group

@@ -66,16 +66,16 @@ func (g GroupReport) Sound() bool {
 // signature afresh, and compares the copies. What is wrong with them is part of
 // the result, not an error.
 func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
-	overview, managerErr := c.overview(ctx, c.lookupDeadline())
-	if overview == nil {
+	charter, managerErr := c.lastCharter(ctx, c.lookupDeadline())
+	if charter.Seal == nil {
 		return nil, managerErr
 	}
-	reports := make([]GroupReport, len(overview.GetGroups()))
+	reports := make([]GroupReport, len(charter.Groups))
 	var verifying errgroup.Group
 	verifying.SetLimit(verifiedGroupsAtOnce)
-	for i, group := range overview.GetGroups() {
+	for i, group := range charter.Groups {
 		verifying.Go(func() error {
-			a := &audit{way: &way{Client: c, group: board.GroupID(group.GetGroup())}, managerErr: managerErr}
+			a := &audit{way: &way{Client: c, group: group}, managerErr: managerErr}
 			reports[i] = a.run(ctx)
 			return nil
 		})
@@ -98,7 +98,7 @@ func (c *Client) VerifyThread(ctx context.Context, alias board.Alias) ([]GroupRe
 // An audit verifies one group.
 type audit struct {
 	*way             // to the group, or to the one thread that is to be verified
-	managerErr error // why the manager is away, if it is
+	managerErr error // why nobody could show the way, if so
 	roster     board.Roster
 	holders    []*holder
 
@@ -123,7 +123,7 @@ func (a *audit) run(ctx context.Context) GroupReport {
 	}
 	members, archive, _ := a.anyMember(a.roster) // it never fails
 	for _, peer := range slices.Concat(members, archive) {
-		h := &holder{CopyReport: CopyReport{Peer: peer, Manager: peer == a.manager, Archive: a.isArchive(a.roster.Group, peer), Verdict: Sound}}
+		h := &holder{CopyReport: CopyReport{Peer: peer, Manager: a.isManager(peer), Archive: a.isArchive(a.roster.Group, peer), Verdict: Sound}}
 		a.holders, a.report.Copies = append(a.holders, h), append(a.report.Copies, &h.CopyReport)
 	}
 	a.eachHolder(func(h *holder) { a.takeStock(ctx, h) })

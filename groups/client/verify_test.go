@@ -19,6 +19,7 @@ import (
 type stage struct {
 	Network   // verifying needs no more of it than is here
 	authority board.Authority
+	mandate   board.Mandate
 	author    board.Key
 	placement board.Placement
 	roster    board.Roster
@@ -39,6 +40,7 @@ const stagedPage = 2
 func newStage() *stage {
 	owner, manager := board.NewKey(), board.NewKey()
 	s := &stage{author: board.NewKey(), authority: board.Authority{Network: owner.Network(), Key: manager, Warrant: board.Appoint(owner, manager.Peer())}}
+	s.mandate = board.FirstMandate(owner, 0, 1, manager.Peer())
 	alias := board.Alias{Board: board.General, Key: 1767225600}
 	s.placement = s.authority.Place(board.Placement{Thread: board.Thread{Author: s.author.Author(), Title: "Tea"}, Alias: alias, Group: 1})
 	roster := board.Roster{Group: 1, Epoch: 1}
@@ -63,6 +65,8 @@ func (s *stage) chain(texts ...string) (posts []board.Post) {
 
 func (*stage) Learn(board.Contact) {}
 
+func (*stage) Servers(context.Context) []board.PeerID { return nil }
+
 func (*stage) Now() time.Time { return time.Now() }
 
 func (*stage) Sleep(_ context.Context, pause time.Duration) error {
@@ -83,9 +87,9 @@ func (s *stage) Call(_ context.Context, call Call) (*wire.Response, error) {
 	switch request := call.Request; {
 	case held.silent:
 		return nil, board.Errorf(board.ErrUnreachable, "no answer")
-	case request.GetSurvey() != nil:
-		overview := &wire.Overview{Groups: []*wire.GroupSummary{{Group: 1}}}
-		return (&wire.Response{Kind: &wire.Response_Overview{Overview: overview}}).WithRoster(s.roster), nil
+	case request.GetSurvey() != nil, request.GetConsult() != nil:
+		charter := s.authority.SealCharter(board.Charter{Version: 2, Groups: []board.GroupID{1}})
+		return (&wire.Response{Charter: charter.Seal}).WithRoster(s.roster), nil
 	case request.GetLocate() != nil:
 		return (&wire.Response{Placement: s.placement.Seal}).WithRoster(s.roster), nil
 	case request.GetList() != nil:
@@ -117,7 +121,7 @@ func (s *stage) page(key board.Key, posts []board.Post, read *wire.Read) *wire.P
 }
 
 func (s *stage) client() *Client {
-	return New(Config{Identity: board.Identity{Network: s.authority.Network}, Manager: s.authority.Key.Peer(), Network: s, Cache: s})
+	return New(Config{Identity: board.Identity{Network: s.authority.Network}, Mandate: s.mandate, Network: s, Cache: s})
 }
 
 func verdicts(t *testing.T, c *Client) (found []Verdict, findings string) {

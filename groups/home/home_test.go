@@ -30,7 +30,7 @@ func joinedHome(t *testing.T) (Home, Membership) {
 		Network:     owner.Network(),
 		Certificate: authority.Certify(board.Certificate{Author: author.Author(), Peer: peer.Peer()}).Seal,
 		Managers:    []board.Contact{{Peer: peer.Peer(), Addresses: []board.Address{"/ip4/127.0.0.1/tcp/4001"}}},
-		Warrant:     authority.Warrant,
+		Mandate:     board.FirstMandate(owner, 0, 1, authority.Key.Peer()),
 	}
 	require.NoError(t, h.SaveMembership(membership))
 	return h, membership

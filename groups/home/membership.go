@@ -14,8 +14,8 @@ type Membership struct {
 	Name        string
 	Network     board.NetworkID
 	Certificate board.Seal
-	Managers    []board.Contact
-	Warrant     board.Signature // only on a manager's home
+	Managers    []board.Contact // as the invite gave them
+	Mandate     board.Mandate
 }
 
 type membershipDocument struct {
@@ -24,7 +24,7 @@ type membershipDocument struct {
 	Network     string          `json:"network"`
 	Certificate board.Seal      `json:"certificate"`
 	Managers    []board.Contact `json:"managers"`
-	Warrant     board.Signature `json:"warrant,omitempty"`
+	Mandate     board.Seal      `json:"mandate"`
 }
 
 func (membershipDocument) file() string { return membershipFile }
@@ -47,12 +47,16 @@ func (h Home) Membership() (Membership, error) {
 	if len(saved.Managers) == 0 {
 		return Membership{}, h.malformed(membershipFile, "it names no manager")
 	}
+	mandate, err := board.OpenMandate(board.NetworkID(network), saved.Mandate)
+	if err != nil {
+		return Membership{}, h.malformed(membershipFile, `"mandate" is not the owner's list of managers`)
+	}
 	return Membership{
 		Name:        saved.Name,
 		Network:     board.NetworkID(network),
 		Certificate: saved.Certificate,
 		Managers:    saved.Managers,
-		Warrant:     saved.Warrant,
+		Mandate:     mandate,
 	}, nil
 }
 
@@ -64,7 +68,7 @@ func (h Home) SaveMembership(m Membership) error {
 		Network:     m.Network.String(),
 		Certificate: m.Certificate,
 		Managers:    m.Managers,
-		Warrant:     m.Warrant,
+		Mandate:     m.Mandate.Seal,
 	})
 }
 

@@ -31,7 +31,7 @@ func (m *Manager) addInvite(now time.Time, from board.Caller, add *wire.AddInvit
 // join certifies a newcomer. Asking again gets the same certificate, and does
 // not use the invite up.
 func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire.Response, error) {
-	authority, author := m.config.Authority, board.From[board.AuthorID](join.GetAuthor())
+	authority, author := m.authority, board.From[board.AuthorID](join.GetAuthor())
 	if !board.Delegated(authority.Network, author, peer, join.GetProof()) {
 		return nil, board.Errorf(board.ErrDenied, "the request to join was not signed for this network")
 	}
@@ -45,7 +45,7 @@ func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire
 		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
 		m.Note("ID:%s joined, with peer %s", author, peer.Short())
 	}
-	return &wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, nil
+	return m.withAtlas(&wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, 0), nil
 }
 
 func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {

@@ -18,7 +18,7 @@ func (m *Manager) owe(peers ...board.PeerID) {
 
 func (m *Manager) sendAssignments() {
 	for _, peer := range m.owed {
-		assignment := &wire.Assignment{}
+		assignment := &wire.Assignment{Inquest: m.wantsTestimony(m.census.of(peer))}
 		if store := m.census.of(peer).Store; !slices.ContainsFunc(m.rosters, m.mayNeedOldStore(peer)) {
 			assignment.Sufficient = store[:]
 		}
@@ -34,6 +34,7 @@ func (m *Manager) sendAssignments() {
 				assignment.Duties = append(assignment.Duties, &wire.Duty{Roster: roster.Seal, Task: wire.Duty_TASK_RETIRE})
 			}
 		}
+		m.addAtlas(message, m.census.of(peer).report)
 		m.tell(peer, message)
 	}
 	m.owed = nil
@@ -42,7 +43,7 @@ func (m *Manager) sendAssignments() {
 // duty says what a peer is to do about a group, or nil if it is no concern of its.
 func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 	w, duty := m.watch(roster.Group), &wire.Duty{Roster: roster.Seal}
-	if p := m.planOf(roster.Group); p != nil && peer == m.self().Peer {
+	if p := m.planOf(roster.Group); p != nil && peer == m.self().Peer && m.mayAdvance(p) {
 		duty.Awaited = m.handover(p).awaitedOf(roster.Group)
 	}
 	switch {
@@ -52,27 +53,39 @@ func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 		}
 	case hasPeer(w.recruits, peer):
 		duty.Task = wire.Duty_TASK_COPY
-	case m.census.holding(peer, roster.Group) == nil && peer != m.self().Peer:
+	case m.census.holding(peer, roster.Group) == nil && !m.mandate.Has(peer):
 		return nil
 	case m.mayRelease(m.census.of(peer), roster):
 		duty.Task = wire.Duty_TASK_RELEASE
-	case roster.Closed && m.census.says(peer, roster).GetBatches() > m.census.holding(m.self().Peer, roster.Group).GetBatches():
+	case roster.Closed && m.hasMore(peer, roster):
 		duty.Task = wire.Duty_TASK_OFFER
 	}
 	return duty
 }
 
+// hasMore reports whether a peer has some of a closed group that an archive lacks.
+// An old member's goes to this manager's archive, and a manager's to any.
+func (m *Manager) hasMore(peer board.PeerID, roster board.Roster) bool {
+	archives := []board.Member{m.self()}
+	if m.mandate.Has(peer) {
+		archives = m.managers()
+	}
+	return slices.ContainsFunc(archives, func(archive board.Member) bool {
+		return m.census.present(archive) && m.census.says(peer, roster).GetBatches() > m.census.holding(archive.Peer, roster.Group).GetBatches()
+	})
+}
+
 // whole reports whether a group has all the members that it can get, running
 // and holding everything.
 func (m *Manager) whole(roster board.Roster) bool {
-	return m.census.opened(roster) && m.settled(roster.Group, roster.Members) && m.census.allPresent(roster.Members)
+	return !m.isInherited(roster.Epoch) && m.census.opened(roster) && m.settled(roster.Group, roster.Members) && m.census.allPresent(roster.Members)
 }
 
 // mayRelease reports whether a peer outside a ring can delete its copy.
 func (m *Manager) mayRelease(p *presence, roster board.Roster) bool {
 	ailment := p.report.GetAilment()
 	switch {
-	case p.Peer == m.self().Peer:
+	case m.isManager(p.Member):
 		// The archive goes only to make way for a new store, so all at once or not at all.
 		return ailment == wire.Report_AILMENT_DAMAGED && !slices.ContainsFunc(m.rosters, func(r board.Roster) bool {
 			return !m.whole(r) || r.Place(p.Peer) >= 0
@@ -93,8 +106,8 @@ func (m *Manager) mayNeedOldStore(peer board.PeerID) func(board.Roster) bool {
 	return func(roster board.Roster) bool {
 		namesOldStore := roster.Place(peer) >= 0 && !roster.Holds(peer, m.census.of(peer).Store)
 		if roster.Closed {
-			return namesOldStore || peer == m.self().Peer
+			return namesOldStore || m.mandate.Has(peer)
 		}
-		return namesOldStore || !m.census.opened(roster) || !m.census.allPresent(roster.Members)
+		return namesOldStore || m.isInherited(roster.Epoch) || !m.census.opened(roster) || !m.census.allPresent(roster.Members)
 	}
 }

@@ -35,6 +35,9 @@ type presence struct {
 	echoed    detect.Instant // when the last probe that it answered was sent
 	echoStore board.StoreID
 
+	testified      bool // to a restored manager
+	testifiedStore board.StoreID
+
 	copied  progress // as a recruit
 	strikes int
 	struck  detect.Instant

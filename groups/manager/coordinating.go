@@ -42,9 +42,12 @@ func (l decisionLog) Forget(id txn.ID, whole bool) {
 var errPartLost = board.Errorf(board.ErrPartial, "it was committed, but a group was given up before it had confirmed its part, so that part may be lost").
 	WithHint("`kairan list` shows what has become of the threads")
 
+// firstLife is above those of all earlier generations, whose count a backup may not know.
+func firstLife(generation board.Generation) uint32 { return uint32(generation) << 20 }
+
 // startCoordinating takes up the commits that the last life left unfinished.
 func (m *Manager) startCoordinating() {
-	m.thisLife = m.life + 1
+	m.thisLife = max(m.life, firstLife(m.mandate.Generation)) + 1
 	var decided []txn.Decision
 	for _, id := range slices.Sorted(maps.Keys(m.decisions)) {
 		decision, marks := txn.Decision{ID: id}, m.decisions[id].GetMarks()
@@ -56,7 +59,7 @@ func (m *Manager) startCoordinating() {
 	send := func(site txn.Site, message txn.Message) {
 		m.tellMain(board.GroupID(site), &wire.Liaison{Kind: &wire.Liaison_Txn{Txn: wire.TxnOf(message)}})
 	}
-	m.coordinator = txn.NewCoordinator(m.thisLife, decisionLog{m}, edit.Applier(m.config.Authority.Network), send, decided)
+	m.coordinator = txn.NewCoordinator(m.thisLife, decisionLog{m}, edit.Applier(m.authority.Network), send, decided)
 }
 
 // claimLife saves this life's number before anything is named after it. Until
@@ -70,7 +73,7 @@ func (m *Manager) claimLife() uint32 {
 
 func (m *Manager) tellMain(group board.GroupID, liaison *wire.Liaison, introduce ...board.Roster) {
 	roster := m.roster(group)
-	if !isOpen(roster) {
+	if !isOpen(roster) || m.isInherited(roster.Epoch) {
 		return
 	}
 	liaison.Group, liaison.Epoch = uint32(group), uint64(roster.Epoch)
@@ -85,15 +88,29 @@ func (m *Manager) tellMain(group board.GroupID, liaison *wire.Liaison, introduce
 // of the group's threads is not out of date.
 func (m *Manager) hearMain(now time.Time, from board.PeerID, liaison *wire.Liaison) {
 	roster := m.roster(board.GroupID(liaison.GetGroup()))
-	if !isOpen(roster) || roster.Epoch != board.Epoch(liaison.GetEpoch()) || from != roster.Main() {
+	if !isOpen(roster) || roster.Epoch != board.Epoch(liaison.GetEpoch()) || from != roster.Main() || m.isInherited(roster.Epoch) {
 		return
 	}
 	w := m.watch(roster.Group)
 	w.batches, w.stamped = max(w.batches, liaison.GetBatches()), len(roster.Members)
-	if message := liaison.GetTxn(); message != nil {
-		m.coordinator.Receive(now, txn.Site(roster.Group), message.Value())
-	} else if plan := m.planOf(roster.Group); plan != nil {
-		m.handover(plan).receive(now, roster.Group, liaison.GetIntake())
+	switch kind := liaison.GetKind().(type) {
+	case *wire.Liaison_Txn:
+		m.hearParticipant(now, roster.Group, kind.Txn.Value())
+	case *wire.Liaison_Fate:
+		m.hearFate(roster.Group, kind.Fate)
+	case *wire.Liaison_Intake:
+		if p := m.planOf(roster.Group); p != nil && m.mayAdvance(p) {
+			m.handover(p).receive(now, roster.Group, kind.Intake)
+		}
+	}
+}
+
+func (m *Manager) hearParticipant(now time.Time, group board.GroupID, message txn.Message) {
+	switch {
+	case message.Kind == txn.Yes && m.isOrphan(message.ID):
+		m.settle(group, message)
+	case message.ID.Life() <= m.life: // else another manager leads by now, and this one must not call it aborted
+		m.coordinator.Receive(now, txn.Site(group), message)
 	}
 }
 
@@ -120,6 +137,8 @@ func (m *Manager) forgetFinished() {
 func (m *Manager) checkRunning(group board.GroupID) error {
 	if roster := m.roster(group); !isOpen(roster) || !m.census.running(roster) {
 		return board.Errorf(board.ErrBusy, "no member of group %d is running", group)
+	} else if !m.isReclaimed(group) {
+		return board.Errorf(board.ErrBusy, "%s", m.remarkOnRestore(roster))
 	}
 	return nil
 }

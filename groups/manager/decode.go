@@ -53,7 +53,7 @@ func (s *script) readStatement(sent *wire.Statement, certificate board.Seal) (*s
 	st := &statement{Statement: board.Statement{Line: int(sent.GetLine()), Verb: board.Verb(sent.GetVerb()), Posts: board.Number(sent.GetPosts())}}
 	if sent.GetThread() != nil || st.Verb == board.Expect || st.Verb == board.Reply || st.Verb == board.Close {
 		if st.card = s.threads[board.From[board.ThreadID](sent.GetThread())]; st.card == nil {
-			return nil, board.Errorf(board.ErrNotFound, "there is no such thread").WithHint("`kairan list` shows the threads")
+			return nil, s.errNoThread()
 		}
 		st.Thread = st.card.Placement.Alias
 	}
@@ -76,7 +76,7 @@ func (s *script) readStatement(sent *wire.Statement, certificate board.Seal) (*s
 }
 
 func (s *script) readPost(st *statement, thread board.ThreadID, encoded []byte, certificate board.Seal) error {
-	post, err := board.DecodePost(s.config.Authority.Network, thread, encoded)
+	post, err := board.DecodePost(s.authority.Network, thread, encoded)
 	if err != nil {
 		return err
 	}

@@ -13,20 +13,35 @@ const (
 	maxThreads = 1_000_000
 	// maxGroups keeps all rosters within one message.
 	maxGroups = 1000
+	// awaitGroups is how long a restored manager starts no thread while some group is unheard.
+	awaitGroups = 20 * time.Second
 	// lowestKey has ten digits, whatever the manager's clock says.
 	lowestKey board.ThreadKey = 1_000_000_000
 )
 
+// errRebuilding has a client ask the groups, as when the manager is away.
+var errRebuilding = board.Errorf(board.ErrUnreachable, "the manager has been restored, and does not know yet where every thread is").
+	WithHint("`kairan status` shows whom it is waiting for")
+
 func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
 	alias := board.Alias{Board: board.Name(locate.GetBoard()), Key: board.ThreadKey(locate.GetKey())}
-	if _, err := board.Find(m.boards, alias.Board); err != nil {
+	if _, err := board.Find(m.boards, alias.Board); err != nil && !m.mayLackThreads() {
 		return nil, err
 	}
 	card, ok := m.aliases[alias]
-	if !ok {
+	if (!ok && m.mayLackThreads()) || (ok && m.roster(card.Placement.Group).Group == 0) {
+		return nil, errRebuilding
+	} else if !ok {
 		return nil, board.Errorf(board.ErrNotFound, "there is no thread %s", alias).WithHint("`kairan list` shows the threads")
 	}
 	return m.route(card.Placement), nil
+}
+
+func (m *Manager) errNoThread() error {
+	if m.mayLackThreads() {
+		return board.Errorf(board.ErrBusy, "%v", errRebuilding)
+	}
+	return board.Errorf(board.ErrNotFound, "there is no such thread").WithHint("`kairan list` shows the threads")
 }
 
 func (m *Manager) route(placement board.Placement) *wire.Response {
@@ -34,7 +49,10 @@ func (m *Manager) route(placement board.Placement) *wire.Response {
 	if successor, ok := m.successors[placement.Alias]; ok {
 		response.Successor = int64(successor.Placement.Alias.Key)
 	}
-	return response.WithRoster(m.roster(placement.Group))
+	if roster := m.roster(placement.Group); roster.Group != 0 {
+		response.WithRoster(roster)
+	}
+	return response
 }
 
 // newPlacement chooses a new thread's alias and group. If after has a key, the
@@ -43,11 +61,15 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 	if len(m.threads) >= maxThreads {
 		return board.Placement{}, board.Errorf(board.ErrInvalid, "the network has %d threads, which is the limit", maxThreads)
 	}
+	// It may be a retry of one that some group has already.
+	if m.mayLackThreads() && m.census.At() < awaitGroups {
+		return board.Placement{}, board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups")
+	}
 	group, err := m.groupWithRoom()
 	if err != nil {
 		return board.Placement{}, err
 	}
-	return m.config.Authority.Place(board.Placement{Thread: thread, Alias: m.freeAlias(now, after.Board), Group: group, Ownership: 1, Continues: after.Key}), nil
+	return m.authority.Place(board.Placement{Thread: thread, Alias: m.freeAlias(now, after.Board), Group: group, Ownership: 1, Continues: after.Key}), nil
 }
 
 func (m *Manager) commitPlacement(placement board.Placement) {
@@ -68,7 +90,7 @@ func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
 func (m *Manager) groupWithRoom() (board.GroupID, error) {
 	running := slices.DeleteFunc(m.openRosters(), func(r board.Roster) bool {
 		p := m.planOf(r.Group)
-		return !m.census.running(r) || (p != nil && p.source == r.Group && p.retires())
+		return !m.census.running(r) || !m.isReclaimed(r.Group) || (p != nil && p.source == r.Group && p.retires())
 	})
 	if len(running) == 0 {
 		if !m.census.complete() || !m.census.fit(m.self()) || len(m.rosters) >= maxGroups {
@@ -92,7 +114,8 @@ func (m *Manager) appointGroup(idle []board.Member, family board.GroupID, why st
 	if m.needsManager(members) {
 		members = append(members, m.self())
 	}
-	group := m.lastGroup + 1
+	group := max(m.lastGroup, board.GroupID(m.mandate.Generation)*groupsPerGeneration) + 1
+	m.markReclaimed(group)
 	m.appoint(board.Roster{}, board.Roster{Group: group, Members: members, Family: family}, why)
 	return group
 }

@@ -134,7 +134,7 @@ func (m *Manager) dropAll(inquiry *inquiry, d *draft, g grounds) (dropped []boar
 // that it has every confirmed post, and no volunteer would be left alone.
 func (m *Manager) viable(inquiry *inquiry, members []board.Member) bool {
 	witness := func(member board.Member) bool { return !member.Joining && m.answered(inquiry, member) }
-	return slices.ContainsFunc(members, witness) && (len(members) > 1 || hasPeer(members, m.self().Peer) || m.census.fit(m.self()))
+	return slices.ContainsFunc(members, witness) && (len(members) > 1 || slices.ContainsFunc(members, m.isManager) || m.census.fit(m.self()))
 }
 
 // answered reports whether a member, store and all, has answered an inquiry's probes.

@@ -21,23 +21,27 @@ const reviewInterval = 250 * time.Millisecond
 
 // Config is what a manager is made from.
 type Config struct {
-	Authority board.Authority
-	Name      string        // the network's
-	Store     board.StoreID // of its own peer, which is the first group
-	Disk      kv.Reader
+	Network board.NetworkID
+	Key     board.Key
+	Name    string        // the network's
+	Store   board.StoreID // of its own peer, which is the first group
+	Disk    kv.Reader
 }
 
-// A Manager is the machine of a network's bootstrap peer.
+// A Manager is the machine of a network's leading manager.
 type Manager struct {
 	groups.Effects
 	state
-	config   Config
-	writers  *groups.Authors
-	founding bool // this life began the network, so it has missed no report
+	config    Config
+	authority board.Authority
+	seats     []Seat
+	writers   *groups.Authors
+	founding  bool // this life began the network, so it has missed no report
 
 	census    census
 	watches   map[board.GroupID]*watch
 	reviewed  detect.Instant // when every group was last reviewed
+	called    detect.Instant // when the absent were last called
 	reviewDue bool           // something has happened that may concern any group
 	owed      []board.PeerID // peers to send their assignments to
 
@@ -47,7 +51,8 @@ type Manager struct {
 	failures    *simplelru.LRU[requestID, func() *wire.Response] // by call
 	charged     *simplelru.LRU[requestID, struct{}]
 	finished    []txn.ID // commits to forget
-	terms       uint32   // handovers begun in this life
+	orphans     map[txn.ID]*orphan
+	terms       uint32 // handovers begun in this life
 
 	nextKeys  map[board.Name]board.ThreadKey
 	petitions []petition
@@ -55,20 +60,21 @@ type Manager struct {
 	withheld  []withheld
 }
 
-// Load makes a manager from what its disk holds. On an empty disk it founds the
-// network: one board, and one group of this peer alone.
+// Load makes a manager from what its disk holds. With only a mandate there, it founds
+// the network: one board, and one group of this peer alone.
 func Load(config Config) (*Manager, error) {
 	m := &Manager{
-		state:    newState(),
+		state:    newState(config.Network),
+		orphans:  map[txn.ID]*orphan{},
 		config:   config,
-		writers:  groups.NewAuthors(config.Authority.Network),
+		writers:  groups.NewAuthors(config.Network),
 		census:   newCensus(),
 		watches:  map[board.GroupID]*watch{},
 		nextKeys: map[board.Name]board.ThreadKey{},
 	}
 	m.failures, _ = simplelru.NewLRU[requestID, func() *wire.Response](rememberedRequests, nil) // fails only for a size below 1
 	m.charged, _ = simplelru.NewLRU[requestID, struct{}](rememberedRequests, nil)
-	err := groups.Each(config.Disk, logPrefix, func(value []byte) error {
+	err := groups.Each(config.Disk, RecordPrefix, func(value []byte) error {
 		var command record.Command
 		err := board.Decode(value, &command)
 		if err == nil {
@@ -79,14 +85,22 @@ func Load(config Config) (*Manager, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the manager's records: %w", err)
 	}
+	var named bool
+	if m.authority, named = m.mandate.Authority(config.Network, config.Key); !named {
+		return nil, board.Errorf(board.ErrDenied, "this peer is not one of the managers")
+	}
+	if m.isInherited(m.charter.Version) && m.inherited.Version < m.charter.Version {
+		m.commit(&record.Command{Kind: &record.Command_Inherited{Inherited: m.charter.Seal}})
+	}
 	if m.founding = len(m.rosters) == 0; m.founding {
 		general := board.Board{Name: board.General, Title: "General"}
 		m.commit(&record.Command{Kind: &record.Command_Settings{Settings: board.DefaultSettings().Proto()}})
 		m.commit(&record.Command{Kind: &record.Command_Board{Board: general.Proto()}})
-		founder := board.Member{Peer: config.Authority.Key.Peer(), Store: config.Store}
+		founder := board.Member{Peer: config.Key.Peer(), Store: config.Store}
 		m.appoint(board.Roster{}, board.Roster{Group: 1, Members: []board.Member{founder}}, "the network was founded")
 	}
 	m.startCoordinating()
+	m.oweMembers() // so that they report at once
 	return m, nil
 }
 
@@ -119,6 +133,10 @@ func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Messa
 		m.forward(from.Peer, kind.Forward)
 	case *wire.Message_FromMain:
 		m.hearMain(now, from.Peer, kind.FromMain)
+	case *wire.Message_Testimony:
+		m.hearTestimony(now, from.Peer, kind.Testimony)
+	case *wire.Message_Audited:
+		m.hearAudit(from.Peer, kind.Audited)
 	}
 }
 
@@ -160,7 +178,9 @@ func (m *Manager) Ask(now time.Time, question groups.Question) {
 func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request) (*wire.Response, error) {
 	switch kind := request.GetKind().(type) {
 	case *wire.Request_Survey:
-		return m.survey(), nil
+		return m.survey(kind.Survey), nil
+	case *wire.Request_Appoint:
+		return m.changeManagers(kind.Appoint)
 	case *wire.Request_Locate:
 		return m.locate(kind.Locate)
 	case *wire.Request_List:
@@ -189,6 +209,7 @@ func (m *Manager) Tick(now time.Time) {
 		m.probe(roster)
 	}
 	m.balance()
+	m.callAbsent()
 }
 
 // Flush implements [groups.Machine].
@@ -197,14 +218,18 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 		if roster := m.rosters[i]; m.reviewDue || m.watch(roster.Group).inquiry != nil {
 			m.review(roster)
 			m.keepUp(m.rosters[i])
+			m.auditGroup(m.rosters[i])
 		}
 	}
 	m.reviewDue = false
 	m.coordinator.Serve(now)
 	for _, p := range slices.Clone(m.plans) {
-		m.handover(p).advance(now)
+		if m.mayAdvance(p) {
+			m.handover(p).advance(now)
+		}
 	}
 	m.coordinator.Serve(now)
+	m.recharter()
 	m.sendAssignments()
 	m.answerPetitions(now)
 	m.forgetFinished()

@@ -31,7 +31,7 @@ func (h *handover) move(now time.Time, t *taker, fence mutex.Fence) {
 	for _, card := range t.thisTurn() {
 		next := card.Placement
 		next.Group, next.Ownership = t.group, next.Ownership+1
-		placements = append(placements, h.config.Authority.Place(next))
+		placements = append(placements, h.authority.Place(next))
 	}
 	program := func(w *txn.Workspace) (failure error) {
 		for _, next := range placements {

@@ -37,6 +37,8 @@ func (m *Manager) addBoard(from board.Caller, added board.Board) error {
 		return board.Errorf(board.ErrExists, "there is a board %q already", added.Name).WithHint("choose another name")
 	case len(m.boards) >= maxBoards:
 		return board.Errorf(board.ErrFull, "the network has %d boards, which is the limit", maxBoards)
+	case len(m.charter.Seal) > board.MaxCharterBytes*3/4:
+		return board.Errorf(board.ErrFull, "the boards' titles have as many bytes as the network can take")
 	}
 	m.commit(&record.Command{Kind: &record.Command_Board{Board: added.Proto()}})
 	return nil
@@ -46,22 +48,23 @@ func (m *Manager) set(now time.Time, question groups.Question) error {
 	if err := ownerOnly(question.From, "change settings"); err != nil {
 		return err
 	}
+	if m.isListening() {
+		return board.Errorf(board.ErrBusy, "the manager has been restored, and is still asking for the newest settings")
+	}
 	settings, err := m.settings.With(question.Request.GetSet().GetKey(), question.Request.GetSet().GetValue())
 	if err != nil {
 		return err
 	}
 	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
-	response := &wire.Response{Kind: &wire.Response_Overview{Overview: &wire.Overview{Settings: settings.Proto()}}}
-	m.setters, m.reviewDue = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter), response: response}), true
+	m.setters, m.reviewDue = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter)}), true
 	return nil
 }
 
 // A setter is an owner who is not answered until the groups enforce the new
 // setting, so that the very next command finds it in force.
 type setter struct {
-	ticket   groups.Ticket
-	until    time.Time
-	response *wire.Response
+	ticket groups.Ticket
+	until  time.Time
 }
 
 func (m *Manager) answerSetters(now time.Time) {
@@ -73,7 +76,7 @@ func (m *Manager) answerSetters(now time.Time) {
 		if lagging && now.Before(s.until) {
 			return false
 		}
-		m.reply(s.ticket, s.response, nil)
+		m.reply(s.ticket, &wire.Response{Charter: m.charter.Seal}, nil)
 		return true
 	})
 }

@@ -31,6 +31,16 @@ func planFrom(stored *record.Plan) *plan {
 // retires reports whether the source is to hand over all that it has.
 func (p *plan) retires() bool { return p.GetThread() == nil }
 
+func (p *plan) groups() []board.GroupID { return append([]board.GroupID{p.source}, p.targets...) }
+
+// mayAdvance reports whether the directory can be trusted on a plan's groups.
+func (m *Manager) mayAdvance(p *plan) bool {
+	return !slices.ContainsFunc(p.groups(), func(group board.GroupID) bool {
+		roster := m.roster(group)
+		return roster.Group == 0 || (!roster.Closed && !m.isReclaimed(group))
+	})
+}
+
 func (p *plan) String() string {
 	targets := make([]string, len(p.targets))
 	for i, target := range p.targets {
@@ -71,7 +81,7 @@ func (m *Manager) remaining(p *plan) groups.Catalog {
 	if p.retires() {
 		return m.catalogs[p.source]
 	}
-	if card := m.threads[board.From[board.ThreadID](p.GetThread())]; card.Placement.Group == p.source {
+	if card := m.threads[board.From[board.ThreadID](p.GetThread())]; card != nil && card.Placement.Group == p.source {
 		return groups.Catalog{card}
 	}
 	return nil
@@ -79,7 +89,7 @@ func (m *Manager) remaining(p *plan) groups.Catalog {
 
 func (m *Manager) progress(p *plan) *wire.Progress {
 	progress := &wire.Progress{Source: p.GetSource(), Targets: p.GetTargets(), Moved: p.GetMoved(), Left: uint32(len(m.remaining(p)))}
-	for _, group := range append([]board.GroupID{p.source}, p.targets...) {
+	for _, group := range p.groups() {
 		if roster := m.roster(group); isOpen(roster) && m.census.silent(roster) {
 			progress.Waiting = fmt.Sprintf("a member of group %d to return, or `kairan admin recover %d`", group, group)
 		}

@@ -36,7 +36,7 @@ func (m *Manager) close(roster board.Roster, why string) {
 }
 
 func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
-	if err := ownerOnly(from, "recover a group"); err != nil {
+	if err := m.ownerOrManager(from, "recover a group"); err != nil {
 		return err
 	}
 	at, exists := m.findRoster(board.GroupID(request.GetGroup()))
@@ -47,9 +47,11 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 	case roster.Closed && request.GetFinished():
 		m.commit(&record.Command{Kind: &record.Command_Recovered{Recovered: request.GetGroup()}})
 	case roster.Closed:
+	case !from.Certificate.Owner:
+		return ownerOnly(from, "recover a group")
 	case !m.census.complete():
 		return board.Errorf(board.ErrBusy, "the manager has only just started, and does not know yet who is running")
-	case !m.census.silent(roster):
+	case !m.census.silent(roster) && !m.isInherited(roster.Epoch):
 		return board.Errorf(board.ErrInvalid, "group %d needs no recovery: a member that holds all its posts is running", roster.Group).
 			WithHint("missing members are replaced by themselves; `kairan status` shows how that is going")
 	default:

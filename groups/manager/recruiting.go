@@ -46,7 +46,7 @@ func (m *Manager) recruit(roster board.Roster, d *draft) {
 
 // available reports whether a peer is a volunteer that could serve.
 func (m *Manager) available(member board.Member) bool {
-	return m.census.fit(member) && !m.census.unwilling(member) && member.Peer != m.self().Peer
+	return m.census.fit(member) && !m.census.unwilling(member) && !m.isManager(member)
 }
 
 // idle returns the available volunteers that neither serve nor copy any group.

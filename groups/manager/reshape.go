@@ -41,7 +41,7 @@ func (m *Manager) startPlan(id requestID, request *wire.Reshape) error {
 		return m.transfer(&record.Plan{Id: id[:]}, source, target, why)
 	case wire.Reshape_KIND_MOVE:
 		if card == nil {
-			return board.Errorf(board.ErrNotFound, "there is no such thread").WithHint("`kairan list` shows the threads")
+			return m.errNoThread()
 		}
 		if source = card.Placement.Group; source == target {
 			there := &wire.Progress{Source: uint32(source), Targets: []uint32{uint32(target)}, Finished: true}
@@ -67,7 +67,7 @@ func (m *Manager) checkFree(group board.GroupID) error {
 		return board.Errorf(board.ErrInvalid, "no member of group %d is running", group).WithHint("wait for one to return, or run `kairan admin recover %d`", group)
 	case m.planOf(group) != nil:
 		return board.Errorf(board.ErrBusy, "the manager is still %s", m.planOf(group)).WithHint("`kairan status` shows how far it is")
-	case !m.census.opened(roster):
+	case !m.census.opened(roster) || !m.isReclaimed(group):
 		return board.Errorf(board.ErrBusy, "the members of group %d are changing", group).WithHint("`kairan status` shows how that is going")
 	default:
 		return nil

@@ -127,6 +127,9 @@ func (m *Manager) present(saved *wire.Response) *wire.Response {
 			continue
 		}
 		roster := m.roster(card.Placement.Group)
+		if roster.Group == 0 {
+			return wire.Refusal(errRebuilding)
+		}
 		if effect.Receipt.Copies = uint32(m.copies(roster)); !routed[roster.Group] {
 			routed[roster.Group] = true
 			response.WithRoster(roster)
@@ -141,7 +144,7 @@ func (m *Manager) copies(roster board.Roster) int {
 		return stamped
 	}
 	// That was before a restart. No volunteer ever confirms alone.
-	if full := roster.Full(); len(full) > 1 || full[0] == m.self().Peer {
+	if full := roster.Full(); len(full) > 1 || m.mandate.Has(full[0]) {
 		return len(full)
 	}
 	return 2

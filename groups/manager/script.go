@@ -165,7 +165,7 @@ func (s *script) rivalOf(st *statement) *groups.Card {
 func (s *script) link(w *txn.Workspace, st *statement) error {
 	previous, err := s.object(st.card.Placement)
 	if errors.Is(err, board.ErrClosed) {
-		return ownerOnly(s.from, "continue a closed thread") // only the directory can say where it goes on
+		return s.ownerOrManager(s.from, "continue a closed thread") // only the directory can say where it goes on
 	} else if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ type watch struct {
 	outgoing board.PeerID // a party to a quarrel, to be replaced
 
 	pulse    pulse
+	audit    audit
 	handover *handover   // while it is a plan's source
 	batches  uint64      // that its main has said are confirmed
 	stamped  int         // the members of the ring that it then had
@@ -35,11 +36,15 @@ func (m *Manager) watch(group board.GroupID) *watch {
 }
 
 // self is the manager's own peer, with the store that it last reported.
-func (m *Manager) self() board.Member { return m.census.of(m.config.Authority.Key.Peer()).Member }
+func (m *Manager) self() board.Member { return m.census.of(m.authority.Key.Peer()).Member }
 
 // review takes a group one step towards being N full, healthy volunteers.
 func (m *Manager) review(roster board.Roster) {
 	if roster.Closed || m.closeIfOverdue(roster) {
+		return
+	}
+	if m.isInherited(roster.Epoch) {
+		m.reclaim(roster)
 		return
 	}
 	d, opened := &draft{members: slices.Clone(roster.Members)}, m.census.opened(roster)
@@ -50,9 +55,10 @@ func (m *Manager) review(roster board.Roster) {
 	})
 	m.inquire(roster, d)
 	m.mediate(roster)
-	if self := m.self(); !d.has(self.Peer) && m.census.fit(self) && m.needsManager(m.staying(roster.Group, d.members)) {
-		// Its archive is moments behind at most, so it need not copy first.
-		d.add(self, "fills in, as the manager")
+	for _, manager := range m.fillers(roster.Group, d.members) {
+		if !d.has(manager.Peer) {
+			d.add(manager, "fills in, as a manager")
+		}
 	}
 	m.recruit(roster, d)
 	if opened && m.settled(roster.Group, d.members) && m.census.allPresent(d.members) {
@@ -74,10 +80,10 @@ func (m *Manager) settled(group board.GroupID, members []board.Member) bool {
 	return len(m.watch(group).recruits) == 0 && !slices.ContainsFunc(members, isJoining)
 }
 
-// staying returns the members that the group should keep, the manager aside.
+// staying returns the members that the group should keep, managers aside.
 func (m *Manager) staying(group board.GroupID, members []board.Member) []board.Member {
 	volunteers := without(members, func(member board.Member) bool {
-		return member.Peer == m.self().Peer || member.Peer == m.watch(group).outgoing || m.census.unwilling(member)
+		return m.isManager(member) || member.Peer == m.watch(group).outgoing || m.census.unwilling(member)
 	})
 	return volunteers[:min(len(volunteers), int(m.settings.Replicas))]
 }
@@ -87,15 +93,32 @@ func (m *Manager) needsManager(volunteers []board.Member) bool {
 	return len(full) < 2 || m.census.shareAddress(full)
 }
 
+// fillers returns the managers that are to make up for a lack of volunteers. An
+// archive is moments behind at most, so they need not copy first. This one goes in
+// at once, and others when their archives have caught up.
+func (m *Manager) fillers(group board.GroupID, members []board.Member) []board.Member {
+	volunteers := m.staying(group, members)
+	if !m.needsManager(volunteers) {
+		return nil
+	}
+	fillers := without(members, func(member board.Member) bool { return !m.isManager(member) })
+	for i, manager := range m.managers() {
+		p := m.census.of(manager.Peer)
+		ready := i == 0 || (m.census.holding(manager.Peer, group).GetTrailing() && p.heard > p.struck && !m.census.backingOff(manager.Peer))
+		if ready && m.census.fit(manager) && !hasPeer(members, manager.Peer) {
+			fillers = append(fillers, manager)
+		}
+	}
+	return fillers[:min(len(fillers), max(1, int(m.settings.Replicas)-len(without(volunteers, isJoining))))]
+}
+
 // trim drops those whom a settled group does not need.
 func (m *Manager) trim(group board.GroupID, d *draft) {
-	needed := m.staying(group, d.members)
-	if m.needsManager(needed) {
-		if !d.has(m.self().Peer) {
-			return
-		}
-		needed = append(needed, m.self())
+	volunteers, fillers := m.staying(group, d.members), m.fillers(group, d.members)
+	if m.needsManager(volunteers) && len(fillers) == 0 {
+		return
 	}
+	needed := append(volunteers, fillers...)
 	for _, member := range slices.Clone(d.members) {
 		if !hasPeer(needed, member.Peer) {
 			d.drop(member, "is no longer needed")
@@ -105,8 +128,8 @@ func (m *Manager) trim(group board.GroupID, d *draft) {
 
 // appoint replaces a roster, and tells everyone concerned once that is saved.
 func (m *Manager) appoint(old, next board.Roster, why string) {
-	next.Epoch, next.Rules = m.epoch+1, m.settings.Rules
-	next = m.config.Authority.SealRoster(next)
+	next.Epoch, next.Rules = m.nextEpoch(), m.settings.Rules
+	next = m.authority.SealRoster(next)
 	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: next.Seal, Replaces: uint64(old.Epoch)}}})
 	m.Note("group %d is now %s: %s", next.Group, next, why)
 	w := m.watch(next.Group)
@@ -114,7 +137,7 @@ func (m *Manager) appoint(old, next board.Roster, why string) {
 	if next.Place(w.outgoing) < 0 {
 		w.outgoing = board.PeerID{}
 	}
-	for _, member := range slices.Concat(next.Members, old.Members, w.recruits, []board.Member{m.self()}) {
+	for _, member := range slices.Concat(next.Members, old.Members, w.recruits, m.managers()) {
 		m.owe(member.Peer)
 	}
 }

@@ -12,11 +12,11 @@ import (
 	"kairan/groups/record"
 )
 
-// logPrefix starts the key of every saved command. The rest of the key names
+// RecordPrefix starts the key of every saved command. The rest of the key names
 // what the command sets, so a later one replaces it and the log stays compact.
-var logPrefix = []byte{'m'}
+var RecordPrefix = []byte{'m'}
 
-func logKey(table byte, name []byte) []byte { return slices.Concat(logPrefix, []byte{table}, name) }
+func logKey(table byte, name []byte) []byte { return slices.Concat(RecordPrefix, []byte{table}, name) }
 
 type invite struct {
 	uses    uint32 // 0 for any number
@@ -26,6 +26,11 @@ type invite struct {
 // state is all that the manager must not forget. It is a function of the
 // commands applied, with no clock or chance in it.
 type state struct {
+	network    board.NetworkID
+	mandate    board.Mandate
+	charter    board.Charter
+	charterDue bool // it may no longer be true
+
 	settings board.Settings
 	boards   []board.Board // by name
 
@@ -48,10 +53,15 @@ type state struct {
 	decisions map[txn.ID]*record.Decision
 	results   results
 	plans     []*plan // by source
+
+	inherited board.Charter // the newest of an earlier generation
+	audited   map[board.GroupID]board.Generation
 }
 
-func newState() state {
+func newState(network board.NetworkID) state {
 	return state{
+		network:    network,
+		audited:    map[board.GroupID]board.Generation{},
 		invites:    map[board.InviteID]invite{},
 		joined:     map[board.InviteID]uint32{},
 		authors:    map[board.AuthorID]board.Certificate{},
@@ -68,12 +78,26 @@ func newState() state {
 
 // apply carries out a command and returns the key to save it under.
 func (s *state) apply(command *record.Command) (key []byte, err error) {
+	s.charterDue = s.charterDue || command.GetSettings() != nil || command.GetBoard() != nil || command.GetRoster() != nil || command.GetPlan() != nil
 	switch kind := command.GetKind().(type) {
+	case *record.Command_Mandate:
+		s.mandate, err = board.OpenMandate(s.network, kind.Mandate)
+		return mandateKey, err
+	case *record.Command_Charter:
+		s.charter, err = board.OpenCharter(board.Stored{}, kind.Charter)
+		s.epoch = max(s.epoch, s.charter.Version)
+		return logKey('h', nil), err
+	case *record.Command_Inherited:
+		s.inherited, err = board.OpenCharter(board.Stored{}, kind.Inherited)
+		return logKey('j', nil), err
+	case *record.Command_Audited:
+		s.audited[board.GroupID(kind.Audited.GetGroup())] = board.Generation(kind.Audited.GetGeneration())
+		return logKey('v', binary.BigEndian.AppendUint32(nil, kind.Audited.GetGroup())), nil
 	case *record.Command_Settings:
 		s.settings = board.SettingsFrom(kind.Settings)
 		return logKey('s', nil), nil
 	case *record.Command_Board:
-		s.boards = append(s.boards, board.DecodeBoard(kind.Board))
+		s.boards = append(slices.Clip(s.boards), board.DecodeBoard(kind.Board))
 		slices.SortFunc(s.boards, func(a, b board.Board) int { return cmp.Compare(a.Name, b.Name) })
 		return logKey('b', []byte(kind.Board.GetName())), nil
 	case *record.Command_Invite:
@@ -207,8 +231,10 @@ func (s *state) place(seal board.Seal) (key []byte, err error) {
 // Rosters returns the member list of each group.
 func (s *state) Rosters() []board.Roster { return slices.Clone(s.rosters) }
 
-// Settled reports whether no transaction, split, merge or move is under way.
-func (m *Manager) Settled() bool { return len(m.plans) == 0 && m.coordinator.Running() == 0 }
+// Settled reports whether no transaction, split, merge, move or restore is under way.
+func (m *Manager) Settled() bool {
+	return len(m.plans) == 0 && m.coordinator.Running() == 0 && !m.isRebuilding()
+}
 
 // Placement returns where a thread is.
 func (s *state) Placement(id board.ThreadID) (_ board.Placement, found bool) {

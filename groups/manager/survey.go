@@ -8,11 +8,16 @@ import (
 	"kairan/groups/wire"
 )
 
-func (m *Manager) survey() *wire.Response {
-	overview := &wire.Overview{Settings: m.settings.Proto()}
-	response := &wire.Response{Kind: &wire.Response_Overview{Overview: overview}}
-	for _, b := range m.boards {
-		overview.Boards = append(overview.Boards, b.Proto())
+func (m *Manager) survey(survey *wire.Survey) *wire.Response {
+	overview := &wire.Overview{}
+	for _, peer := range m.mandate.Managers {
+		seat := m.seatOf(peer)
+		overview.Managers = append(overview.Managers, &wire.ManagerSummary{Peer: peer[:], Voter: seat.Voter, Live: seat.Live})
+	}
+	for _, p := range m.census.order {
+		if m.census.present(p.Member) && m.census.unwilling(p.Member) && !m.isManager(p.Member) {
+			overview.Resting = append(overview.Resting, p.Peer[:])
+		}
 	}
 	for _, roster := range m.rosters {
 		overview.Groups = append(overview.Groups, &wire.GroupSummary{
@@ -22,12 +27,12 @@ func (m *Manager) survey() *wire.Response {
 			Recovering: m.recovering(roster),
 			Load:       uint32(min(m.load(roster), math.MaxUint32)),
 		})
-		response.WithRoster(roster)
 	}
 	for _, idle := range m.idle() {
 		overview.Idle = append(overview.Idle, idle.Peer[:])
 	}
-	return response
+	m.recharter()
+	return m.withAtlas(&wire.Response{Kind: &wire.Response_Overview{Overview: overview}}, board.Epoch(survey.GetCharter()))
 }
 
 // remarks say what the manager knows of a group, and is doing about it, that
@@ -36,6 +41,9 @@ func (m *Manager) remarks(roster board.Roster) (remarks []string) {
 	remark := func(format string, args ...any) { remarks = append(remarks, fmt.Sprintf(format, args...)) }
 	if roster.Closed {
 		return nil
+	}
+	if waiting := m.remarkOnRestore(roster); waiting != "" {
+		remark("%s", waiting)
 	}
 	w := m.watch(roster.Group)
 	for _, member := range roster.Members {

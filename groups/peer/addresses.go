@@ -50,8 +50,6 @@ func noteAddresses(h home.Home, host *p2p.Host, invited ...board.Contact) error 
 // noteInvite adds a new invite's peers to the address book of an old member.
 func noteInvite(h home.Home, membership home.Membership, invite board.Invite) error {
 	seen := home.Sightings{Met: append([]board.Contact{invite.Manager}, invite.Others...)}
-	for _, manager := range membership.Managers {
-		seen.Managers = append(seen.Managers, manager.Peer)
-	}
+	seen.Managers = membership.Mandate.Managers
 	return h.NoteContacts(seen)
 }

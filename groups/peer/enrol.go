@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"math/rand/v2"
 
 	"kairan/board"
+	"kairan/groups/cabinet"
 	"kairan/groups/client"
 	"kairan/groups/home"
 	"kairan/p2p"
@@ -20,7 +22,7 @@ func Found(h home.Home, name string) error {
 		return err
 	}
 	switch membership, err := h.Membership(); {
-	case err == nil && membership.Name == name && membership.Warrant != nil:
+	case err == nil && membership.Name == name && isOwner(membership):
 		return nil
 	case err == nil:
 		return errHomeTaken(h, membership)
@@ -34,21 +36,27 @@ func Found(h home.Home, name string) error {
 		return err
 	}
 	// The store comes first, so that a manager without one has surely lost it.
+	mandate := board.FirstMandate(owner, 0, board.Lineage(rand.Uint64()), peer.Peer())
 	store, err := storage.Open(h.ManagerDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
-	if err := store.Close(); err != nil {
+	if err := errors.Join(store.Write(cabinet.Found(mandate, store.ID())), store.Close()); err != nil {
 		return err
 	}
-	authority := board.Authority{Network: owner.Network(), Key: peer, Warrant: board.Appoint(owner, peer.Peer())}
+	authority, _ := mandate.Authority(owner.Network(), peer) // it has just been named
 	return h.SaveMembership(home.Membership{
 		Name:        name,
 		Network:     authority.Network,
 		Certificate: authority.Certify(board.Certificate{Author: author.Author(), Peer: peer.Peer(), Owner: true}).Seal,
 		Managers:    []board.Contact{{Peer: peer.Peer()}},
-		Warrant:     authority.Warrant,
+		Mandate:     mandate,
 	})
+}
+
+func isOwner(membership home.Membership) bool {
+	certificate, _ := board.OpenCertificate(board.Stored{}, membership.Certificate) // one that is damaged is nobody's
+	return certificate.Owner
 }
 
 // Join makes a home a member of the invite's network. A home that is one
@@ -57,7 +65,7 @@ func Found(h home.Home, name string) error {
 func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.Address) error {
 	switch membership, err := h.Membership(); {
 	case err == nil && membership.Network == invite.Network:
-		return cmp.Or(noteManager(h, membership, invite.Manager), noteInvite(h, membership, invite))
+		return noteInvite(h, membership, invite)
 	case err == nil:
 		return errHomeTaken(h, membership)
 	case !errors.Is(err, board.ErrNotFound):
@@ -74,9 +82,13 @@ func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.
 		return err
 	}
 	defer host.Close()
+	seeds := []board.PeerID{invite.Manager.Peer}
+	for _, other := range invite.Others {
+		seeds = append(seeds, other.Peer)
+	}
 	stranger := client.New(client.Config{
 		Identity: board.Identity{Network: invite.Network, Key: author},
-		Manager:  invite.Manager.Peer,
+		Seeds:    seeds,
 		Network:  overlay{Host: host},
 		Cache:    h.Cache(),
 	})
@@ -84,17 +96,9 @@ func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.
 	if err != nil {
 		return err
 	}
-	_ = noteAddresses(h, host, invite.Others...) // the invite is spent, so only the membership must not fail
-	return h.SaveMembership(home.Membership{Name: name, Network: invite.Network, Certificate: certificate.Seal, Managers: managers})
-}
-
-// noteManager lets a new invite lead an old member to a manager that has moved.
-func noteManager(h home.Home, membership home.Membership, manager board.Contact) error {
-	if membership.Warrant != nil || membership.Managers[0].Peer != manager.Peer {
-		return nil
-	}
-	membership.Managers[0] = manager.With(membership.Managers[0].Addresses)
-	return h.SaveMembership(membership)
+	// The invite is spent, so only the membership must not fail.
+	_ = errors.Join(stranger.Remember(), noteAddresses(h, host, invite.Others...))
+	return h.SaveMembership(home.Membership{Name: name, Network: invite.Network, Certificate: certificate.Seal, Managers: managers, Mandate: stranger.Mandate()})
 }
 
 func errHomeTaken(h home.Home, membership home.Membership) error {

@@ -26,8 +26,9 @@ type keeper struct {
 	config replica.Config
 	tenure atomic.Pointer[tenure]
 
-	leaving atomic.Bool
-	left    chan error
+	orphaned atomic.Bool // no manager has been heard of late
+	leaving  atomic.Bool
+	left     chan error
 }
 
 // A tenure is a replica on one store.
@@ -41,7 +42,6 @@ func openKeeper(p *Peer, dir string, key board.Key, options home.Options) (*keep
 	k := &keeper{peer: p, dir: dir, left: make(chan error, 1), config: replica.Config{
 		Network:    p.identity.Network,
 		Key:        key,
-		Manager:    p.manager(),
 		Willing:    !options.NoServe,
 		Quota:      options.Quota,
 		ScrubEvery: replica.DefaultScrubEvery,
@@ -64,7 +64,7 @@ func (k *keeper) open() error {
 		return err
 	}
 	config := k.config
-	config.Store, config.Disk = store.ID(), store
+	config.Store, config.Disk, config.Mandate = store.ID(), store, k.peer.Mandate()
 	loaded, err := replica.Load(config)
 	if err != nil {
 		return errors.Join(err, store.Close())
@@ -112,7 +112,10 @@ func (k *keeper) tend(t *tenure) func() error {
 			}
 			t.replica.SetDiskRoom(room)
 			measured = time.Now()
+			t.replica.Heed(k.peer.client.Mandate())
+			k.orphaned.Store(t.replica.Orphaned())
 		}
+		k.peer.follow(t.replica.Mandate())
 		if t.replica.MayDiscardOldStores() {
 			discard()
 		}

@@ -2,11 +2,13 @@ package peer
 
 import (
 	"context"
+	"errors"
+	"sync/atomic"
 	"time"
 
 	"kairan/board"
+	"kairan/groups/cabinet"
 	"kairan/groups/client"
-	"kairan/groups/manager"
 	"kairan/storage"
 )
 
@@ -14,51 +16,126 @@ import (
 // and paces the retries of one that fails.
 const recoveryPause = 2 * time.Second
 
-// managing runs the manager on its own store.
+// managing runs the peer's cabinet on a store of its own, from the time that the
+// peer is first made a manager.
 type managing struct {
-	peer    *Peer
-	store   *storage.Store
-	machine *manager.Manager
-	driver  *driver
+	peer      *Peer
+	dir       string
+	key       board.Key
+	keeper    *keeper
+	seat      atomic.Pointer[seat] // nil until then
+	appointed chan struct{}        // gets a signal whenever the mandate changes
 }
 
-// openManager refuses a store that is missing or damaged, since nobody else has
-// what it held.
-func openManager(p *Peer, dir string) (*managing, error) {
-	if !storage.Exists(dir) {
-		return nil, board.Errorf(board.ErrDamaged, "%s is gone, and it held the network's boards and member lists", dir).
-			WithHint("put it back, or found a new network in another home with `--home DIR`")
+// A seat is a cabinet on one store.
+type seat struct {
+	*driver
+	cabinet *cabinet.Cabinet
+}
+
+func (m *managing) isSole() bool {
+	managers := m.peer.Mandate().Managers
+	return len(managers) == 1 && managers[0] == m.peer.ID()
+}
+
+// open refuses a sole manager's store that is missing or damaged, since nobody
+// else has what it held. One of several copies the records from the others.
+func (m *managing) open() error {
+	const hint = "put it back, or run `kairan admin restore FILE` in a new home"
+	switch exists := storage.Exists(m.dir); {
+	case !exists && m.isSole():
+		return board.Errorf(board.ErrDamaged, "%s is gone, and it held the network's boards and member lists", m.dir).WithHint(hint)
+	case !exists && !m.peer.IsManager():
+		return nil
+	default:
+		return m.renewIfDamaged(m.load())
 	}
-	store, err := storage.Open(dir, p.log)
+}
+
+func (m *managing) renewIfDamaged(cause error) error {
+	if !errors.Is(cause, board.ErrDamaged) {
+		return cause
+	} else if m.isSole() {
+		return board.Errorf(board.ErrDamaged, "%v", cause).WithHint("no other peer has these records; run `kairan admin restore FILE` in a new home")
+	}
+	kept, err := storage.SetAside(m.dir)
 	if err != nil {
-		return nil, err
+		return errors.Join(cause, err)
 	}
-	return &managing{peer: p, store: store}, nil
+	m.peer.log.Warn("copying the managers' records afresh from the others", "cause", cause, "kept", kept)
+	return m.load()
 }
 
-func (m *managing) load(key board.Key, ownStore board.StoreID) (err error) {
-	authority := board.Authority{Network: m.peer.identity.Network, Key: key, Warrant: m.peer.membership.Warrant}
-	m.machine, err = manager.Load(manager.Config{Authority: authority, Name: m.peer.Name(), Store: ownStore, Disk: m.store})
-	m.driver = newDriver(m.machine, m.store, m.peer)
-	return err
+func (m *managing) load() error {
+	store, err := storage.Open(m.dir, m.peer.log)
+	if err != nil {
+		return err
+	}
+	loaded, err := cabinet.Load(cabinet.Config{
+		Network: m.peer.identity.Network,
+		Key:     m.key,
+		Name:    m.peer.Name(),
+		Mandate: m.peer.Mandate(),
+		Store:   store.ID(),
+		Archive: m.keeper.current().store.ID(),
+		Disk:    store,
+	})
+	if err != nil {
+		return errors.Join(err, store.Close())
+	}
+	m.seat.Store(&seat{driver: newDriver(loaded, store, m.peer), cabinet: loaded})
+	return nil
 }
 
 func (m *managing) run(ctx context.Context) error {
 	recovering := make(chan struct{})
 	m.peer.running.Go(func() { m.finishRecoveries(ctx, recovering) })
 	defer close(recovering)
-	return m.driver.run(ctx, func() error {
-		if m.machine.Recovering() {
+	for {
+		var err error
+		if s := m.seat.Load(); s != nil {
+			if err = s.run(ctx, m.tend(s, recovering)); !errors.Is(err, board.ErrDamaged) || ctx.Err() != nil {
+				return err
+			}
+			m.seat.Store(nil)
+			_ = s.store.Close() // it may well fail, and its files stay as they are
+			err = m.renewIfDamaged(err)
+		} else {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-m.appointed:
+				err = m.open()
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// tend returns what is to be done for a cabinet after each tick.
+func (m *managing) tend(s *seat, recovering chan<- struct{}) func() error {
+	return func() error {
+		s.cabinet.Heed(m.peer.Mandate())
+		if leader := s.cabinet.Manager(); leader != nil && leader.Recovering() {
 			select {
 			case recovering <- struct{}{}:
 			default: // it is being seen to
 			}
 		}
 		return nil
-	})
+	}
 }
 
-// finishRecoveries starts the continuations of closed threads, as the owner.
+func (m *managing) close() error {
+	if s := m.seat.Load(); s != nil {
+		return s.store.Close()
+	}
+	return nil
+}
+
+// finishRecoveries starts the continuations of closed threads, as this home's author.
 func (m *managing) finishRecoveries(ctx context.Context, recovering <-chan struct{}) {
 	log := m.peer.log
 	for range recovering {

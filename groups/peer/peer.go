@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"kairan/board"
@@ -26,6 +27,7 @@ const (
 type Peer struct {
 	membership home.Membership
 	identity   board.Identity
+	mandate    atomic.Pointer[board.Mandate]
 	host       *p2p.Host
 	server     *server // nil on a visit
 	client     *client.Client
@@ -62,6 +64,7 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 		return nil, errors.Join(err, p.Close())
 	}
 	p.server.start(ctx)
+	p.running.Go(func() { p.keepMandate(ctx, h) })
 	p.Deliver()
 	return p, nil
 }
@@ -87,6 +90,7 @@ func load(h home.Home, log *slog.Logger) (p *Peer, saved home.Options, err error
 	if p.identity, err = h.Identity(p.membership); err != nil {
 		return nil, saved, err
 	}
+	p.mandate.Store(&p.membership.Mandate)
 	saved, err = h.Options()
 	return p, saved, err
 }
@@ -101,32 +105,24 @@ func (p *Peer) connect(h home.Home, config p2p.Config) (_ context.Context, err e
 	}
 	p.client = client.New(client.Config{
 		Identity: p.identity,
-		Manager:  p.manager(),
+		Mandate:  p.Mandate(),
 		Network:  overlay{Host: p.host},
 		Cache:    h.Cache(),
 		Spread:   rand.Uint32(),
 		Visitor:  p.server == nil,
 	})
+	p.host.SetManagers(p.client.Mandate().Managers)
 	ctx, stop := context.WithCancel(context.Background())
 	p.outbox, p.alive, p.stop = outbox.New(h, p.client, p.log), ctx, stop
-	p.running.Go(func() { p.keepHouse(ctx, h) })
+	p.running.Go(func() { p.keepHouse(ctx) })
 	p.running.Go(func() { p.keepAddresses(ctx, h, config.Known) })
 	return ctx, nil
 }
 
-// keepHouse saves what the client has learned, and picks up the manager's
-// address from any new invite that a command has been given.
-func (p *Peer) keepHouse(ctx context.Context, h home.Home) {
-	ticker := time.NewTicker(rememberEvery)
-	defer ticker.Stop()
-	for warned := false; ctx.Err() == nil; {
-		select {
-		case <-ticker.C:
-			if membership, err := h.Membership(); err == nil && !p.IsManager() {
-				p.host.Learn(membership.Managers[0])
-			}
-		case <-ctx.Done():
-		}
+// keepHouse saves what the client has learned, until ctx ends and once more then.
+func (p *Peer) keepHouse(ctx context.Context) {
+	for warned, last := false, false; !last; {
+		last = board.Sleep(ctx, rememberEvery) != nil
 		err := p.client.Remember()
 		if err != nil && !warned {
 			p.log.Warn("cannot save routes for later commands", "cause", err)
@@ -134,8 +130,6 @@ func (p *Peer) keepHouse(ctx context.Context, h home.Home) {
 		warned = err != nil
 	}
 }
-
-func (p *Peer) manager() board.PeerID { return p.membership.Managers[0].Peer }
 
 // Client posts and reads as the home's author.
 func (p *Peer) Client() *client.Client { return p.client }
@@ -145,9 +139,6 @@ func (p *Peer) ID() board.PeerID { return p.identity.Certificate.Peer }
 
 // Name returns the network's name.
 func (p *Peer) Name() string { return p.membership.Name }
-
-// IsManager reports whether the home's peer manages the network.
-func (p *Peer) IsManager() bool { return p.membership.Warrant != nil }
 
 // Addresses returns where other peers can reach this one.
 func (p *Peer) Addresses() []board.Address { return p.host.Contact(p.host.ID()).Addresses }

@@ -16,22 +16,18 @@ import (
 type server struct {
 	*Peer
 	keeper  *keeper
-	manager *managing // nil unless this peer is the manager
+	manager *managing
 }
 
 // openServer loads the machines from the home's stores.
 func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*server, error) {
-	s := &server{Peer: p}
-	var err error
-	if p.IsManager() {
-		if s.manager, err = openManager(p, h.ManagerDir()); err != nil {
-			return nil, err
-		}
-	}
-	if s.keeper, err = openKeeper(p, h.StoreDir(), key, options); err == nil && p.IsManager() {
-		err = s.manager.load(key, s.keeper.current().store.ID())
-	}
+	keeper, err := openKeeper(p, h.StoreDir(), key, options)
 	if err != nil {
+		return nil, err
+	}
+	s := &server{Peer: p, keeper: keeper, manager: &managing{peer: p, dir: h.ManagerDir(), key: key, keeper: keeper, appointed: make(chan struct{}, 1)}}
+	p.mandate.Store(new(keeper.current().replica.Mandate()))
+	if err := s.manager.open(); err != nil {
 		return nil, errors.Join(err, s.close())
 	}
 	return s, nil
@@ -40,19 +36,11 @@ func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*ser
 func (s *server) start(ctx context.Context) {
 	s.host.Serve(s)
 	s.running.Go(func() { s.fail(s.keeper.run(ctx)) })
-	if s.manager != nil {
-		s.running.Go(func() { s.fail(s.manager.run(ctx)) })
-	}
+	s.running.Go(func() { s.fail(s.manager.run(ctx)) })
 }
 
-func (s *server) close() (err error) {
-	if s.keeper != nil {
-		err = s.keeper.current().store.Close()
-	}
-	if s.manager != nil {
-		err = errors.Join(err, s.manager.store.Close())
-	}
-	return err
+func (s *server) close() error {
+	return errors.Join(s.keeper.current().store.Close(), s.manager.close())
 }
 
 // Message implements [p2p.Handler].
@@ -66,26 +54,29 @@ func (s *server) Message(from board.Caller, frame []byte) {
 		s.host.Learn(board.ContactFrom(contact))
 	}
 	if probe := message.GetProbe(); probe != nil {
-		if t := s.keeper.current(); from.Peer == s.Peer.manager() && !t.hung() {
+		if t := s.keeper.current(); s.Mandate().Has(from.Peer) && !t.hung() {
 			s.host.Send(from.Peer, board.Encode(replica.Echo(t.store.ID(), probe)))
 		}
 		return
 	}
-	to, sender := s.keeper.current().driver, groups.Sender{Caller: from}
-	if groups.IsForManager(&message) {
-		if s.manager == nil {
-			return
-		}
-		to, sender.IP = s.manager.driver, s.host.RemoteIP(from.Peer)
+	deliver := func(to *driver, sender groups.Sender) {
+		to.post(func(now time.Time) { to.machine.Receive(now, sender, &message) })
 	}
-	to.post(func(now time.Time) { to.machine.Receive(now, sender, &message) })
+	forReplica, forManager := groups.Addressees(&message)
+	if forReplica {
+		deliver(s.keeper.current().driver, groups.Sender{Caller: from})
+	}
+	if seat := s.manager.seat.Load(); forManager && seat != nil {
+		deliver(seat.driver, groups.Sender{Caller: from, IP: s.host.RemoteIP(from.Peer)})
+	}
 }
 
 // Unreachable implements [p2p.Handler].
 func (s *server) Unreachable(peer board.PeerID) {
 	tell := func(d *driver) { d.post(func(now time.Time) { d.machine.Unreachable(now, peer) }) }
-	if tell(s.keeper.current().driver); s.manager != nil {
-		tell(s.manager.driver)
+	tell(s.keeper.current().driver)
+	if seat := s.manager.seat.Load(); seat != nil {
+		tell(seat.driver)
 	}
 }
 
@@ -99,14 +90,10 @@ func (s *server) Call(ctx context.Context, from board.Caller, frame []byte) []by
 }
 
 func (s *server) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
-	switch {
-	case request.GetGroup() != 0:
-		return s.keeper.current().respond(ctx, from, request)
-	case s.manager != nil:
-		return s.manager.driver.ask(ctx, from, request)
-	default:
-		return wire.Refusal(board.Errorf(board.ErrDenied, "peer %s is not the manager", s.ID().Short()))
+	if seat := s.manager.seat.Load(); seat != nil && groups.IsForManager(request) {
+		return seat.ask(ctx, from, request)
 	}
+	return s.keeper.current().respond(ctx, from, request)
 }
 
 // Feed implements [p2p.Handler]. It pushes a thread's posts as they are confirmed.

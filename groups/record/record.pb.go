@@ -374,6 +374,10 @@ type Command struct {
 	//	*Command_Result
 	//	*Command_Plan
 	//	*Command_Closed
+	//	*Command_Mandate
+	//	*Command_Charter
+	//	*Command_Inherited
+	//	*Command_Audited
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -533,6 +537,42 @@ func (x *Command) GetClosed() []byte {
 	return nil
 }
 
+func (x *Command) GetMandate() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Mandate); ok {
+			return x.Mandate
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetCharter() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Charter); ok {
+			return x.Charter
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetInherited() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Inherited); ok {
+			return x.Inherited
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetAudited() *Audit {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Audited); ok {
+			return x.Audited
+		}
+	}
+	return nil
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -589,6 +629,22 @@ type Command_Closed struct {
 	Closed []byte `protobuf:"bytes,13,opt,name=closed,proto3,oneof"` // a thread that a transaction has closed
 }
 
+type Command_Mandate struct {
+	Mandate []byte `protobuf:"bytes,14,opt,name=mandate,proto3,oneof"`
+}
+
+type Command_Charter struct {
+	Charter []byte `protobuf:"bytes,15,opt,name=charter,proto3,oneof"` // sealed
+}
+
+type Command_Inherited struct {
+	Inherited []byte `protobuf:"bytes,16,opt,name=inherited,proto3,oneof"` // the newest charter of an earlier generation
+}
+
+type Command_Audited struct {
+	Audited *Audit `protobuf:"bytes,17,opt,name=audited,proto3,oneof"`
+}
+
 func (*Command_Settings) isCommand_Kind() {}
 
 func (*Command_Board) isCommand_Kind() {}
@@ -615,6 +671,67 @@ func (*Command_Plan) isCommand_Kind() {}
 
 func (*Command_Closed) isCommand_Kind() {}
 
+func (*Command_Mandate) isCommand_Kind() {}
+
+func (*Command_Charter) isCommand_Kind() {}
+
+func (*Command_Inherited) isCommand_Kind() {}
+
+func (*Command_Audited) isCommand_Kind() {}
+
+// The directory has all of a group's threads, as of a restore.
+type Audit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Generation    uint32                 `protobuf:"varint,2,opt,name=generation,proto3" json:"generation,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audit) Reset() {
+	*x = Audit{}
+	mi := &file_groups_record_record_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audit) ProtoMessage() {}
+
+func (x *Audit) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_record_record_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audit.ProtoReflect.Descriptor instead.
+func (*Audit) Descriptor() ([]byte, []int) {
+	return file_groups_record_record_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Audit) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Audit) GetGeneration() uint32 {
+	if x != nil {
+		return x.Generation
+	}
+	return 0
+}
+
 // A commit that some group may not have heard of.
 type Decision struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -626,7 +743,7 @@ type Decision struct {
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_groups_record_record_proto_msgTypes[5]
+	mi := &file_groups_record_record_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -638,7 +755,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[5]
+	mi := &file_groups_record_record_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -651,7 +768,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{5}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Decision) GetId() uint64 {
@@ -681,7 +798,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_groups_record_record_proto_msgTypes[6]
+	mi := &file_groups_record_record_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -693,7 +810,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[6]
+	mi := &file_groups_record_record_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -706,7 +823,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{6}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Result) GetId() []byte {
@@ -754,7 +871,7 @@ type Plan struct {
 
 func (x *Plan) Reset() {
 	*x = Plan{}
-	mi := &file_groups_record_record_proto_msgTypes[7]
+	mi := &file_groups_record_record_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -766,7 +883,7 @@ func (x *Plan) String() string {
 func (*Plan) ProtoMessage() {}
 
 func (x *Plan) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[7]
+	mi := &file_groups_record_record_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -779,7 +896,7 @@ func (x *Plan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Plan.ProtoReflect.Descriptor instead.
 func (*Plan) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{7}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Plan) GetId() []byte {
@@ -849,7 +966,7 @@ type Invite struct {
 
 func (x *Invite) Reset() {
 	*x = Invite{}
-	mi := &file_groups_record_record_proto_msgTypes[8]
+	mi := &file_groups_record_record_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +978,7 @@ func (x *Invite) String() string {
 func (*Invite) ProtoMessage() {}
 
 func (x *Invite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[8]
+	mi := &file_groups_record_record_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +991,7 @@ func (x *Invite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Invite.ProtoReflect.Descriptor instead.
 func (*Invite) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{8}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Invite) GetId() []byte {
@@ -908,7 +1025,7 @@ type RosterChange struct {
 
 func (x *RosterChange) Reset() {
 	*x = RosterChange{}
-	mi := &file_groups_record_record_proto_msgTypes[9]
+	mi := &file_groups_record_record_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -920,7 +1037,7 @@ func (x *RosterChange) String() string {
 func (*RosterChange) ProtoMessage() {}
 
 func (x *RosterChange) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[9]
+	mi := &file_groups_record_record_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -933,7 +1050,7 @@ func (x *RosterChange) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RosterChange.ProtoReflect.Descriptor instead.
 func (*RosterChange) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{9}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *RosterChange) GetRoster() []byte {
@@ -965,7 +1082,7 @@ type KnownThread struct {
 
 func (x *KnownThread) Reset() {
 	*x = KnownThread{}
-	mi := &file_groups_record_record_proto_msgTypes[10]
+	mi := &file_groups_record_record_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -977,7 +1094,7 @@ func (x *KnownThread) String() string {
 func (*KnownThread) ProtoMessage() {}
 
 func (x *KnownThread) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[10]
+	mi := &file_groups_record_record_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -990,7 +1107,7 @@ func (x *KnownThread) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownThread.ProtoReflect.Descriptor instead.
 func (*KnownThread) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{10}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *KnownThread) GetPlacement() []byte {
@@ -1046,7 +1163,7 @@ type KnownGroup struct {
 
 func (x *KnownGroup) Reset() {
 	*x = KnownGroup{}
-	mi := &file_groups_record_record_proto_msgTypes[11]
+	mi := &file_groups_record_record_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1058,7 +1175,7 @@ func (x *KnownGroup) String() string {
 func (*KnownGroup) ProtoMessage() {}
 
 func (x *KnownGroup) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_record_record_proto_msgTypes[11]
+	mi := &file_groups_record_record_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1071,7 +1188,7 @@ func (x *KnownGroup) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use KnownGroup.ProtoReflect.Descriptor instead.
 func (*KnownGroup) Descriptor() ([]byte, []int) {
-	return file_groups_record_record_proto_rawDescGZIP(), []int{11}
+	return file_groups_record_record_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *KnownGroup) GetRoster() []byte {
@@ -1082,6 +1199,75 @@ func (x *KnownGroup) GetRoster() []byte {
 }
 
 func (x *KnownGroup) GetContacts() []*boardpb.Contact {
+	if x != nil {
+		return x.Contacts
+	}
+	return nil
+}
+
+// What a client remembers of the network.
+type KnownNetwork struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Mandate       []byte                 `protobuf:"bytes,1,opt,name=mandate,proto3" json:"mandate,omitempty"`
+	Charter       []byte                 `protobuf:"bytes,2,opt,name=charter,proto3" json:"charter,omitempty"` // sealed
+	Leader        []byte                 `protobuf:"bytes,3,opt,name=leader,proto3" json:"leader,omitempty"`
+	Contacts      []*boardpb.Contact     `protobuf:"bytes,4,rep,name=contacts,proto3" json:"contacts,omitempty"` // of the managers
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *KnownNetwork) Reset() {
+	*x = KnownNetwork{}
+	mi := &file_groups_record_record_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *KnownNetwork) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*KnownNetwork) ProtoMessage() {}
+
+func (x *KnownNetwork) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_record_record_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use KnownNetwork.ProtoReflect.Descriptor instead.
+func (*KnownNetwork) Descriptor() ([]byte, []int) {
+	return file_groups_record_record_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *KnownNetwork) GetMandate() []byte {
+	if x != nil {
+		return x.Mandate
+	}
+	return nil
+}
+
+func (x *KnownNetwork) GetCharter() []byte {
+	if x != nil {
+		return x.Charter
+	}
+	return nil
+}
+
+func (x *KnownNetwork) GetLeader() []byte {
+	if x != nil {
+		return x.Leader
+	}
+	return nil
+}
+
+func (x *KnownNetwork) GetContacts() []*boardpb.Contact {
 	if x != nil {
 		return x.Contacts
 	}
@@ -1121,7 +1307,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\xb2\x04\n" +
+	" \x01(\fR\x02id\"\xbf\x05\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -1136,8 +1322,17 @@ const file_groups_record_record_proto_rawDesc = "" +
 	" \x01(\x04H\x00R\x06forget\x122\n" +
 	"\x06result\x18\v \x01(\v2\x18.kairan.record.v1.ResultH\x00R\x06result\x12,\n" +
 	"\x04plan\x18\f \x01(\v2\x16.kairan.record.v1.PlanH\x00R\x04plan\x12\x18\n" +
-	"\x06closed\x18\r \x01(\fH\x00R\x06closedB\x06\n" +
-	"\x04kind\"\x91\x01\n" +
+	"\x06closed\x18\r \x01(\fH\x00R\x06closed\x12\x1a\n" +
+	"\amandate\x18\x0e \x01(\fH\x00R\amandate\x12\x1a\n" +
+	"\acharter\x18\x0f \x01(\fH\x00R\acharter\x12\x1e\n" +
+	"\tinherited\x18\x10 \x01(\fH\x00R\tinherited\x123\n" +
+	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aauditedB\x06\n" +
+	"\x04kind\"=\n" +
+	"\x05Audit\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x02 \x01(\rR\n" +
+	"generation\"\x91\x01\n" +
 	"\bDecision\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12;\n" +
 	"\x05marks\x18\x02 \x03(\v2%.kairan.record.v1.Decision.MarksEntryR\x05marks\x1a8\n" +
@@ -1178,7 +1373,12 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
 	"KnownGroup\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x124\n" +
-	"\bcontacts\x18\x02 \x03(\v2\x18.kairan.board.v1.ContactR\bcontactsB\x16Z\x14kairan/groups/recordb\x06proto3"
+	"\bcontacts\x18\x02 \x03(\v2\x18.kairan.board.v1.ContactR\bcontacts\"\x90\x01\n" +
+	"\fKnownNetwork\x12\x18\n" +
+	"\amandate\x18\x01 \x01(\fR\amandate\x12\x18\n" +
+	"\acharter\x18\x02 \x01(\fR\acharter\x12\x16\n" +
+	"\x06leader\x18\x03 \x01(\fR\x06leader\x124\n" +
+	"\bcontacts\x18\x04 \x03(\v2\x18.kairan.board.v1.ContactR\bcontactsB\x16Z\x14kairan/groups/recordb\x06proto3"
 
 var (
 	file_groups_record_record_proto_rawDescOnce sync.Once
@@ -1192,51 +1392,55 @@ func file_groups_record_record_proto_rawDescGZIP() []byte {
 	return file_groups_record_record_proto_rawDescData
 }
 
-var file_groups_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_groups_record_record_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_groups_record_record_proto_goTypes = []any{
 	(*Group)(nil),            // 0: kairan.record.v1.Group
 	(*Batch)(nil),            // 1: kairan.record.v1.Batch
 	(*PostRef)(nil),          // 2: kairan.record.v1.PostRef
 	(*Thread)(nil),           // 3: kairan.record.v1.Thread
 	(*Command)(nil),          // 4: kairan.record.v1.Command
-	(*Decision)(nil),         // 5: kairan.record.v1.Decision
-	(*Result)(nil),           // 6: kairan.record.v1.Result
-	(*Plan)(nil),             // 7: kairan.record.v1.Plan
-	(*Invite)(nil),           // 8: kairan.record.v1.Invite
-	(*RosterChange)(nil),     // 9: kairan.record.v1.RosterChange
-	(*KnownThread)(nil),      // 10: kairan.record.v1.KnownThread
-	(*KnownGroup)(nil),       // 11: kairan.record.v1.KnownGroup
-	nil,                      // 12: kairan.record.v1.Decision.MarksEntry
-	(*wire.Position)(nil),    // 13: kairan.wire.v1.Position
-	(*wire.Deed)(nil),        // 14: kairan.wire.v1.Deed
-	(*wire.Head)(nil),        // 15: kairan.wire.v1.Head
-	(*boardpb.Settings)(nil), // 16: kairan.board.v1.Settings
-	(*boardpb.Board)(nil),    // 17: kairan.board.v1.Board
-	(*wire.Response)(nil),    // 18: kairan.wire.v1.Response
-	(*boardpb.Contact)(nil),  // 19: kairan.board.v1.Contact
+	(*Audit)(nil),            // 5: kairan.record.v1.Audit
+	(*Decision)(nil),         // 6: kairan.record.v1.Decision
+	(*Result)(nil),           // 7: kairan.record.v1.Result
+	(*Plan)(nil),             // 8: kairan.record.v1.Plan
+	(*Invite)(nil),           // 9: kairan.record.v1.Invite
+	(*RosterChange)(nil),     // 10: kairan.record.v1.RosterChange
+	(*KnownThread)(nil),      // 11: kairan.record.v1.KnownThread
+	(*KnownGroup)(nil),       // 12: kairan.record.v1.KnownGroup
+	(*KnownNetwork)(nil),     // 13: kairan.record.v1.KnownNetwork
+	nil,                      // 14: kairan.record.v1.Decision.MarksEntry
+	(*wire.Position)(nil),    // 15: kairan.wire.v1.Position
+	(*wire.Deed)(nil),        // 16: kairan.wire.v1.Deed
+	(*wire.Head)(nil),        // 17: kairan.wire.v1.Head
+	(*boardpb.Settings)(nil), // 18: kairan.board.v1.Settings
+	(*boardpb.Board)(nil),    // 19: kairan.board.v1.Board
+	(*wire.Response)(nil),    // 20: kairan.wire.v1.Response
+	(*boardpb.Contact)(nil),  // 21: kairan.board.v1.Contact
 }
 var file_groups_record_record_proto_depIdxs = []int32{
-	13, // 0: kairan.record.v1.Group.confirmed:type_name -> kairan.wire.v1.Position
+	15, // 0: kairan.record.v1.Group.confirmed:type_name -> kairan.wire.v1.Position
 	2,  // 1: kairan.record.v1.Batch.posts:type_name -> kairan.record.v1.PostRef
-	14, // 2: kairan.record.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
-	15, // 3: kairan.record.v1.Thread.head:type_name -> kairan.wire.v1.Head
-	16, // 4: kairan.record.v1.Command.settings:type_name -> kairan.board.v1.Settings
-	17, // 5: kairan.record.v1.Command.board:type_name -> kairan.board.v1.Board
-	8,  // 6: kairan.record.v1.Command.invite:type_name -> kairan.record.v1.Invite
-	9,  // 7: kairan.record.v1.Command.roster:type_name -> kairan.record.v1.RosterChange
-	5,  // 8: kairan.record.v1.Command.decision:type_name -> kairan.record.v1.Decision
-	6,  // 9: kairan.record.v1.Command.result:type_name -> kairan.record.v1.Result
-	7,  // 10: kairan.record.v1.Command.plan:type_name -> kairan.record.v1.Plan
-	12, // 11: kairan.record.v1.Decision.marks:type_name -> kairan.record.v1.Decision.MarksEntry
-	18, // 12: kairan.record.v1.Result.response:type_name -> kairan.wire.v1.Response
-	15, // 13: kairan.record.v1.KnownThread.read:type_name -> kairan.wire.v1.Head
-	15, // 14: kairan.record.v1.KnownThread.posted:type_name -> kairan.wire.v1.Head
-	19, // 15: kairan.record.v1.KnownGroup.contacts:type_name -> kairan.board.v1.Contact
-	16, // [16:16] is the sub-list for method output_type
-	16, // [16:16] is the sub-list for method input_type
-	16, // [16:16] is the sub-list for extension type_name
-	16, // [16:16] is the sub-list for extension extendee
-	0,  // [0:16] is the sub-list for field type_name
+	16, // 2: kairan.record.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
+	17, // 3: kairan.record.v1.Thread.head:type_name -> kairan.wire.v1.Head
+	18, // 4: kairan.record.v1.Command.settings:type_name -> kairan.board.v1.Settings
+	19, // 5: kairan.record.v1.Command.board:type_name -> kairan.board.v1.Board
+	9,  // 6: kairan.record.v1.Command.invite:type_name -> kairan.record.v1.Invite
+	10, // 7: kairan.record.v1.Command.roster:type_name -> kairan.record.v1.RosterChange
+	6,  // 8: kairan.record.v1.Command.decision:type_name -> kairan.record.v1.Decision
+	7,  // 9: kairan.record.v1.Command.result:type_name -> kairan.record.v1.Result
+	8,  // 10: kairan.record.v1.Command.plan:type_name -> kairan.record.v1.Plan
+	5,  // 11: kairan.record.v1.Command.audited:type_name -> kairan.record.v1.Audit
+	14, // 12: kairan.record.v1.Decision.marks:type_name -> kairan.record.v1.Decision.MarksEntry
+	20, // 13: kairan.record.v1.Result.response:type_name -> kairan.wire.v1.Response
+	17, // 14: kairan.record.v1.KnownThread.read:type_name -> kairan.wire.v1.Head
+	17, // 15: kairan.record.v1.KnownThread.posted:type_name -> kairan.wire.v1.Head
+	21, // 16: kairan.record.v1.KnownGroup.contacts:type_name -> kairan.board.v1.Contact
+	21, // 17: kairan.record.v1.KnownNetwork.contacts:type_name -> kairan.board.v1.Contact
+	18, // [18:18] is the sub-list for method output_type
+	18, // [18:18] is the sub-list for method input_type
+	18, // [18:18] is the sub-list for extension type_name
+	18, // [18:18] is the sub-list for extension extendee
+	0,  // [0:18] is the sub-list for field type_name
 }
 
 func init() { file_groups_record_record_proto_init() }
@@ -1258,6 +1462,10 @@ func file_groups_record_record_proto_init() {
 		(*Command_Result)(nil),
 		(*Command_Plan)(nil),
 		(*Command_Closed)(nil),
+		(*Command_Mandate)(nil),
+		(*Command_Charter)(nil),
+		(*Command_Inherited)(nil),
+		(*Command_Audited)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -1265,7 +1473,7 @@ func file_groups_record_record_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_record_record_proto_rawDesc), len(file_groups_record_record_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -127,7 +128,7 @@ func (c *council) atDoor() bool {
 // doChores feeds the archive and scrubs the store, but only on this member's turn.
 func (c *council) doChores(now time.Time) {
 	at := c.clock.At()
-	hasNews := c.offered < c.base.seq && c.roster.Place(c.Manager) < 0
+	hasNews := c.offered < c.base.seq && slices.ContainsFunc(c.atlas.mandate.Managers, func(m board.PeerID) bool { return c.roster.Place(m) < 0 })
 	if _, held := c.chores.Held(); !held {
 		if c.turnEnds = 0; c.isFull() && (hasNews || c.scrub.isDue(at)) {
 			c.chores.Acquire(now)

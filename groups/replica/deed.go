@@ -91,6 +91,9 @@ func (d *deed) isVote() bool { return d.proto().GetVote() != nil }
 // decides returns the mark of the vote that the deed ends, or 0.
 func (d *deed) decides() txn.Mark { return txn.Mark(d.proto().GetDecision().GetMark()) }
 
+// shares returns the transaction that the deed commits together with other groups, or 0.
+func (d *deed) shares() txn.ID { return txn.ID(d.proto().GetDecision().GetShared()) }
+
 func (d *deed) amends() []amendment {
 	if d == nil {
 		return nil
@@ -117,7 +120,7 @@ func (d *deed) digest() board.Hash {
 	if d == nil {
 		return board.Hash{}
 	}
-	digest := board.NewDigest("deed").Number(uint64(d.decides())).Bytes(d.sent.GetVote().GetDigest())
+	digest := board.NewDigest("deed").Number(uint64(d.decides())).Number(uint64(d.shares())).Bytes(d.sent.GetVote().GetDigest())
 	for _, a := range d.amendments {
 		digest.Hash(a.thread).Bytes(a.placement.Seal).Bytes(a.successor).Bytes(fmt.Append(nil, a.closed, a.drop))
 	}

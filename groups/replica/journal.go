@@ -164,6 +164,8 @@ func (j *journal) append(b *batch) {
 	}
 	if b.deed.isVote() {
 		save.Put(j.shelf.vote(txn.Mark(b.seq)), board.Encode(b.deed.proto()))
+	} else if id := b.deed.shares(); id != 0 {
+		save.Put(j.shelf.commit(id), []byte{1})
 	}
 	save.Put(j.shelf.batch(b.seq), board.Encode(stored))
 	b.write = j.effects.LastWrite()
@@ -224,6 +226,8 @@ func (j *journal) cut(seq uint64) {
 	for _, b := range lost {
 		if save.Delete(j.shelf.batch(b.seq)); b.deed.isVote() {
 			save.Delete(j.shelf.vote(txn.Mark(b.seq)))
+		} else if id := b.deed.shares(); id != 0 {
+			save.Delete(j.shelf.commit(id))
 		}
 		for i := range b.entries {
 			// A thread that left and came back has the same posts twice in the journal.

@@ -44,6 +44,8 @@ func (s shelf) vote(mark txn.Mark) []byte {
 	return binary.BigEndian.AppendUint64(s.key('v'), uint64(mark))
 }
 
+func (s shelf) commit(id txn.ID) []byte { return binary.BigEndian.AppendUint64(s.key('x'), uint64(id)) }
+
 func (s shelf) threads() []byte { return s.key('t') }
 
 func (s shelf) thread(id board.ThreadID) []byte { return s.key('t', id[:]) }

@@ -145,6 +145,9 @@ func (m *member) perform(duty *wire.Duty) {
 	case task == wire.Duty_TASK_RELEASE:
 		m.release()
 	case m.keepsArchive():
+		if task == wire.Duty_TASK_OFFER {
+			m.offer()
+		}
 	case task == wire.Duty_TASK_COPY && !m.leaving:
 		if m.role == nil {
 			m.role = newCopier(m)
@@ -197,7 +200,7 @@ func (m *member) sendRing(to board.PeerID, ring *wire.Ring) {
 	message := &wire.Message{Kind: &wire.Message_Ring{Ring: ring}}
 	if slices.Contains(m.relayed, to) && ring.GetPing() == nil && ring.GetPong() == nil {
 		addressee := to
-		to, message.Kind = m.Manager, &wire.Message_Forward{Forward: &wire.Relay{Peer: addressee[:], Ring: ring}}
+		to, message.Kind = m.atlas.leader, &wire.Message_Forward{Forward: &wire.Relay{Peer: addressee[:], Ring: ring}}
 	} else if ring.GetRoster() != nil {
 		message.Contacts = wire.ContactsOf(m.roster)
 	}
@@ -211,7 +214,7 @@ func (m *member) ask(now time.Time, question groups.Question) {
 		m.answer(question, &wire.Response{Kind: &wire.Response_Health{Health: health}})
 	case request.GetSubmit() != nil:
 		m.takeWriter(now, question)
-	case request.GetRead() != nil, request.GetList() != nil:
+	case request.GetRead() != nil, request.GetList() != nil, request.GetLocate() != nil:
 		m.takeReader(now, question)
 	case request.GetWatch() != nil:
 		m.takeWatcher(now, question)

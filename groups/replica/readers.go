@@ -70,14 +70,29 @@ func (m *member) answerReader(now time.Time, r reader) (answered bool) {
 	case r.Request.GetRead() != nil:
 		response = m.grant(now, r, late)
 	case late || !m.isFull() || (m.base.seq >= min(r.fate, m.tip().seq) && !m.votes.anyUpTo(r.fate)):
-		listing := m.catalog.List(r.Request.GetList())
-		listing.Stale = late || !m.inTouch(now)
-		response = &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
+		response = m.browse(r.Request, late || !m.inTouch(now))
 	}
 	if response != nil {
 		m.answer(r.Question, response)
 	}
 	return response != nil
+}
+
+// browse lists the group's threads, or looks for one on behalf of a manager that is away.
+func (m *member) browse(request *wire.Request, stale bool) *wire.Response {
+	listing := &wire.Listing{}
+	if list := request.GetList(); list != nil {
+		listing = m.catalog.List(list)
+	}
+	listing.Stale = stale
+	response := &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
+	if locate := request.GetLocate(); locate != nil {
+		alias := board.Alias{Board: board.Name(locate.GetBoard()), Key: board.ThreadKey(locate.GetKey())}
+		if at := slices.IndexFunc(m.catalog, func(card *groups.Card) bool { return card.Placement.Alias == alias }); at >= 0 {
+			response.Placement, listing.Stale = m.catalog[at].Placement.Seal, false
+		}
+	}
+	return response
 }
 
 // grant signs how far a thread is confirmed, or returns nil if it is too soon to say.

@@ -17,7 +17,7 @@ import (
 type Config struct {
 	Network    board.NetworkID
 	Key        board.Key
-	Manager    board.PeerID
+	Mandate    board.Mandate // the newest that the home knows
 	Store      board.StoreID
 	Disk       kv.Reader
 	Willing    bool  // offers to serve
@@ -30,6 +30,7 @@ type local struct {
 	Config
 	groups.Effects
 	self    board.PeerID
+	atlas   atlas
 	authors *groups.Authors
 	clock   detect.Clock
 
@@ -41,25 +42,29 @@ type local struct {
 	scrubbed  bool // in this tick, which has time for one group only
 }
 
-// keepsArchive reports whether this is the manager's own peer, which keeps a
-// copy of every group.
-func (l *local) keepsArchive() bool { return l.self == l.Manager }
+// keepsArchive reports whether this is a manager's own peer, which keeps a copy
+// of every group.
+func (l *local) keepsArchive() bool { return l.atlas.mandate.Has(l.self) }
 
 // A Replica is a peer's part in every group that it holds: at most one for a
-// volunteer, and all of them for the manager.
+// volunteer, and all of them for a manager.
 type Replica struct {
 	local
 	members   []*member
 	retired   map[board.GroupID]board.Roster // kept to fence off older epochs
 	reporter  reporter
-	spare     bool // the manager's word on stores set aside
-	abandoned bool // the manager could not be dialled after Leave
+	spare     bool           // the manager's word on stores set aside
+	undialled []board.PeerID // the managers that could not be dialled after Leave
+	testimony testimony
 }
 
 // Load makes a replica from what its disk holds.
 func Load(config Config) (*Replica, error) {
 	r := &Replica{local: local{Config: config, self: config.Key.Peer(), authors: groups.NewAuthors(config.Network), diskRoom: math.MaxInt64}}
 	r.retired = map[board.GroupID]board.Roster{}
+	if err := r.loadAtlas(); err != nil {
+		return nil, err
+	}
 	return r, groups.Each(config.Disk, groupPrefix, r.loadMember)
 }
 
@@ -111,7 +116,9 @@ func (r *Replica) learn(seal board.Seal) *member {
 		}
 		return m
 	}
-	if _, err := board.OpenRoster(r.Network, seal); err != nil {
+	// A restored manager builds on what this peer has told it, so that must stay true.
+	outdated := roster.Epoch.Generation() < r.atlas.mandate.Generation && !roster.Closed && !roster.Retired
+	if _, err := board.OpenRoster(r.Network, seal); err != nil || outdated {
 		return nil
 	}
 	if m == nil {
@@ -125,7 +132,12 @@ func (r *Replica) learn(seal board.Seal) *member {
 // Receive implements [groups.Machine].
 func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Message) {
 	r.clock.Advance(now)
+	r.learnMandate(message.GetAtlas().GetMandate())
 	switch kind := message.GetKind().(type) {
+	case *wire.Message_Report:
+		if r.atlas.mandate.Supersedes(board.EditionFrom(kind.Report.GetMandate())) && from.Peer != r.self {
+			r.showMandate(from.Peer)
+		}
 	case *wire.Message_Ring:
 		r.receiveRing(now, from.Peer, kind.Ring)
 	case *wire.Message_Draw:
@@ -137,11 +149,16 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 			s.intake.receive(from.Peer, kind.Drawn)
 		}
 	}
-	if from.Peer != r.Manager {
+	if !r.heeds(from.Peer, message.GetReign()) {
 		return
 	}
 	switch kind := message.GetKind().(type) {
+	case *wire.Message_Audit:
+		if m := r.member(board.GroupID(kind.Audit.GetGroup())); m != nil {
+			m.answerAudit(kind.Audit)
+		}
 	case *wire.Message_Assignment:
+		r.learnAtlas(message.GetAtlas())
 		r.takeAssignment(kind.Assignment)
 	case *wire.Message_ToMain:
 		if s := r.site(kind.ToMain.GetGroup()); s != nil && board.Epoch(kind.ToMain.GetEpoch()) == s.roster.Epoch {
@@ -164,7 +181,9 @@ func (r *Replica) receiveRing(now time.Time, from board.PeerID, ring *wire.Ring)
 // Unreachable implements [groups.Machine].
 func (r *Replica) Unreachable(now time.Time, peer board.PeerID) {
 	r.clock.Advance(now)
-	r.abandoned = r.abandoned || (r.leaving && peer == r.Manager)
+	if r.leaving && r.atlas.mandate.Has(peer) && !slices.Contains(r.undialled, peer) {
+		r.undialled = append(r.undialled, peer)
+	}
 	for _, m := range r.members {
 		m.unreachable(now, peer)
 	}
@@ -180,8 +199,12 @@ func (r *Replica) Saved(write groups.WriteID) {
 func (r *Replica) Ask(now time.Time, question groups.Question) {
 	group := board.GroupID(question.Request.GetGroup())
 	switch m := r.member(group); {
+	case groups.IsForManager(question.Request):
+		r.Answer(question.Ticket, wire.Refusal(groups.ErrNotLeader).WithMandate(r.atlas.mandate))
 	case !question.From.Admitted():
 		r.Answer(question.Ticket, wire.Refusal(groups.ErrStranger))
+	case question.Request.GetConsult() != nil:
+		r.Answer(question.Ticket, r.showAtlas(question.Request.GetConsult()))
 	case m == nil:
 		response := wire.Refusal(board.Errorf(board.ErrMisrouted, "peer %s does not hold group %d", r.self.Short(), group))
 		if roster, retired := r.retired[group]; retired {
@@ -220,5 +243,6 @@ func (r *Replica) Flush(now time.Time) groups.Output {
 		return m.roster.Retired
 	})
 	r.report(now)
+	r.testify()
 	return r.Take()
 }

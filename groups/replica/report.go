@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"kairan/board"
-	"kairan/board/boardpb"
 	"kairan/groups"
 	"kairan/groups/wire"
 )
@@ -19,6 +18,7 @@ type standing struct {
 	state             wire.Holding_State
 	suspects          uint64 // a bit for each place
 	nominated, atDoor bool
+	trailing          bool
 	fault             string
 	reached           uint64 // the batches that the manager waits for, once the archive has them
 }
@@ -35,6 +35,9 @@ func (m *member) standing() standing {
 		s.state = m.role.state()
 	case m.tip().seq == 0:
 		return standing{} // it holds nothing
+	}
+	if c, copying := m.role.(*copier); copying && m.keepsArchive() {
+		s.trailing = c.caughtUp
 	}
 	if m.council != nil {
 		s.nominated, s.atDoor = m.council.nominated(), m.council.atDoor()
@@ -77,6 +80,11 @@ func (r *Replica) report(now time.Time) {
 	if next.ailment != r.reporter.ailment && next.ailment != wire.Report_AILMENT_UNSPECIFIED {
 		r.Note("this peer %s, so it asks to be replaced wherever it serves", next.ailment.Words())
 	}
+	// Only the leader answers, and which that is may have changed.
+	managers := r.atlas.mandate.Managers
+	if r.reporter.answered {
+		managers = []board.PeerID{r.atlas.leader}
+	}
 	r.reporter = next
 	report := &wire.Report{
 		Store:   r.Store[:],
@@ -85,13 +93,18 @@ func (r *Replica) report(now time.Time) {
 		Ailment: next.ailment,
 		Room:    uint64(max(r.room(), 0)),
 		UptimeS: uint32(r.clock.At() / time.Second),
+		Mandate: r.atlas.mandate.Proto(),
+		Charter: uint64(r.atlas.charter.Version),
+		Through: uint64(r.atlas.through),
 	}
 	for i, m := range r.members {
 		if s := next.standings[i]; s != (standing{}) {
 			report.Holdings = append(report.Holdings, m.holding(s))
 		}
 	}
-	r.Send(r.Manager, &wire.Message{Contacts: []*boardpb.Contact{{Peer: r.self[:]}}, Kind: &wire.Message_Report{Report: report}})
+	for _, manager := range managers {
+		r.Send(manager, &wire.Message{Contacts: wire.Name(r.self), Kind: &wire.Message_Report{Report: report}})
+	}
 }
 
 func (m *member) holding(s standing) *wire.Holding {
@@ -101,6 +114,7 @@ func (m *member) holding(s standing) *wire.Holding {
 		State:     s.state,
 		Nominated: s.nominated,
 		AtDoor:    s.atDoor,
+		Trailing:  s.trailing,
 		Fault:     s.fault,
 		Batches:   m.offerable(),
 		Bytes:     m.bytes,
@@ -117,6 +131,9 @@ func (m *member) holding(s standing) *wire.Holding {
 
 func (r *Replica) takeAssignment(assignment *wire.Assignment) {
 	r.reporter.answered, r.spare = true, board.From[board.StoreID](assignment.GetSufficient()) == r.Store
+	if assignment.GetInquest() {
+		r.testimony = testimony{wanted: true, write: r.LastWrite()}
+	}
 	for _, duty := range assignment.GetDuties() {
 		if m := r.learn(duty.GetRoster()); m != nil {
 			m.perform(duty)

@@ -31,14 +31,30 @@ type site struct {
 // heldBack is a message for the manager that waits for a batch to be confirmed.
 type heldBack struct {
 	seq     uint64
-	message txn.Message
+	message func() *wire.Liaison
 }
 
 func newSite(l *lead) *site {
 	s := &site{lead: l}
-	holdBack := func(m txn.Message) { s.outbox = append(s.outbox, heldBack{s.tip().seq, m}) }
-	s.participant = txn.NewParticipant(s, edit.Applier(l.network), holdBack, l.votes.undecided())
+	send := func(m txn.Message) {
+		s.holdBack(func() *wire.Liaison { return &wire.Liaison{Kind: &wire.Liaison_Txn{Txn: wire.TxnOf(m)}} })
+	}
+	s.participant = txn.NewParticipant(s, edit.Applier(l.network), send, l.votes.undecided())
 	return s
+}
+
+func (s *site) holdBack(message func() *wire.Liaison) {
+	s.outbox = append(s.outbox, heldBack{s.tip().seq, message})
+}
+
+// fate tells a restored manager whether a transaction has committed here.
+func (s *site) fate(id txn.ID) *wire.Liaison {
+	_, committed, err := s.disk.Get(s.shelf.commit(id))
+	if err != nil {
+		_ = s.noteDamage(err) // the next main will be asked
+		return &wire.Liaison{}
+	}
+	return &wire.Liaison{Kind: &wire.Liaison_Fate{Fate: &wire.Fate{Txn: uint64(id), Committed: committed}}}
 }
 
 // admits reports whether an ordinary post to a thread need not wait for a transaction.
@@ -50,10 +66,13 @@ func (s *site) admits(thread board.ThreadID) bool {
 func (s *site) listen(now time.Time) {
 	s.now = now
 	for _, liaison := range s.inbox {
-		if intake := liaison.GetIntake(); intake != nil {
-			s.takeIntake(intake)
-		} else {
-			s.participant.Receive(now, liaison.GetTxn().Value())
+		switch kind := liaison.GetKind().(type) {
+		case *wire.Liaison_Txn:
+			s.participant.Receive(now, kind.Txn.Value())
+		case *wire.Liaison_Intake:
+			s.takeIntake(kind.Intake)
+		case *wire.Liaison_Fate:
+			s.holdBack(func() *wire.Liaison { return s.fate(txn.ID(kind.Fate.GetTxn())) })
 		}
 	}
 	s.inbox = nil
@@ -72,7 +91,7 @@ func (s *site) serve() {
 	}
 	s.outbox = slices.DeleteFunc(s.outbox, func(h heldBack) bool {
 		if h.seq <= s.base.seq {
-			s.tell(&wire.Liaison{Kind: &wire.Liaison_Txn{Txn: wire.TxnOf(h.message)}})
+			s.tell(h.message())
 		}
 		return h.seq <= s.base.seq
 	})
@@ -80,7 +99,7 @@ func (s *site) serve() {
 
 func (s *site) tell(liaison *wire.Liaison) {
 	liaison.Group, liaison.Epoch, liaison.Batches = uint32(s.group), uint64(s.roster.Epoch), s.base.seq
-	s.Send(s.Manager, &wire.Message{Kind: &wire.Message_FromMain{FromMain: liaison}})
+	s.Send(s.atlas.leader, &wire.Message{Kind: &wire.Message_FromMain{FromMain: liaison}})
 }
 
 // enter adds a batch to the journal, and sends it round at once.
@@ -153,6 +172,8 @@ func (s *site) Settle(record txn.Record, commit bool) {
 	var entries []entry
 	if !commit {
 		record.Updates = nil
+	} else if len(record.Sites) > 1 {
+		decision.Shared = uint64(record.ID)
 	}
 	for _, update := range record.Updates {
 		effect, _ := edit.Redo(s.network, update) // it did before the vote

@@ -20,8 +20,18 @@ func (m *member) offerable() uint64 {
 	return m.base.seq
 }
 
+// offer invites the archives to fetch. The end of a closed group goes to one of
+// them, and from there to the rest, so that they agree on it.
 func (m *member) offer() {
-	m.sendRing(m.Manager, &wire.Ring{Kind: &wire.Ring_Offer{Offer: &wire.Offer{Batches: m.offerable()}}})
+	for _, manager := range m.atlas.mandate.Managers {
+		wanted := m.roster.Place(manager) < 0
+		if m.roster.Closed {
+			wanted = manager != m.self && (manager == m.atlas.leader || m.keepsArchive())
+		}
+		if wanted {
+			m.sendRing(manager, &wire.Ring{Kind: &wire.Ring_Offer{Offer: &wire.Offer{Batches: m.offerable()}}})
+		}
+	}
 }
 
 // serveFetch sends confirmed batches. A main sends its subs the window too.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -45,12 +46,34 @@ func (r *Replica) Leave() {
 }
 
 // HasLeft reports whether there is nothing more to wait for after Leave, and if
-// so why the peer could not hand over. The manager's own peer never does, since
+// so why the peer could not hand over. A sole manager's own peer never does, since
 // it serves only where nobody else can.
 func (r *Replica) HasLeft() (left bool, err error) {
-	serving := slices.IndexFunc(r.members, func(m *member) bool { return m.place() >= 0 })
-	if serving >= 0 && r.abandoned {
+	serving, managers := slices.IndexFunc(r.members, func(m *member) bool { return m.place() >= 0 }), len(r.atlas.mandate.Managers)
+	if serving >= 0 && 2*len(r.undialled) >= managers {
 		err = board.Errorf(board.ErrUnreachable, "the manager is away, so group %d takes no posts until it or this peer is back", r.members[serving].group)
 	}
-	return r.leaving && (serving < 0 || r.keepsArchive() || err != nil), err
+	return r.leaving && (serving < 0 || (r.keepsArchive() && managers == 1) || err != nil), err
+}
+
+// Mandate returns the newest that the replica knows.
+func (r *Replica) Mandate() board.Mandate { return r.atlas.mandate }
+
+// Heed takes a mandate that the peer has come by otherwise.
+func (r *Replica) Heed(mandate board.Mandate) {
+	if mandate.Supersedes(r.atlas.mandate.Edition) {
+		r.learnMandate(mandate.Seal)
+	}
+}
+
+// Orphaned reports whether no manager has been heard for some reports.
+func (r *Replica) Orphaned() bool { return r.clock.At()-r.atlas.heard > 2*groups.ReportInterval }
+
+// Checkpoint has the store say how much is confirmed, and returns that write. A
+// copy of the store that is made once it is [groups.Effects.Durable] shows all of that.
+func (r *Replica) Checkpoint() groups.WriteID {
+	for _, m := range r.members {
+		m.saveCheckpoint(m.roster)
+	}
+	return r.LastWrite()
 }

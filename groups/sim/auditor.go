@@ -23,6 +23,8 @@ type auditor struct {
 	groups   []board.GroupID                // all that there have been
 	latest   map[board.GroupID]board.Roster // as far as the manager has told anyone
 	promised map[promiser]board.Epoch       // the newest epoch in which each has stamped
+	leader   *node
+	reign    *wire.Reign // the leader's
 	notes    []string
 	honest   bool                                   // nobody lies, so nobody has cause to refuse a history
 	listener func(from *node, letter groups.Letter) // may be nil
@@ -70,8 +72,10 @@ func (a *auditor) thread(alias board.Alias) *threadRecord {
 
 // roster returns that of the group which holds a thread.
 func (a *auditor) roster(t *threadRecord) board.Roster {
-	if manager := a.nodes[0]; manager.process != nil {
-		a.placed[t.alias], _ = manager.managing.Placement(t.id)
+	if leader := a.world.leader(); leader != nil {
+		if placement, known := leader.Placement(t.id); known {
+			a.placed[t.alias] = placement
+		}
 	}
 	return a.latest[a.placed[t.alias].Group]
 }
@@ -139,16 +143,16 @@ func (a *auditor) receiptIssued(thread board.ThreadID, receipt *wire.Receipt) {
 	holds := func(d *disk) bool {
 		return slices.ContainsFunc(a.groups, func(group board.GroupID) bool { return holdsIn(d, group) })
 	}
-	copies := 0
+	copies, managed := 0, false
 	for _, n := range a.nodes {
 		// A disk that is lost later had the post all the same.
 		if slices.ContainsFunc(n.disks(), holds) {
-			copies++
+			copies, managed = copies+1, managed || n.managed
 		}
 	}
 	if promised := int(receipt.GetCopies()); copies < promised {
 		a.fail("a receipt for >>%d promises %d copies, and %d are on disk", head.GetCount(), promised, copies)
-	} else if promised < 2 && !slices.ContainsFunc(a.nodes[0].disks(), holds) {
+	} else if promised < 2 && !managed {
 		a.fail("post >>%d was confirmed by one volunteer alone", head.GetCount())
 	}
 }
@@ -158,6 +162,7 @@ func (a *auditor) overhear(from *node, letter groups.Letter) {
 	if a.listener != nil {
 		a.listener(from, letter)
 	}
+	a.checkReign(from, letter.Message.GetReign())
 	a.checkEpochs(letter.Message.GetAssignment())
 	a.checkFencing(from, letter.Message.GetRing())
 	for _, holding := range letter.Message.GetReport().GetHoldings() {
@@ -165,6 +170,17 @@ func (a *auditor) overhear(from *node, letter groups.Letter) {
 		if fault := holding.GetFault(); fault != "" && a.honest {
 			a.fail("%s refuses the history of epoch %d: %s", from.name, holding.GetEpoch(), fault)
 		}
+	}
+}
+
+// checkReign makes sure that no term has two leaders.
+func (a *auditor) checkReign(from *node, reign *wire.Reign) {
+	switch newLineage := reign.GetLineage() != a.reign.GetLineage(); {
+	case board.Lineage(reign.GetLineage()) != a.mandate.Lineage:
+	case newLineage || reign.GetTerm() > a.reign.GetTerm():
+		a.leader, a.reign = from, reign
+	case reign.GetTerm() == a.reign.GetTerm() && from != a.leader:
+		a.fail("both %s and %s lead in term %d", a.leader.name, from.name, reign.GetTerm())
 	}
 }
 

@@ -37,7 +37,7 @@ var errands = []errand{{
 		r.add(0, board.Statement{Verb: board.Start, Board: board.General, Title: "new"})
 		return s.owner.transact(ctx, r)
 	},
-	check: func(s *scene) { assert.Len(s.t, s.auditor.scripts[0].effects, 3) },
+	check: func(s *scene) { assert.Equal(s.t, "all:3", s.auditor.threads[1].texts[2]) },
 }, {
 	name:  "split",
 	run:   func(ctx context.Context, s *scene) error { return s.owner.client.Split(ctx, 1, quietly) },
@@ -75,65 +75,91 @@ func (s *scene) holders() (holders []board.GroupID) {
 	return holders
 }
 
-// TestDeathAtEveryStep first counts the messages that an errand takes. Then, for
-// each, it has the sender die just after sending it, and the addressee just before
-// getting it. A volunteer dies for good, and the manager for a second. The errand
-// must be done all the same, and a writer beside it must see no error.
+// A fate is how a victim dies at some message of an errand.
+type fate struct {
+	name     string
+	managers int
+	strike   func(s *scene, sender, addressee *node, saved backup)
+}
+
+var fates = []fate{
+	{"sender", 1, func(s *scene, sender, _ *node, _ backup) { s.kill(sender) }},
+	{"addressee", 1, func(s *scene, _, addressee *node, _ backup) { s.kill(addressee) }},
+	{"leader", 3, func(s *scene, _, _ *node, _ backup) { s.auditor.leader.crash() }},
+	{"restored", 1, func(s *scene, _, _ *node, saved backup) { s.restore(saved) }},
+}
+
+// kill is for good, but a sole manager is back after a second.
+func (s *scene) kill(victim *node) {
+	if victim.crash(); victim.isManager() {
+		s.pass(time.Second)
+		victim.start()
+	}
+}
+
+// TestDeathAtEveryStep first counts the messages that an errand takes. Then, just
+// after each is sent, it has its sender die, or its addressee, or the leader of
+// three managers for good, or a sole manager that is then restored from a backup.
+// The errand must be done all the same, and a writer beside it must see no error.
 func TestDeathAtEveryStep(t *testing.T) {
 	for _, e := range errands {
-		setOut := func(t *testing.T) (s *scene, outcome *error) {
-			s, outcome = newTwoGroups(t), new(error)
-			s.keepPosting(100 * time.Millisecond)
-			s.owner.do(func(ctx context.Context) { *outcome = e.run(ctx, s) })
-			return s, outcome
-		}
-		var steps []string
-		s, _ := setOut(t)
-		s.count(func(_ *node, letter groups.Letter) bool {
-			if step := letter.Message.Step(); step != "" {
-				steps = append(steps, string(step))
-			}
-			return false
-		}, func() {
-			s.await("the errand", func() bool { return !s.owner.busy })
-			s.pass(100 * time.Millisecond)
-		})
-		require.Subset(t, steps, []string{"access", "granted", "prepare", "log-vote", "yes", "commit", "log-decision", "done"})
-
-		for i, step := range steps {
-			if slices.Index(steps, step) < i && !*repeats {
-				continue
-			}
-			for _, role := range []string{"sender", "addressee"} {
-				t.Run(fmt.Sprintf("%s/%s/%s/%d", e.name, step, role, i), func(t *testing.T) {
+		for _, f := range fates {
+			steps := e.steps(t, f)
+			for i, step := range steps {
+				if slices.Index(steps, step) < i && !*repeats {
+					continue
+				}
+				t.Run(fmt.Sprintf("%s/%s/%s/%d", e.name, step, f.name, i), func(t *testing.T) {
 					t.Parallel()
-					s, outcome := setOut(t)
-					s.dieAt(i, role == "sender")
-					s.await("the errand", func() bool { return !s.owner.busy })
-					require.NoError(t, *outcome)
-					s.conclude()
-					e.check(s)
+					e.interrupt(t, f, i)
 				})
 			}
 		}
 	}
 }
 
-// dieAt kills one end of the named message that follows so many others.
-func (s *scene) dieAt(before int, sender bool) {
+func (e errand) setOut(t *testing.T, f fate) (s *scene, saved backup, outcome *error) {
+	if s, outcome = newTwoGroups(t), new(error); f.managers > 1 {
+		s.addManagers()
+	}
+	saved = s.manager.backUp()
+	s.keepPosting(100 * time.Millisecond)
+	s.owner.do(func(ctx context.Context) { *outcome = e.run(ctx, s) })
+	return s, saved, outcome
+}
+
+func (e errand) steps(t *testing.T, f fate) (steps []string) {
+	s, _, _ := e.setOut(t, f)
+	s.count(func(_ *node, letter groups.Letter) bool {
+		if step := letter.Message.Step(); step != "" {
+			steps = append(steps, string(step))
+		}
+		return false
+	}, func() {
+		s.await("the errand", func() bool { return !s.owner.busy })
+		s.pass(100 * time.Millisecond)
+	})
+	require.Subset(t, steps, []string{"access", "granted", "prepare", "log-vote", "yes", "commit", "log-decision", "done"})
+	return steps
+}
+
+// interrupt strikes at the named message that follows so many others.
+func (e errand) interrupt(t *testing.T, f fate, before int) {
+	s, saved, outcome := e.setOut(t, f)
 	// Every other death is a power cut, of which nobody is told.
 	s.weather.tidyDeaths = float64(before % 2)
-	from, victim := s.at(func(_ *node, letter groups.Letter) bool {
+	sender, addressee := s.at(func(_ *node, letter groups.Letter) bool {
 		if letter.Message.Step() != "" {
 			before--
 		}
 		return before < 0
 	})
-	if sender {
-		victim = from
+	f.strike(s, sender, addressee, saved)
+	s.await("the errand", func() bool { return !s.owner.busy })
+	s.conclude()
+	// A restored manager has forgotten the request, and may refuse to do it twice.
+	if f.name != "restored" {
+		require.NoError(t, *outcome)
 	}
-	if victim.crash(); victim.isManager() {
-		s.pass(time.Second)
-		victim.start()
-	}
+	e.check(s)
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"kairan/board"
 	"kairan/groups/replica"
@@ -39,6 +40,15 @@ func (d *disk) Scan(prefix, from []byte, visit func(key, value []byte) bool) err
 		return errRotten
 	}
 	return d.Memory.Scan(prefix, from, visit)
+}
+
+// contents returns the write that would copy the keys under a prefix.
+func (d *disk) contents(prefix []byte) (batch kv.Batch) {
+	_ = d.Memory.Scan(prefix, nil, func(key, value []byte) bool { // memory never fails
+		batch.Put(slices.Clone(key), slices.Clone(value))
+		return true
+	})
+	return batch
 }
 
 // A pageCache is a [replica.PageCache] that forgets nothing.

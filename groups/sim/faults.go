@@ -35,7 +35,7 @@ func (w *world) strike() {
 	case 5:
 		w.blackout(w.members(w.someGroup()), 0, lasting)
 	case 6:
-		w.blackout(w.nodes[:1], 0, lasting)
+		w.strikeManagers(lasting)
 	case 7, 8, 9:
 		if w.mayLose(victim) {
 			victim.wipe()
@@ -67,6 +67,33 @@ func (w *world) strike() {
 	}
 }
 
+func (w *world) strikeManagers(lasting time.Duration) {
+	switch victim := pick(w, w.auditor.leader, pick(w, w.managers()...)); {
+	case w.mayLoseRecords() && w.chance(0.3):
+		victim.loseRecords()
+		w.after(lasting, victim.start)
+	case len(w.mandate.Managers) > 1 && w.chance(0.7):
+		w.blackout([]*node{victim}, lasting, 2*lasting)
+	default:
+		w.blackout(w.managers(), 0, lasting)
+	}
+}
+
+// loseManager backs the founder up, and later has it lost with its disks and restored.
+func (w *world) loseManager() {
+	founder := w.nodes[0]
+	if w.recordsLost {
+		return
+	}
+	saved := founder.backUp()
+	w.after(w.between(0, 4*time.Second), func() {
+		if w.stormy && w.mayLose(founder) {
+			founder.restore(saved)
+			w.after(w.between(0, time.Second), founder.start)
+		}
+	})
+}
+
 func (w *world) blackout(nodes []*node, least, most time.Duration) {
 	for _, n := range nodes {
 		n.crash()
@@ -83,8 +110,10 @@ func (w *world) abandon() {
 		w.blackout(members, lasting, lasting+3*time.Second)
 	} else {
 		for _, n := range members {
-			w.cut(n, w.nodes[0], lasting)
-			w.cut(w.nodes[0], n, lasting)
+			for _, manager := range w.managers() {
+				w.cut(n, manager, lasting)
+				w.cut(manager, n, lasting)
+			}
 		}
 	}
 	w.owner.do(func(ctx context.Context) {
@@ -118,7 +147,7 @@ func (w *world) victim() *node {
 	if roster, ok := w.auditor.latest[w.someGroup()]; ok && w.chance(0.6) {
 		return w.byPeer[pick(w, roster.Main(), pick(w, roster.Members...).Peer)]
 	}
-	return pick(w, w.nodes...)
+	return pick(w, pick(w, w.nodes...), pick(w, w.nodes...), w.auditor.leader)
 }
 
 // partition cuts some of a node's links, in one direction or both.
@@ -145,7 +174,7 @@ func (w *world) cut(from, to *node, lasting time.Duration) {
 // mayLose reports whether every group would keep a full copy without a node's
 // store. Nothing is promised beyond that.
 func (w *world) mayLose(victim *node) bool {
-	if w.nodes[0].process == nil {
+	if w.leader() == nil {
 		return false
 	}
 	// The manager's newest lists may not be saved yet, so the older ones count too.
@@ -166,12 +195,10 @@ func (w *world) holdsAll(member board.Member) bool {
 	return !member.Joining && disk.id == member.Store && !disk.rotten
 }
 
-func (w *world) rosters() []board.Roster { return w.nodes[0].managing.Rosters() }
-
 // calm ends every fault.
 func (w *world) calm() {
 	w.log("the calm begins")
-	w.weather = fairWeather
+	w.weather, w.stormy = fairWeather, false
 	for _, n := range w.nodes {
 		clear(n.deaf)
 		n.disk.room = math.MaxInt64

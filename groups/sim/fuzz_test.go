@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
-	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -71,9 +70,7 @@ func FuzzMessages(f *testing.F) {
 			ring.Group, ring.Epoch = 1, uint64(s.roster().Epoch)
 		}
 		for _, to := range s.nodes {
-			if to.isManager() || !groups.IsForManager(&message) {
-				s.idle().send(to, &message)
-			}
+			s.idle().send(to, &message)
 		}
 		s.pass(time.Second)
 		s.conclude()

@@ -18,12 +18,12 @@ const archiveLag = 5 * time.Second
 // healed reports whether each group has all the full members that it can get,
 // and no manager that it does not need.
 func (w *world) healed(settings board.Settings) bool {
-	if !w.nodes[0].managing.Settled() {
+	if leader := w.leader(); leader == nil || !leader.Settled() {
 		return false
 	}
 	idle, short := 0, false
-	for _, n := range w.nodes[1:] {
-		if n.process != nil && n.disk.room > 0 {
+	for _, n := range w.nodes {
+		if !n.isManager() && n.process != nil && n.disk.room > 0 {
 			idle++
 		}
 	}
@@ -66,10 +66,8 @@ func (w *world) inspect() {
 			if roster := w.auditor.roster(thread); roster.Closed && !slices.ContainsFunc(roster.Members, w.holdsAll) {
 				continue // every member's disk is gone for good
 			}
-			for err := p.readAll(ctx, thread, w.nodes[0]); err != nil; err = p.readAll(ctx, thread, w.nodes[0]) {
-				if w.elapsed > deadline || p.Sleep(ctx, 250*time.Millisecond) != nil {
-					return err
-				}
+			if err := p.readArchives(ctx, thread, deadline); err != nil {
+				return err
 			}
 		}
 		w.auditor.checkScripts()
@@ -104,6 +102,19 @@ func (p *person) checkOwners(ctx context.Context) error {
 	for _, thread := range p.auditor.threads {
 		if roster, listed := p.auditor.roster(thread), owners[thread.alias]; !slices.Equal(listed, []board.GroupID{roster.Group}) && (!roster.Closed || listed != nil) {
 			return fmt.Errorf("%s is in group %d, and is listed by %v", thread.alias, roster.Group, listed)
+		}
+	}
+	return nil
+}
+
+func (p *person) readArchives(ctx context.Context, thread *threadRecord, deadline time.Duration) error {
+	for _, manager := range p.managers() {
+		for manager.process != nil {
+			if err := p.readAll(ctx, thread, manager); err == nil {
+				break
+			} else if p.elapsed > deadline || p.Sleep(ctx, 250*time.Millisecond) != nil {
+				return err
+			}
 		}
 	}
 	return nil

@@ -14,7 +14,6 @@ import (
 	"kairan/board"
 	"kairan/groups/client"
 	"kairan/groups/wire"
-	"kairan/storage/kv"
 )
 
 // A forger rewrites a page with all the means that a member has.
@@ -179,7 +178,8 @@ func TestAMainRestoredFromABackupIsReplaced(t *testing.T) {
 	for _, missed := range []int{1, 20} {
 		s := newScene(t, 3)
 		main := s.ring[0]
-		backup := main.disk.clone(t)
+		backup := &disk{id: main.disk.id, room: main.disk.room}
+		backup.Write(main.disk.contents(nil))
 		for range missed {
 			require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 0) }))
 		}
@@ -193,13 +193,4 @@ func TestAMainRestoredFromABackupIsReplaced(t *testing.T) {
 		s.conclude()
 		assert.EqualValues(t, missed+2, s.thread.count)
 	}
-}
-
-func (d *disk) clone(t *testing.T) *disk {
-	clone := &disk{id: d.id, room: d.room}
-	require.NoError(t, d.Scan(nil, nil, func(key, value []byte) bool {
-		clone.Write(kv.Batch{{Kind: kv.Put, Key: key, Value: value}})
-		return true
-	}))
-	return clone
 }

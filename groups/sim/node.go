@@ -8,7 +8,7 @@ import (
 
 	"kairan/board"
 	"kairan/groups"
-	"kairan/groups/manager"
+	"kairan/groups/cabinet"
 	"kairan/groups/replica"
 	"kairan/groups/wire"
 )
@@ -16,17 +16,20 @@ import (
 // A node is a peer's computer.
 type node struct {
 	*world
-	name      string
-	key       board.Key
-	sender    groups.Sender
-	disk      *disk
-	lostDisks []*disk
-	skew      time.Duration
-	lie       func(*wire.Response) // what a dishonest node does to its answers; may be nil
-	uplink    *uplink              // nil for one that is never the limit
-	quota     int64
-	closes    bool           // while it is down, it refuses connections rather than ignoring them
-	deaf      map[*node]bool // whose messages do not reach it
+	name        string
+	key         board.Key
+	sender      groups.Sender
+	disk        *disk
+	lostDisks   []*disk
+	managerDisk *disk // nil until it is a manager
+	joinedUnder board.Mandate
+	managed     bool // it has been a manager
+	skew        time.Duration
+	lie         func(*wire.Response) // what a dishonest node does to its answers; may be nil
+	uplink      *uplink              // nil for one that is never the limit
+	quota       int64
+	closes      bool           // while it is down, it refuses connections rather than ignoring them
+	deaf        map[*node]bool // whose messages do not reach it
 
 	*process // nil while it is down
 }
@@ -36,14 +39,14 @@ type process struct {
 	replica, manager *driver
 	member           *replica.Replica
 	pages            pageCache
-	managing         *manager.Manager
+	cabinet          *cabinet.Cabinet
 	leaving          bool
 	paused           bool
 	backlog          []func() // what came while it was paused
 }
 
 func (w *world) addNode(key board.Key) *node {
-	n := &node{world: w, name: fmt.Sprintf("n%d", len(w.nodes)), key: key, deaf: map[*node]bool{}}
+	n := &node{world: w, name: fmt.Sprintf("n%d", len(w.nodes)), key: key, joinedUnder: w.mandate, deaf: map[*node]bool{}}
 	n.sender = groups.Sender{
 		Caller: board.Caller{Peer: key.Peer(), Certificate: w.authority.Certify(board.Certificate{Peer: key.Peer()})},
 		IP:     netip.AddrFrom4([4]byte{192, 0, 2, byte(len(w.nodes))}),
@@ -55,8 +58,6 @@ func (w *world) addNode(key board.Key) *node {
 }
 
 func (n *node) peer() board.PeerID { return n.sender.Peer }
-
-func (n *node) isManager() bool { return n == n.nodes[0] }
 
 func (n *node) now() time.Time { return dawn.Add(n.elapsed + n.skew) }
 
@@ -71,24 +72,20 @@ func (n *node) start() {
 		member, err = n.loadReplica()
 	}
 	p := &process{member: member, pages: pageCache{}}
-	if err == nil && n.isManager() {
-		p.managing, err = manager.Load(manager.Config{Authority: n.authority, Name: "sim", Store: n.disk.id, Disk: n.managerDisk})
-	}
 	if err != nil {
 		n.fail("%s cannot start: %w", n.name, err)
 		return
 	}
 	n.process = p
-	if p.replica = newDriver(n, member, n.disk, n.tend); n.isManager() {
-		p.manager = newDriver(n, p.managing, n.managerDisk, func() {})
-	}
+	p.replica = newDriver(n, member, n.disk, n.tend)
+	n.convene()
 }
 
 func (n *node) loadReplica() (*replica.Replica, error) {
 	return replica.Load(replica.Config{
 		Network:    n.authority.Network,
 		Key:        n.key,
-		Manager:    n.nodes[0].peer(),
+		Mandate:    n.joinedUnder,
 		Store:      n.disk.id,
 		Disk:       n.disk,
 		Willing:    true,
@@ -100,6 +97,11 @@ func (n *node) loadReplica() (*replica.Replica, error) {
 // tend does for the replica what a real peer does after each tick.
 func (n *node) tend() {
 	n.member.SetDiskRoom(n.disk.room)
+	if n.member.Orphaned() {
+		n.member.Heed(n.mandate) // a real peer asks around for it
+	}
+	n.joinedUnder = n.member.Mandate()
+	n.convene()
 	if left, _ := n.member.HasLeft(); left {
 		n.log("%s has left", n.name)
 		n.crash()
@@ -206,15 +208,17 @@ func (n *node) send(to *node, message *wire.Message) {
 			to.refuse(n)
 		}
 		to.within(to.process, func() {
-			message, d := decode[wire.Message](encoded), to.replica
+			message := decode[wire.Message](encoded)
 			if probe := message.GetProbe(); probe != nil {
 				to.send(n, replica.Echo(to.disk.id, probe))
 				return
 			}
-			if groups.IsForManager(message) {
-				d = to.manager
+			forReplica, forManager := groups.Addressees(message)
+			for _, d := range to.drivers() {
+				if (d == to.replica && forReplica) || (d == to.manager && forManager) {
+					d.step(func() { d.machine.Receive(to.now(), n.sender, message) })
+				}
 			}
-			d.step(func() { d.machine.Receive(to.now(), n.sender, message) })
 		})
 	}
 	if to == n {
@@ -229,7 +233,7 @@ func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wir
 	life := n.process
 	n.within(life, func() {
 		d := n.replica
-		if request.GetGroup() == 0 {
+		if groups.IsForManager(request) && n.manager != nil {
 			d = n.manager
 		}
 		d.ask(from, request, func(response *wire.Response) {

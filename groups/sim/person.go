@@ -15,10 +15,11 @@ import (
 // which gives way to the world whenever it waits.
 type person struct {
 	*world
-	name     string
-	identity board.Identity
-	cache    cache
-	client   *client.Client
+	name        string
+	identity    board.Identity
+	joinedUnder board.Mandate
+	cache       cache
+	client      *client.Client
 
 	wake  func()
 	stop  func()
@@ -28,7 +29,7 @@ type person struct {
 
 func (w *world) addPerson(owner bool) *person {
 	key := w.newKey()
-	p := &person{world: w, name: fmt.Sprintf("p%d", len(w.people)), cache: cache{}, stop: func() {}}
+	p := &person{world: w, name: fmt.Sprintf("p%d", len(w.people)), joinedUnder: w.mandate, cache: cache{}, stop: func() {}}
 	p.identity = board.Identity{Network: w.authority.Network, Key: key, Certificate: w.authority.Certify(board.Certificate{Author: key.Author(), Owner: owner})}
 	p.newClient()
 	w.people = append(w.people, p)
@@ -40,7 +41,7 @@ func (p *person) newClient() {
 	if p.client != nil {
 		_ = p.client.Remember() // the cache never fails
 	}
-	p.client = client.New(client.Config{Identity: p.identity, Manager: p.nodes[0].peer(), Network: p, Cache: p.cache, Spread: p.Uint32()})
+	p.client = client.New(client.Config{Identity: p.identity, Mandate: p.joinedUnder, Network: p, Cache: p.cache, Spread: p.Uint32()})
 }
 
 // do sets the person going.
@@ -150,6 +151,16 @@ func (*person) Learn(board.Contact) {}
 
 // Contact implements [client.Network].
 func (*person) Contact(peer board.PeerID) board.Contact { return board.Contact{Peer: peer} }
+
+// Servers implements [client.Network], as a DHT that knows who is running would.
+func (p *person) Servers(context.Context) (servers []board.PeerID) {
+	for _, n := range p.nodes {
+		if n.process != nil {
+			servers = append(servers, n.peer())
+		}
+	}
+	return servers
+}
 
 // Now implements [client.Network].
 func (p *person) Now() time.Time { return dawn.Add(p.elapsed) }

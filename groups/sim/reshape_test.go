@@ -102,17 +102,13 @@ func TestLoadSplitsAGroupAndCalmMergesIt(t *testing.T) {
 }
 
 func TestTheManagerSplitsOnlyWhereThatHelps(t *testing.T) {
-	remarks := func(s *scene) (said string) {
-		overview := s.answer(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Survey{Survey: &wire.Survey{}}}).GetOverview()
-		return strings.Join(overview.GetGroups()[0].GetRemarks(), "; ")
-	}
 	for volunteers, why := range map[int]string{6: "nearly all of that is for one thread", 5: "takes 3 idle volunteers"} {
 		s := newScene(t, volunteers, "split-load", "20")
 		s.startThreads(1)
 		s.load(s.thread, 30*time.Millisecond)
 		s.pass(15 * time.Second)
 		assert.Len(t, s.rosters(), 1)
-		assert.Contains(t, remarks(s), why)
+		assert.Contains(t, strings.Join(s.remarks(), "; "), why)
 	}
 }
 

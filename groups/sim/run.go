@@ -40,6 +40,14 @@ func Run(seed uint64, trace io.Writer) error {
 		w.expect("the group to form", func() bool { return w.healed(settings) })
 	}
 
+	if !growing && volunteers >= 2 && w.chance(0.5) {
+		w.perform(w.owner, "two more managers", func(ctx context.Context, owner *person) error {
+			owner.appoint(ctx, w.nodes[1], true)
+			owner.appoint(ctx, w.nodes[len(w.nodes)-1], true)
+			return nil
+		})
+	}
+
 	follower := w.addPerson(false)
 	follower.do(follower.follow)
 	chatters := w.storm(moving)
@@ -88,7 +96,10 @@ func (w *world) storm(moving bool) (chatters []*person) {
 		length = 12 * time.Second
 		w.after(w.between(0, 2*time.Second), w.abandon)
 	}
-	w.weather = w.stormyWeather()
+	if w.chance(0.2) {
+		w.after(w.between(0, 2*time.Second), w.loseManager)
+	}
+	w.weather, w.stormy = w.stormyWeather(), true
 	w.log("the storm begins: %+v", w.weather)
 	// Faults come in clusters, so that they strike while others are being mended.
 	for range w.IntN(5) {

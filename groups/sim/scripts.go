@@ -63,7 +63,7 @@ func (p *person) transact(ctx context.Context, r *scriptRecord) (err error) {
 	for ctx.Err() == nil {
 		r.effects, err = p.client.Transact(ctx, script)
 		p.log("%s runs %s: %v", p.name, r.name, err)
-		if errors.Is(err, board.ErrAborted) || isEnded(err) {
+		if errors.Is(err, board.ErrAborted) || errors.Is(err, board.ErrPartial) || isEnded(err) || (errors.Is(err, board.ErrExists) && p.mandate.Generation > 0) {
 			return err
 		}
 		if p.check(ctx, "run a script", err) == nil {

@@ -238,7 +238,7 @@ func TestAThreadIsStartedOnceThoughTheManagerHasForgottenTheRequest(t *testing.T
 
 	s.pass(time.Second)
 	s.manager.crash()
-	s.managerDisk.Write(kv.Batch{{Kind: kv.DeletePrefix, Key: []byte("mo")}})
+	s.manager.managerDisk.Write(kv.Batch{{Kind: kv.DeletePrefix, Key: []byte("mo")}})
 	s.manager.start()
 	assert.Equal(t, first, create())
 	require.ErrorContains(t, s.act(s.owner, run), "has been committed before")

@@ -81,7 +81,7 @@ func TestRecoveryClosesThreadsAndTakesBackWhatReturns(t *testing.T) {
 	}
 	require.Len(t, continuations, 2)
 	assert.Equal(t, continuations[0], continuations[1])
-	assert.False(t, s.manager.managing.Recovering())
+	assert.False(t, s.manager.managing().Recovering())
 
 	err := s.act(s.writer, func(ctx context.Context) error { return s.post(ctx, s.writer, 0) })
 	require.ErrorIs(t, err, board.ErrClosed)
@@ -120,12 +120,12 @@ func TestTheManagerClosesAGroupAfterRecoverAfter(t *testing.T) {
 	require.False(t, s.roster().Closed)
 	s.pass(20 * time.Second)
 	require.True(t, s.roster().Closed)
-	require.True(t, s.manager.managing.Recovering())
+	require.True(t, s.manager.managing().Recovering())
 
 	require.NoError(t, s.act(s.owner, func(ctx context.Context) error {
 		return s.owner.client.FinishRecoveries(ctx, func(client.Continuation) error { return nil })
 	}))
-	assert.False(t, s.manager.managing.Recovering())
+	assert.False(t, s.manager.managing().Recovering())
 	assert.Len(t, s.auditor.placed, 2)
 }
 
@@ -191,7 +191,7 @@ func TestAContinuationIsNotLeftInAGroupThatHasJustDied(t *testing.T) {
 	s.weather.tidyDeaths = 0
 	s.blackout(s.members(2), time.Hour, time.Hour)
 	require.NoError(t, s.recoverGroup(1))
-	assert.False(t, s.manager.managing.Recovering())
+	assert.False(t, s.manager.managing().Recovering())
 	page, err := s.readAs(s.owner, plainly)
 	require.NoError(t, err)
 	assert.EqualValues(t, 3, s.auditor.placed[page.Next].Group)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups/cabinet"
 )
 
 // dawn is when every run begins.
@@ -25,12 +26,15 @@ type world struct {
 
 	authority   board.Authority
 	weather     weather
+	stormy      bool
 	scrubEvery  time.Duration
 	scripting   float64 // the chance that a turn of chat is a script
 	owner       *person
-	managerDisk *disk
+	ownerKey    board.Key
+	mandate     board.Mandate // the newest that has taken effect
+	recordsLost bool
 	nextRescue  time.Duration
-	nodes       []*node // the manager first
+	nodes       []*node // the founder first
 	byPeer      map[board.PeerID]*node
 	people      []*person
 	auditor     *auditor
@@ -40,9 +44,11 @@ func newWorld(seed uint64, trace io.Writer) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), trace: trace, scrubEvery: time.Hour, byPeer: map[board.PeerID]*node{}}
 	owner, manager := w.newKey(), w.newKey()
 	w.authority = board.Authority{Network: owner.Network(), Key: manager, Warrant: board.Appoint(owner, manager.Peer())}
+	w.ownerKey, w.mandate = owner, board.FirstMandate(owner, 0, board.Lineage(w.Uint64()), manager.Peer())
 	w.auditor = newAuditor(w)
-	w.managerDisk = w.newDisk()
-	w.addNode(manager)
+	founder := w.addNode(manager)
+	founder.managerDisk, w.auditor.leader = w.newDisk(), founder
+	founder.managerDisk.Write(cabinet.Found(w.mandate, founder.managerDisk.id))
 	w.owner = w.addPerson(true)
 	return w
 }

@@ -73,7 +73,7 @@ func (x Reshape_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Reshape_Kind.Descriptor instead.
 func (Reshape_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{22, 0}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{23, 0}
 }
 
 type Request struct {
@@ -88,15 +88,17 @@ type Request struct {
 	//	*Request_Probe
 	//	*Request_Watch
 	//	*Request_List
+	//	*Request_Locate
+	//	*Request_Consult
 	//	*Request_Join
 	//	*Request_Survey
-	//	*Request_Locate
 	//	*Request_Transact
 	//	*Request_AddInvite
 	//	*Request_AddBoard
 	//	*Request_Set
 	//	*Request_Recover
 	//	*Request_Reshape
+	//	*Request_Appoint
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -205,6 +207,24 @@ func (x *Request) GetList() *List {
 	return nil
 }
 
+func (x *Request) GetLocate() *Locate {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Locate); ok {
+			return x.Locate
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetConsult() *Survey {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Consult); ok {
+			return x.Consult
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetJoin() *Join {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Join); ok {
@@ -218,15 +238,6 @@ func (x *Request) GetSurvey() *Survey {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Survey); ok {
 			return x.Survey
-		}
-	}
-	return nil
-}
-
-func (x *Request) GetLocate() *Locate {
-	if x != nil {
-		if x, ok := x.Kind.(*Request_Locate); ok {
-			return x.Locate
 		}
 	}
 	return nil
@@ -286,6 +297,15 @@ func (x *Request) GetReshape() *Reshape {
 	return nil
 }
 
+func (x *Request) GetAppoint() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Appoint); ok {
+			return x.Appoint
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -312,6 +332,15 @@ type Request_List struct {
 	List *List `protobuf:"bytes,6,opt,name=list,proto3,oneof"`
 }
 
+type Request_Locate struct {
+	Locate *Locate `protobuf:"bytes,9,opt,name=locate,proto3,oneof"`
+}
+
+type Request_Consult struct {
+	// To any peer, which answers from its atlas.
+	Consult *Survey `protobuf:"bytes,18,opt,name=consult,proto3,oneof"`
+}
+
 type Request_Join struct {
 	// To the manager.
 	Join *Join `protobuf:"bytes,7,opt,name=join,proto3,oneof"`
@@ -319,10 +348,6 @@ type Request_Join struct {
 
 type Request_Survey struct {
 	Survey *Survey `protobuf:"bytes,8,opt,name=survey,proto3,oneof"`
-}
-
-type Request_Locate struct {
-	Locate *Locate `protobuf:"bytes,9,opt,name=locate,proto3,oneof"`
 }
 
 type Request_Transact struct {
@@ -350,6 +375,10 @@ type Request_Reshape struct {
 	Reshape *Reshape `protobuf:"bytes,16,opt,name=reshape,proto3,oneof"`
 }
 
+type Request_Appoint struct {
+	Appoint []byte `protobuf:"bytes,19,opt,name=appoint,proto3,oneof"` // the next mandate
+}
+
 func (*Request_Submit) isRequest_Kind() {}
 
 func (*Request_Read) isRequest_Kind() {}
@@ -360,11 +389,13 @@ func (*Request_Watch) isRequest_Kind() {}
 
 func (*Request_List) isRequest_Kind() {}
 
+func (*Request_Locate) isRequest_Kind() {}
+
+func (*Request_Consult) isRequest_Kind() {}
+
 func (*Request_Join) isRequest_Kind() {}
 
 func (*Request_Survey) isRequest_Kind() {}
-
-func (*Request_Locate) isRequest_Kind() {}
 
 func (*Request_Transact) isRequest_Kind() {}
 
@@ -377,6 +408,8 @@ func (*Request_Set) isRequest_Kind() {}
 func (*Request_Recover) isRequest_Kind() {}
 
 func (*Request_Reshape) isRequest_Kind() {}
+
+func (*Request_Appoint) isRequest_Kind() {}
 
 type Response struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -396,6 +429,9 @@ type Response struct {
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
 	Placement     []byte          `protobuf:"bytes,10,opt,name=placement,proto3" json:"placement,omitempty"`  // sealed; where the thread is, also with a refusal
 	Successor     int64           `protobuf:"varint,11,opt,name=successor,proto3" json:"successor,omitempty"` // with a placement: the key of the thread that carries it on
+	Mandate       []byte          `protobuf:"bytes,14,opt,name=mandate,proto3" json:"mandate,omitempty"`
+	Charter       []byte          `protobuf:"bytes,15,opt,name=charter,proto3" json:"charter,omitempty"`
+	Leader        []byte          `protobuf:"bytes,16,opt,name=leader,proto3" json:"leader,omitempty"` // from a manager that does not lead: the one that does
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -542,6 +578,27 @@ func (x *Response) GetSuccessor() int64 {
 		return x.Successor
 	}
 	return 0
+}
+
+func (x *Response) GetMandate() []byte {
+	if x != nil {
+		return x.Mandate
+	}
+	return nil
+}
+
+func (x *Response) GetCharter() []byte {
+	if x != nil {
+		return x.Charter
+	}
+	return nil
+}
+
+func (x *Response) GetLeader() []byte {
+	if x != nil {
+		return x.Leader
+	}
+	return nil
 }
 
 type isResponse_Kind interface {
@@ -1370,6 +1427,7 @@ func (x *Welcome) GetCertificate() []byte {
 
 type Survey struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Charter       uint64                 `protobuf:"varint,1,opt,name=charter,proto3" json:"charter,omitempty"` // the version that the client has
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1404,12 +1462,20 @@ func (*Survey) Descriptor() ([]byte, []int) {
 	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
 }
 
+func (x *Survey) GetCharter() uint64 {
+	if x != nil {
+		return x.Charter
+	}
+	return 0
+}
+
+// What only the leading manager knows.
 type Overview struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Boards        []*boardpb.Board       `protobuf:"bytes,1,rep,name=boards,proto3" json:"boards,omitempty"`
-	Settings      *boardpb.Settings      `protobuf:"bytes,2,opt,name=settings,proto3" json:"settings,omitempty"`
 	Groups        []*GroupSummary        `protobuf:"bytes,3,rep,name=groups,proto3" json:"groups,omitempty"`
-	Idle          [][]byte               `protobuf:"bytes,4,rep,name=idle,proto3" json:"idle,omitempty"` // volunteers that are in no group
+	Idle          [][]byte               `protobuf:"bytes,4,rep,name=idle,proto3" json:"idle,omitempty"`       // volunteers that are in no group
+	Resting       [][]byte               `protobuf:"bytes,5,rep,name=resting,proto3" json:"resting,omitempty"` // running peers that do not offer to serve
+	Managers      []*ManagerSummary      `protobuf:"bytes,6,rep,name=managers,proto3" json:"managers,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1444,20 +1510,6 @@ func (*Overview) Descriptor() ([]byte, []int) {
 	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
 }
 
-func (x *Overview) GetBoards() []*boardpb.Board {
-	if x != nil {
-		return x.Boards
-	}
-	return nil
-}
-
-func (x *Overview) GetSettings() *boardpb.Settings {
-	if x != nil {
-		return x.Settings
-	}
-	return nil
-}
-
 func (x *Overview) GetGroups() []*GroupSummary {
 	if x != nil {
 		return x.Groups
@@ -1470,6 +1522,80 @@ func (x *Overview) GetIdle() [][]byte {
 		return x.Idle
 	}
 	return nil
+}
+
+func (x *Overview) GetResting() [][]byte {
+	if x != nil {
+		return x.Resting
+	}
+	return nil
+}
+
+func (x *Overview) GetManagers() []*ManagerSummary {
+	if x != nil {
+		return x.Managers
+	}
+	return nil
+}
+
+type ManagerSummary struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Peer          []byte                 `protobuf:"bytes,1,opt,name=peer,proto3" json:"peer,omitempty"`
+	Voter         bool                   `protobuf:"varint,2,opt,name=voter,proto3" json:"voter,omitempty"`
+	Live          bool                   `protobuf:"varint,3,opt,name=live,proto3" json:"live,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ManagerSummary) Reset() {
+	*x = ManagerSummary{}
+	mi := &file_groups_wire_request_proto_msgTypes[16]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ManagerSummary) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ManagerSummary) ProtoMessage() {}
+
+func (x *ManagerSummary) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[16]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ManagerSummary.ProtoReflect.Descriptor instead.
+func (*ManagerSummary) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+}
+
+func (x *ManagerSummary) GetPeer() []byte {
+	if x != nil {
+		return x.Peer
+	}
+	return nil
+}
+
+func (x *ManagerSummary) GetVoter() bool {
+	if x != nil {
+		return x.Voter
+	}
+	return false
+}
+
+func (x *ManagerSummary) GetLive() bool {
+	if x != nil {
+		return x.Live
+	}
+	return false
 }
 
 type GroupSummary struct {
@@ -1485,7 +1611,7 @@ type GroupSummary struct {
 
 func (x *GroupSummary) Reset() {
 	*x = GroupSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1497,7 +1623,7 @@ func (x *GroupSummary) String() string {
 func (*GroupSummary) ProtoMessage() {}
 
 func (x *GroupSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1510,7 +1636,7 @@ func (x *GroupSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupSummary.ProtoReflect.Descriptor instead.
 func (*GroupSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *GroupSummary) GetGroup() uint32 {
@@ -1558,7 +1684,7 @@ type Locate struct {
 
 func (x *Locate) Reset() {
 	*x = Locate{}
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1570,7 +1696,7 @@ func (x *Locate) String() string {
 func (*Locate) ProtoMessage() {}
 
 func (x *Locate) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1583,7 +1709,7 @@ func (x *Locate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Locate.ProtoReflect.Descriptor instead.
 func (*Locate) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Locate) GetBoard() string {
@@ -1613,7 +1739,7 @@ type Transact struct {
 
 func (x *Transact) Reset() {
 	*x = Transact{}
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1625,7 +1751,7 @@ func (x *Transact) String() string {
 func (*Transact) ProtoMessage() {}
 
 func (x *Transact) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1638,7 +1764,7 @@ func (x *Transact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transact.ProtoReflect.Descriptor instead.
 func (*Transact) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Transact) GetId() []byte {
@@ -1684,7 +1810,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1696,7 +1822,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1709,7 +1835,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Statement) GetLine() uint32 {
@@ -1770,7 +1896,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1782,7 +1908,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1795,7 +1921,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Outcome) GetEffects() []*Effect {
@@ -1819,7 +1945,7 @@ type Effect struct {
 
 func (x *Effect) Reset() {
 	*x = Effect{}
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1831,7 +1957,7 @@ func (x *Effect) String() string {
 func (*Effect) ProtoMessage() {}
 
 func (x *Effect) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1844,7 +1970,7 @@ func (x *Effect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Effect.ProtoReflect.Descriptor instead.
 func (*Effect) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Effect) GetStatement() uint32 {
@@ -1896,7 +2022,7 @@ type Reshape struct {
 
 func (x *Reshape) Reset() {
 	*x = Reshape{}
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +2034,7 @@ func (x *Reshape) String() string {
 func (*Reshape) ProtoMessage() {}
 
 func (x *Reshape) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +2047,7 @@ func (x *Reshape) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reshape.ProtoReflect.Descriptor instead.
 func (*Reshape) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Reshape) GetId() []byte {
@@ -1973,7 +2099,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1985,7 +2111,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1998,7 +2124,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Progress) GetSource() uint32 {
@@ -2054,7 +2180,7 @@ type Recover struct {
 
 func (x *Recover) Reset() {
 	*x = Recover{}
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2066,7 +2192,7 @@ func (x *Recover) String() string {
 func (*Recover) ProtoMessage() {}
 
 func (x *Recover) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2079,7 +2205,7 @@ func (x *Recover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recover.ProtoReflect.Descriptor instead.
 func (*Recover) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Recover) GetGroup() uint32 {
@@ -2107,7 +2233,7 @@ type AddInvite struct {
 
 func (x *AddInvite) Reset() {
 	*x = AddInvite{}
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2119,7 +2245,7 @@ func (x *AddInvite) String() string {
 func (*AddInvite) ProtoMessage() {}
 
 func (x *AddInvite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2132,7 +2258,7 @@ func (x *AddInvite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddInvite.ProtoReflect.Descriptor instead.
 func (*AddInvite) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *AddInvite) GetId() []byte {
@@ -2166,7 +2292,7 @@ type Set struct {
 
 func (x *Set) Reset() {
 	*x = Set{}
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2178,7 +2304,7 @@ func (x *Set) String() string {
 func (*Set) ProtoMessage() {}
 
 func (x *Set) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2191,7 +2317,7 @@ func (x *Set) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Set.ProtoReflect.Descriptor instead.
 func (*Set) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Set) GetKey() string {
@@ -2212,7 +2338,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\x91\x06\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xe1\x06\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2221,10 +2347,11 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04read\x18\x04 \x01(\v2\x14.kairan.wire.v1.ReadH\x00R\x04read\x12-\n" +
 	"\x05probe\x18\x05 \x01(\v2\x15.kairan.wire.v1.ProbeH\x00R\x05probe\x12-\n" +
 	"\x05watch\x18\x0e \x01(\v2\x15.kairan.wire.v1.WatchH\x00R\x05watch\x12*\n" +
-	"\x04list\x18\x06 \x01(\v2\x14.kairan.wire.v1.ListH\x00R\x04list\x12*\n" +
+	"\x04list\x18\x06 \x01(\v2\x14.kairan.wire.v1.ListH\x00R\x04list\x120\n" +
+	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x122\n" +
+	"\aconsult\x18\x12 \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\aconsult\x12*\n" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
-	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x120\n" +
-	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x126\n" +
+	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x126\n" +
 	"\btransact\x18\n" +
 	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x12:\n" +
 	"\n" +
@@ -2232,8 +2359,9 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\tadd_board\x18\f \x01(\v2\x16.kairan.board.v1.BoardH\x00R\baddBoard\x12'\n" +
 	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03set\x123\n" +
 	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecover\x123\n" +
-	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshapeB\x06\n" +
-	"\x04kind\"\xf4\x04\n" +
+	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshape\x12\x1a\n" +
+	"\aappoint\x18\x13 \x01(\fH\x00R\aappointB\x06\n" +
+	"\x04kind\"\xc0\x05\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
 	"\arosters\x18\x02 \x03(\fR\arosters\x124\n" +
@@ -2248,7 +2376,10 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\bprogress\x18\r \x01(\v2\x18.kairan.wire.v1.ProgressH\x00R\bprogress\x12\x1c\n" +
 	"\tplacement\x18\n" +
 	" \x01(\fR\tplacement\x12\x1c\n" +
-	"\tsuccessor\x18\v \x01(\x03R\tsuccessorB\x06\n" +
+	"\tsuccessor\x18\v \x01(\x03R\tsuccessor\x12\x18\n" +
+	"\amandate\x18\x0e \x01(\fR\amandate\x12\x18\n" +
+	"\acharter\x18\x0f \x01(\fR\acharter\x12\x16\n" +
+	"\x06leader\x18\x10 \x01(\fR\x06leaderB\x06\n" +
 	"\x04kind\"[\n" +
 	"\x06Submit\x12/\n" +
 	"\x05entry\x18\x01 \x01(\v2\x19.kairan.wire.v1.PostEntryR\x05entry\x12 \n" +
@@ -2304,13 +2435,18 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05proof\x18\x03 \x01(\fR\x05proof\"?\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\b\n" +
-	"\x06Survey\"\xbb\x01\n" +
-	"\bOverview\x12.\n" +
-	"\x06boards\x18\x01 \x03(\v2\x16.kairan.board.v1.BoardR\x06boards\x125\n" +
-	"\bsettings\x18\x02 \x01(\v2\x19.kairan.board.v1.SettingsR\bsettings\x124\n" +
+	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\"\n" +
+	"\x06Survey\x12\x18\n" +
+	"\acharter\x18\x01 \x01(\x04R\acharter\"\xaa\x01\n" +
+	"\bOverview\x124\n" +
 	"\x06groups\x18\x03 \x03(\v2\x1c.kairan.wire.v1.GroupSummaryR\x06groups\x12\x12\n" +
-	"\x04idle\x18\x04 \x03(\fR\x04idle\"\x8c\x01\n" +
+	"\x04idle\x18\x04 \x03(\fR\x04idle\x12\x18\n" +
+	"\aresting\x18\x05 \x03(\fR\aresting\x12:\n" +
+	"\bmanagers\x18\x06 \x03(\v2\x1e.kairan.wire.v1.ManagerSummaryR\bmanagers\"N\n" +
+	"\x0eManagerSummary\x12\x12\n" +
+	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x14\n" +
+	"\x05voter\x18\x02 \x01(\bR\x05voter\x12\x12\n" +
+	"\x04live\x18\x03 \x01(\bR\x04live\"\x8c\x01\n" +
 	"\fGroupSummary\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x18\n" +
 	"\athreads\x18\x02 \x01(\rR\athreads\x12\x18\n" +
@@ -2390,43 +2526,43 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 }
 
 var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
+var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_groups_wire_request_proto_goTypes = []any{
-	(Reshape_Kind)(0),        // 0: kairan.wire.v1.Reshape.Kind
-	(*Request)(nil),          // 1: kairan.wire.v1.Request
-	(*Response)(nil),         // 2: kairan.wire.v1.Response
-	(*Submit)(nil),           // 3: kairan.wire.v1.Submit
-	(*Receipt)(nil),          // 4: kairan.wire.v1.Receipt
-	(*Read)(nil),             // 5: kairan.wire.v1.Read
-	(*Page)(nil),             // 6: kairan.wire.v1.Page
-	(*Probe)(nil),            // 7: kairan.wire.v1.Probe
-	(*Watch)(nil),            // 8: kairan.wire.v1.Watch
-	(*Health)(nil),           // 9: kairan.wire.v1.Health
-	(*List)(nil),             // 10: kairan.wire.v1.List
-	(*Listing)(nil),          // 11: kairan.wire.v1.Listing
-	(*Row)(nil),              // 12: kairan.wire.v1.Row
-	(*Join)(nil),             // 13: kairan.wire.v1.Join
-	(*Welcome)(nil),          // 14: kairan.wire.v1.Welcome
-	(*Survey)(nil),           // 15: kairan.wire.v1.Survey
-	(*Overview)(nil),         // 16: kairan.wire.v1.Overview
-	(*GroupSummary)(nil),     // 17: kairan.wire.v1.GroupSummary
-	(*Locate)(nil),           // 18: kairan.wire.v1.Locate
-	(*Transact)(nil),         // 19: kairan.wire.v1.Transact
-	(*Statement)(nil),        // 20: kairan.wire.v1.Statement
-	(*Outcome)(nil),          // 21: kairan.wire.v1.Outcome
-	(*Effect)(nil),           // 22: kairan.wire.v1.Effect
-	(*Reshape)(nil),          // 23: kairan.wire.v1.Reshape
-	(*Progress)(nil),         // 24: kairan.wire.v1.Progress
-	(*Recover)(nil),          // 25: kairan.wire.v1.Recover
-	(*AddInvite)(nil),        // 26: kairan.wire.v1.AddInvite
-	(*Set)(nil),              // 27: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),    // 28: kairan.board.v1.Board
-	(*boardpb.Problem)(nil),  // 29: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil),  // 30: kairan.board.v1.Contact
-	(*PostEntry)(nil),        // 31: kairan.wire.v1.PostEntry
-	(*Head)(nil),             // 32: kairan.wire.v1.Head
-	(*boardpb.Settings)(nil), // 33: kairan.board.v1.Settings
-	(*boardpb.Thread)(nil),   // 34: kairan.board.v1.Thread
+	(Reshape_Kind)(0),       // 0: kairan.wire.v1.Reshape.Kind
+	(*Request)(nil),         // 1: kairan.wire.v1.Request
+	(*Response)(nil),        // 2: kairan.wire.v1.Response
+	(*Submit)(nil),          // 3: kairan.wire.v1.Submit
+	(*Receipt)(nil),         // 4: kairan.wire.v1.Receipt
+	(*Read)(nil),            // 5: kairan.wire.v1.Read
+	(*Page)(nil),            // 6: kairan.wire.v1.Page
+	(*Probe)(nil),           // 7: kairan.wire.v1.Probe
+	(*Watch)(nil),           // 8: kairan.wire.v1.Watch
+	(*Health)(nil),          // 9: kairan.wire.v1.Health
+	(*List)(nil),            // 10: kairan.wire.v1.List
+	(*Listing)(nil),         // 11: kairan.wire.v1.Listing
+	(*Row)(nil),             // 12: kairan.wire.v1.Row
+	(*Join)(nil),            // 13: kairan.wire.v1.Join
+	(*Welcome)(nil),         // 14: kairan.wire.v1.Welcome
+	(*Survey)(nil),          // 15: kairan.wire.v1.Survey
+	(*Overview)(nil),        // 16: kairan.wire.v1.Overview
+	(*ManagerSummary)(nil),  // 17: kairan.wire.v1.ManagerSummary
+	(*GroupSummary)(nil),    // 18: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),          // 19: kairan.wire.v1.Locate
+	(*Transact)(nil),        // 20: kairan.wire.v1.Transact
+	(*Statement)(nil),       // 21: kairan.wire.v1.Statement
+	(*Outcome)(nil),         // 22: kairan.wire.v1.Outcome
+	(*Effect)(nil),          // 23: kairan.wire.v1.Effect
+	(*Reshape)(nil),         // 24: kairan.wire.v1.Reshape
+	(*Progress)(nil),        // 25: kairan.wire.v1.Progress
+	(*Recover)(nil),         // 26: kairan.wire.v1.Recover
+	(*AddInvite)(nil),       // 27: kairan.wire.v1.AddInvite
+	(*Set)(nil),             // 28: kairan.wire.v1.Set
+	(*boardpb.Board)(nil),   // 29: kairan.board.v1.Board
+	(*boardpb.Problem)(nil), // 30: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
+	(*PostEntry)(nil),       // 32: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 33: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 34: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
@@ -2434,38 +2570,38 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
 	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
 	10, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	13, // 5: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	15, // 6: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	18, // 7: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	19, // 8: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	26, // 9: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	28, // 10: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	27, // 11: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	25, // 12: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	23, // 13: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	29, // 14: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	30, // 15: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 16: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 17: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 18: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 19: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 20: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 21: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	21, // 22: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	24, // 23: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	31, // 24: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	32, // 25: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	32, // 26: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	32, // 27: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 28: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	28, // 29: kairan.wire.v1.Overview.boards:type_name -> kairan.board.v1.Board
-	33, // 30: kairan.wire.v1.Overview.settings:type_name -> kairan.board.v1.Settings
-	17, // 31: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	20, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	19, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	15, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
+	13, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
+	15, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	20, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	27, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	29, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	28, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	26, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	24, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	30, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	31, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	4,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	6,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	9,  // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	11, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	14, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	16, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	22, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	25, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	32, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	33, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	33, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	33, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	12, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	18, // 30: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	17, // 31: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	21, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
 	34, // 33: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	22, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	23, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
 	4,  // 35: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	29, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	30, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
 	0,  // 37: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
 	38, // [38:38] is the sub-list for method output_type
 	38, // [38:38] is the sub-list for method input_type
@@ -2487,15 +2623,17 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Probe)(nil),
 		(*Request_Watch)(nil),
 		(*Request_List)(nil),
+		(*Request_Locate)(nil),
+		(*Request_Consult)(nil),
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
-		(*Request_Locate)(nil),
 		(*Request_Transact)(nil),
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
 		(*Request_Set)(nil),
 		(*Request_Recover)(nil),
 		(*Request_Reshape)(nil),
+		(*Request_Appoint)(nil),
 	}
 	file_groups_wire_request_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Receipt)(nil),
@@ -2513,7 +2651,7 @@ func file_groups_wire_request_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   27,
+			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -73,7 +73,7 @@ func (x Report_Ailment) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Report_Ailment.Descriptor instead.
 func (Report_Ailment) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{24, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{30, 0}
 }
 
 type Holding_State int32
@@ -131,7 +131,7 @@ func (x Holding_State) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Holding_State.Descriptor instead.
 func (Holding_State) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{25, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{31, 0}
 }
 
 type Duty_Task int32
@@ -186,7 +186,7 @@ func (x Duty_Task) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Duty_Task.Descriptor instead.
 func (Duty_Task) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{27, 0}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{33, 0}
 }
 
 type Message struct {
@@ -206,7 +206,13 @@ type Message struct {
 	//	*Message_FromMain
 	//	*Message_Draw
 	//	*Message_Drawn
+	//	*Message_Cabinet
+	//	*Message_Testimony
+	//	*Message_Audit
+	//	*Message_Audited
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
+	Atlas         *Atlas         `protobuf:"bytes,13,opt,name=atlas,proto3" json:"atlas,omitempty"` // what the addressee lacks of it
+	Reign         *Reign         `protobuf:"bytes,14,opt,name=reign,proto3" json:"reign,omitempty"` // on all that a manager says
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -354,6 +360,56 @@ func (x *Message) GetDrawn() *Drawn {
 	return nil
 }
 
+func (x *Message) GetCabinet() *Cabinet {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Cabinet); ok {
+			return x.Cabinet
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetTestimony() *Testimony {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Testimony); ok {
+			return x.Testimony
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetAudit() *Audit {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Audit); ok {
+			return x.Audit
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetAudited() *Audited {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Audited); ok {
+			return x.Audited
+		}
+	}
+	return nil
+}
+
+func (x *Message) GetAtlas() *Atlas {
+	if x != nil {
+		return x.Atlas
+	}
+	return nil
+}
+
+func (x *Message) GetReign() *Reign {
+	if x != nil {
+		return x.Reign
+	}
+	return nil
+}
+
 type isMessage_Kind interface {
 	isMessage_Kind()
 }
@@ -402,6 +458,22 @@ type Message_Drawn struct {
 	Drawn *Drawn `protobuf:"bytes,12,opt,name=drawn,proto3,oneof"`
 }
 
+type Message_Cabinet struct {
+	Cabinet *Cabinet `protobuf:"bytes,15,opt,name=cabinet,proto3,oneof"`
+}
+
+type Message_Testimony struct {
+	Testimony *Testimony `protobuf:"bytes,16,opt,name=testimony,proto3,oneof"` // to a restored manager
+}
+
+type Message_Audit struct {
+	Audit *Audit `protobuf:"bytes,17,opt,name=audit,proto3,oneof"` // from one
+}
+
+type Message_Audited struct {
+	Audited *Audited `protobuf:"bytes,18,opt,name=audited,proto3,oneof"`
+}
+
 func (*Message_Ring) isMessage_Kind() {}
 
 func (*Message_Report) isMessage_Kind() {}
@@ -424,6 +496,335 @@ func (*Message_Draw) isMessage_Kind() {}
 
 func (*Message_Drawn) isMessage_Kind() {}
 
+func (*Message_Cabinet) isMessage_Kind() {}
+
+func (*Message_Testimony) isMessage_Kind() {}
+
+func (*Message_Audit) isMessage_Kind() {}
+
+func (*Message_Audited) isMessage_Kind() {}
+
+// Places a leading manager among all that there have been.
+type Reign struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lineage       uint64                 `protobuf:"fixed64,1,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	Term          uint64                 `protobuf:"varint,2,opt,name=term,proto3" json:"term,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Reign) Reset() {
+	*x = Reign{}
+	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Reign) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Reign) ProtoMessage() {}
+
+func (x *Reign) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Reign.ProtoReflect.Descriptor instead.
+func (*Reign) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Reign) GetLineage() uint64 {
+	if x != nil {
+		return x.Lineage
+	}
+	return 0
+}
+
+func (x *Reign) GetTerm() uint64 {
+	if x != nil {
+		return x.Term
+	}
+	return 0
+}
+
+// The sealed records that show the way round a network. Any may be left out.
+type Atlas struct {
+	state   protoimpl.MessageState `protogen:"open.v1"`
+	Mandate []byte                 `protobuf:"bytes,1,opt,name=mandate,proto3" json:"mandate,omitempty"`
+	Charter []byte                 `protobuf:"bytes,2,opt,name=charter,proto3" json:"charter,omitempty"`
+	Rosters [][]byte               `protobuf:"bytes,3,rep,name=rosters,proto3" json:"rosters,omitempty"`
+	// From a manager: those are all the rosters given out after one epoch, up to another.
+	Since         uint64 `protobuf:"varint,4,opt,name=since,proto3" json:"since,omitempty"`
+	Through       uint64 `protobuf:"varint,5,opt,name=through,proto3" json:"through,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Atlas) Reset() {
+	*x = Atlas{}
+	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Atlas) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Atlas) ProtoMessage() {}
+
+func (x *Atlas) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Atlas.ProtoReflect.Descriptor instead.
+func (*Atlas) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Atlas) GetMandate() []byte {
+	if x != nil {
+		return x.Mandate
+	}
+	return nil
+}
+
+func (x *Atlas) GetCharter() []byte {
+	if x != nil {
+		return x.Charter
+	}
+	return nil
+}
+
+func (x *Atlas) GetRosters() [][]byte {
+	if x != nil {
+		return x.Rosters
+	}
+	return nil
+}
+
+func (x *Atlas) GetSince() uint64 {
+	if x != nil {
+		return x.Since
+	}
+	return 0
+}
+
+func (x *Atlas) GetThrough() uint64 {
+	if x != nil {
+		return x.Through
+	}
+	return 0
+}
+
+// All that a peer knows of the network. It will heed no earlier generation again.
+type Testimony struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Lineage       uint64                 `protobuf:"fixed64,1,opt,name=lineage,proto3" json:"lineage,omitempty"`
+	Store         []byte                 `protobuf:"bytes,2,opt,name=store,proto3" json:"store,omitempty"`
+	Atlas         *Atlas                 `protobuf:"bytes,3,opt,name=atlas,proto3" json:"atlas,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Testimony) Reset() {
+	*x = Testimony{}
+	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Testimony) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Testimony) ProtoMessage() {}
+
+func (x *Testimony) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Testimony.ProtoReflect.Descriptor instead.
+func (*Testimony) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Testimony) GetLineage() uint64 {
+	if x != nil {
+		return x.Lineage
+	}
+	return 0
+}
+
+func (x *Testimony) GetStore() []byte {
+	if x != nil {
+		return x.Store
+	}
+	return nil
+}
+
+func (x *Testimony) GetAtlas() *Atlas {
+	if x != nil {
+		return x.Atlas
+	}
+	return nil
+}
+
+// Asks which threads a group has.
+type Audit struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
+	Epoch         uint64                 `protobuf:"varint,2,opt,name=epoch,proto3" json:"epoch,omitempty"`
+	After         []byte                 `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audit) Reset() {
+	*x = Audit{}
+	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audit) ProtoMessage() {}
+
+func (x *Audit) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audit.ProtoReflect.Descriptor instead.
+func (*Audit) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *Audit) GetGroup() uint32 {
+	if x != nil {
+		return x.Group
+	}
+	return 0
+}
+
+func (x *Audit) GetEpoch() uint64 {
+	if x != nil {
+		return x.Epoch
+	}
+	return 0
+}
+
+func (x *Audit) GetAfter() []byte {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+type Audited struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Audit         *Audit                 `protobuf:"bytes,1,opt,name=audit,proto3" json:"audit,omitempty"`
+	Placements    [][]byte               `protobuf:"bytes,2,rep,name=placements,proto3" json:"placements,omitempty"` // sealed
+	Closed        [][]byte               `protobuf:"bytes,3,rep,name=closed,proto3" json:"closed,omitempty"`         // threads
+	Next          []byte                 `protobuf:"bytes,4,opt,name=next,proto3" json:"next,omitempty"`             // empty on the last page
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Audited) Reset() {
+	*x = Audited{}
+	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Audited) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Audited) ProtoMessage() {}
+
+func (x *Audited) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Audited.ProtoReflect.Descriptor instead.
+func (*Audited) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Audited) GetAudit() *Audit {
+	if x != nil {
+		return x.Audit
+	}
+	return nil
+}
+
+func (x *Audited) GetPlacements() [][]byte {
+	if x != nil {
+		return x.Placements
+	}
+	return nil
+}
+
+func (x *Audited) GetClosed() [][]byte {
+	if x != nil {
+		return x.Closed
+	}
+	return nil
+}
+
+func (x *Audited) GetNext() []byte {
+	if x != nil {
+		return x.Next
+	}
+	return nil
+}
+
 type Ping struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Sent          int64                  `protobuf:"varint,1,opt,name=sent,proto3" json:"sent,omitempty"` // on the pinger's own clock
@@ -433,7 +834,7 @@ type Ping struct {
 
 func (x *Ping) Reset() {
 	*x = Ping{}
-	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	mi := &file_groups_wire_ring_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -445,7 +846,7 @@ func (x *Ping) String() string {
 func (*Ping) ProtoMessage() {}
 
 func (x *Ping) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[1]
+	mi := &file_groups_wire_ring_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -458,7 +859,7 @@ func (x *Ping) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ping.ProtoReflect.Descriptor instead.
 func (*Ping) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{1}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Ping) GetSent() int64 {
@@ -478,7 +879,7 @@ type Echo struct {
 
 func (x *Echo) Reset() {
 	*x = Echo{}
-	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	mi := &file_groups_wire_ring_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -490,7 +891,7 @@ func (x *Echo) String() string {
 func (*Echo) ProtoMessage() {}
 
 func (x *Echo) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[2]
+	mi := &file_groups_wire_ring_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -503,7 +904,7 @@ func (x *Echo) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Echo.ProtoReflect.Descriptor instead.
 func (*Echo) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{2}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Echo) GetSent() int64 {
@@ -531,7 +932,7 @@ type Relay struct {
 
 func (x *Relay) Reset() {
 	*x = Relay{}
-	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	mi := &file_groups_wire_ring_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -543,7 +944,7 @@ func (x *Relay) String() string {
 func (*Relay) ProtoMessage() {}
 
 func (x *Relay) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[3]
+	mi := &file_groups_wire_ring_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -556,7 +957,7 @@ func (x *Relay) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Relay.ProtoReflect.Descriptor instead.
 func (*Relay) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{3}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Relay) GetPeer() []byte {
@@ -598,7 +999,7 @@ type Ring struct {
 
 func (x *Ring) Reset() {
 	*x = Ring{}
-	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -610,7 +1011,7 @@ func (x *Ring) String() string {
 func (*Ring) ProtoMessage() {}
 
 func (x *Ring) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[4]
+	mi := &file_groups_wire_ring_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -623,7 +1024,7 @@ func (x *Ring) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Ring.ProtoReflect.Descriptor instead.
 func (*Ring) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{4}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Ring) GetGroup() uint32 {
@@ -821,7 +1222,7 @@ type Coordination struct {
 
 func (x *Coordination) Reset() {
 	*x = Coordination{}
-	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -833,7 +1234,7 @@ func (x *Coordination) String() string {
 func (*Coordination) ProtoMessage() {}
 
 func (x *Coordination) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[5]
+	mi := &file_groups_wire_ring_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -846,7 +1247,7 @@ func (x *Coordination) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Coordination.ProtoReflect.Descriptor instead.
 func (*Coordination) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{5}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Coordination) GetKind() uint32 {
@@ -887,7 +1288,7 @@ type Offer struct {
 
 func (x *Offer) Reset() {
 	*x = Offer{}
-	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -899,7 +1300,7 @@ func (x *Offer) String() string {
 func (*Offer) ProtoMessage() {}
 
 func (x *Offer) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[6]
+	mi := &file_groups_wire_ring_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -912,7 +1313,7 @@ func (x *Offer) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Offer.ProtoReflect.Descriptor instead.
 func (*Offer) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{6}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Offer) GetBatches() uint64 {
@@ -933,7 +1334,7 @@ type Position struct {
 
 func (x *Position) Reset() {
 	*x = Position{}
-	mi := &file_groups_wire_ring_proto_msgTypes[7]
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -945,7 +1346,7 @@ func (x *Position) String() string {
 func (*Position) ProtoMessage() {}
 
 func (x *Position) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[7]
+	mi := &file_groups_wire_ring_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -958,7 +1359,7 @@ func (x *Position) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Position.ProtoReflect.Descriptor instead.
 func (*Position) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{7}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Position) GetSeq() uint64 {
@@ -987,7 +1388,7 @@ type Batch struct {
 
 func (x *Batch) Reset() {
 	*x = Batch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[8]
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -999,7 +1400,7 @@ func (x *Batch) String() string {
 func (*Batch) ProtoMessage() {}
 
 func (x *Batch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[8]
+	mi := &file_groups_wire_ring_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1012,7 +1413,7 @@ func (x *Batch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Batch.ProtoReflect.Descriptor instead.
 func (*Batch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{8}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Batch) GetEpoch() uint64 {
@@ -1047,7 +1448,7 @@ type PostEntry struct {
 
 func (x *PostEntry) Reset() {
 	*x = PostEntry{}
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1059,7 +1460,7 @@ func (x *PostEntry) String() string {
 func (*PostEntry) ProtoMessage() {}
 
 func (x *PostEntry) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[9]
+	mi := &file_groups_wire_ring_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1072,7 +1473,7 @@ func (x *PostEntry) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PostEntry.ProtoReflect.Descriptor instead.
 func (*PostEntry) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{9}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *PostEntry) GetThread() []byte {
@@ -1110,7 +1511,7 @@ type Deed struct {
 
 func (x *Deed) Reset() {
 	*x = Deed{}
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1122,7 +1523,7 @@ func (x *Deed) String() string {
 func (*Deed) ProtoMessage() {}
 
 func (x *Deed) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[10]
+	mi := &file_groups_wire_ring_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1135,7 +1536,7 @@ func (x *Deed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Deed.ProtoReflect.Descriptor instead.
 func (*Deed) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{10}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Deed) GetKind() isDeed_Kind {
@@ -1190,7 +1591,7 @@ type Vote struct {
 
 func (x *Vote) Reset() {
 	*x = Vote{}
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1202,7 +1603,7 @@ func (x *Vote) String() string {
 func (*Vote) ProtoMessage() {}
 
 func (x *Vote) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[11]
+	mi := &file_groups_wire_ring_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1215,7 +1616,7 @@ func (x *Vote) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Vote.ProtoReflect.Descriptor instead.
 func (*Vote) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{11}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Vote) GetDigest() []byte {
@@ -1237,13 +1638,14 @@ type Decision struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Mark          uint64                 `protobuf:"varint,1,opt,name=mark,proto3" json:"mark,omitempty"`
 	Amendments    []*Amendment           `protobuf:"bytes,2,rep,name=amendments,proto3" json:"amendments,omitempty"`
+	Shared        uint64                 `protobuf:"varint,3,opt,name=shared,proto3" json:"shared,omitempty"` // the transaction, if it has committed and other groups had a part
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Decision) Reset() {
 	*x = Decision{}
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1255,7 +1657,7 @@ func (x *Decision) String() string {
 func (*Decision) ProtoMessage() {}
 
 func (x *Decision) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[12]
+	mi := &file_groups_wire_ring_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1268,7 +1670,7 @@ func (x *Decision) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Decision.ProtoReflect.Descriptor instead.
 func (*Decision) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{12}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Decision) GetMark() uint64 {
@@ -1285,6 +1687,13 @@ func (x *Decision) GetAmendments() []*Amendment {
 	return nil
 }
 
+func (x *Decision) GetShared() uint64 {
+	if x != nil {
+		return x.Shared
+	}
+	return 0
+}
+
 type Amendment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
@@ -1298,7 +1707,7 @@ type Amendment struct {
 
 func (x *Amendment) Reset() {
 	*x = Amendment{}
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1310,7 +1719,7 @@ func (x *Amendment) String() string {
 func (*Amendment) ProtoMessage() {}
 
 func (x *Amendment) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[13]
+	mi := &file_groups_wire_ring_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1323,7 +1732,7 @@ func (x *Amendment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Amendment.ProtoReflect.Descriptor instead.
 func (*Amendment) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Amendment) GetThread() []byte {
@@ -1371,6 +1780,7 @@ type Liaison struct {
 	//
 	//	*Liaison_Txn
 	//	*Liaison_Intake
+	//	*Liaison_Fate
 	Kind          isLiaison_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1378,7 +1788,7 @@ type Liaison struct {
 
 func (x *Liaison) Reset() {
 	*x = Liaison{}
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1390,7 +1800,7 @@ func (x *Liaison) String() string {
 func (*Liaison) ProtoMessage() {}
 
 func (x *Liaison) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[14]
+	mi := &file_groups_wire_ring_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1403,7 +1813,7 @@ func (x *Liaison) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Liaison.ProtoReflect.Descriptor instead.
 func (*Liaison) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Liaison) GetGroup() uint32 {
@@ -1452,6 +1862,15 @@ func (x *Liaison) GetIntake() *Intake {
 	return nil
 }
 
+func (x *Liaison) GetFate() *Fate {
+	if x != nil {
+		if x, ok := x.Kind.(*Liaison_Fate); ok {
+			return x.Fate
+		}
+	}
+	return nil
+}
+
 type isLiaison_Kind interface {
 	isLiaison_Kind()
 }
@@ -1464,9 +1883,68 @@ type Liaison_Intake struct {
 	Intake *Intake `protobuf:"bytes,5,opt,name=intake,proto3,oneof"`
 }
 
+type Liaison_Fate struct {
+	Fate *Fate `protobuf:"bytes,6,opt,name=fate,proto3,oneof"`
+}
+
 func (*Liaison_Txn) isLiaison_Kind() {}
 
 func (*Liaison_Intake) isLiaison_Kind() {}
+
+func (*Liaison_Fate) isLiaison_Kind() {}
+
+// Asks a group whether it has committed a transaction, or says so.
+type Fate struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Txn           uint64                 `protobuf:"varint,1,opt,name=txn,proto3" json:"txn,omitempty"`
+	Committed     bool                   `protobuf:"varint,2,opt,name=committed,proto3" json:"committed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Fate) Reset() {
+	*x = Fate{}
+	mi := &file_groups_wire_ring_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Fate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Fate) ProtoMessage() {}
+
+func (x *Fate) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_ring_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Fate.ProtoReflect.Descriptor instead.
+func (*Fate) Descriptor() ([]byte, []int) {
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *Fate) GetTxn() uint64 {
+	if x != nil {
+		return x.Txn
+	}
+	return 0
+}
+
+func (x *Fate) GetCommitted() bool {
+	if x != nil {
+		return x.Committed
+	}
+	return false
+}
 
 // A group's part in taking threads from another. The manager keeps sending it.
 type Intake struct {
@@ -1487,7 +1965,7 @@ type Intake struct {
 
 func (x *Intake) Reset() {
 	*x = Intake{}
-	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	mi := &file_groups_wire_ring_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1499,7 +1977,7 @@ func (x *Intake) String() string {
 func (*Intake) ProtoMessage() {}
 
 func (x *Intake) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[15]
+	mi := &file_groups_wire_ring_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1512,7 +1990,7 @@ func (x *Intake) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Intake.ProtoReflect.Descriptor instead.
 func (*Intake) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Intake) GetTerm() uint64 {
@@ -1584,7 +2062,7 @@ type Draw struct {
 
 func (x *Draw) Reset() {
 	*x = Draw{}
-	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	mi := &file_groups_wire_ring_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1596,7 +2074,7 @@ func (x *Draw) String() string {
 func (*Draw) ProtoMessage() {}
 
 func (x *Draw) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[16]
+	mi := &file_groups_wire_ring_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1609,7 +2087,7 @@ func (x *Draw) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Draw.ProtoReflect.Descriptor instead.
 func (*Draw) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Draw) GetSource() uint32 {
@@ -1650,7 +2128,7 @@ type Tally struct {
 
 func (x *Tally) Reset() {
 	*x = Tally{}
-	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	mi := &file_groups_wire_ring_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1662,7 +2140,7 @@ func (x *Tally) String() string {
 func (*Tally) ProtoMessage() {}
 
 func (x *Tally) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[17]
+	mi := &file_groups_wire_ring_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1675,7 +2153,7 @@ func (x *Tally) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Tally.ProtoReflect.Descriptor instead.
 func (*Tally) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Tally) GetThread() []byte {
@@ -1704,7 +2182,7 @@ type Drawn struct {
 
 func (x *Drawn) Reset() {
 	*x = Drawn{}
-	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	mi := &file_groups_wire_ring_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1716,7 +2194,7 @@ func (x *Drawn) String() string {
 func (*Drawn) ProtoMessage() {}
 
 func (x *Drawn) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[18]
+	mi := &file_groups_wire_ring_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1729,7 +2207,7 @@ func (x *Drawn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Drawn.ProtoReflect.Descriptor instead.
 func (*Drawn) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Drawn) GetTarget() uint32 {
@@ -1772,7 +2250,7 @@ type Stretch struct {
 
 func (x *Stretch) Reset() {
 	*x = Stretch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[19]
+	mi := &file_groups_wire_ring_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1784,7 +2262,7 @@ func (x *Stretch) String() string {
 func (*Stretch) ProtoMessage() {}
 
 func (x *Stretch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[19]
+	mi := &file_groups_wire_ring_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1797,7 +2275,7 @@ func (x *Stretch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stretch.ProtoReflect.Descriptor instead.
 func (*Stretch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Stretch) GetAfter() *Position {
@@ -1833,7 +2311,7 @@ type Round struct {
 
 func (x *Round) Reset() {
 	*x = Round{}
-	mi := &file_groups_wire_ring_proto_msgTypes[20]
+	mi := &file_groups_wire_ring_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1845,7 +2323,7 @@ func (x *Round) String() string {
 func (*Round) ProtoMessage() {}
 
 func (x *Round) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[20]
+	mi := &file_groups_wire_ring_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1858,7 +2336,7 @@ func (x *Round) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Round.ProtoReflect.Descriptor instead.
 func (*Round) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Round) GetStretch() *Stretch {
@@ -1894,7 +2372,7 @@ type Stamp struct {
 
 func (x *Stamp) Reset() {
 	*x = Stamp{}
-	mi := &file_groups_wire_ring_proto_msgTypes[21]
+	mi := &file_groups_wire_ring_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1906,7 +2384,7 @@ func (x *Stamp) String() string {
 func (*Stamp) ProtoMessage() {}
 
 func (x *Stamp) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[21]
+	mi := &file_groups_wire_ring_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1919,7 +2397,7 @@ func (x *Stamp) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stamp.ProtoReflect.Descriptor instead.
 func (*Stamp) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{21}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *Stamp) GetPosition() *Position {
@@ -1945,7 +2423,7 @@ type Fetch struct {
 
 func (x *Fetch) Reset() {
 	*x = Fetch{}
-	mi := &file_groups_wire_ring_proto_msgTypes[22]
+	mi := &file_groups_wire_ring_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1957,7 +2435,7 @@ func (x *Fetch) String() string {
 func (*Fetch) ProtoMessage() {}
 
 func (x *Fetch) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[22]
+	mi := &file_groups_wire_ring_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1970,7 +2448,7 @@ func (x *Fetch) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetch.ProtoReflect.Descriptor instead.
 func (*Fetch) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{22}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Fetch) GetAfter() *Position {
@@ -1990,7 +2468,7 @@ type Fetched struct {
 
 func (x *Fetched) Reset() {
 	*x = Fetched{}
-	mi := &file_groups_wire_ring_proto_msgTypes[23]
+	mi := &file_groups_wire_ring_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2002,7 +2480,7 @@ func (x *Fetched) String() string {
 func (*Fetched) ProtoMessage() {}
 
 func (x *Fetched) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[23]
+	mi := &file_groups_wire_ring_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2015,7 +2493,7 @@ func (x *Fetched) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Fetched.ProtoReflect.Descriptor instead.
 func (*Fetched) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{23}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{29}
 }
 
 func (x *Fetched) GetStretch() *Stretch {
@@ -2034,21 +2512,25 @@ func (x *Fetched) GetMore() bool {
 
 // A peer tells the manager how it is and what it holds.
 type Report struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Store         []byte                 `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
-	Willing       bool                   `protobuf:"varint,2,opt,name=willing,proto3" json:"willing,omitempty"`
-	Holdings      []*Holding             `protobuf:"bytes,3,rep,name=holdings,proto3" json:"holdings,omitempty"`
-	Leaving       bool                   `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
-	Ailment       Report_Ailment         `protobuf:"varint,5,opt,name=ailment,proto3,enum=kairan.wire.v1.Report_Ailment" json:"ailment,omitempty"`
-	Room          uint64                 `protobuf:"varint,6,opt,name=room,proto3" json:"room,omitempty"` // bytes that it can still store
-	UptimeS       uint32                 `protobuf:"varint,7,opt,name=uptime_s,json=uptimeS,proto3" json:"uptime_s,omitempty"`
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	Store    []byte                 `protobuf:"bytes,1,opt,name=store,proto3" json:"store,omitempty"`
+	Willing  bool                   `protobuf:"varint,2,opt,name=willing,proto3" json:"willing,omitempty"`
+	Holdings []*Holding             `protobuf:"bytes,3,rep,name=holdings,proto3" json:"holdings,omitempty"`
+	Leaving  bool                   `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Ailment  Report_Ailment         `protobuf:"varint,5,opt,name=ailment,proto3,enum=kairan.wire.v1.Report_Ailment" json:"ailment,omitempty"`
+	Room     uint64                 `protobuf:"varint,6,opt,name=room,proto3" json:"room,omitempty"` // bytes that it can still store
+	UptimeS  uint32                 `protobuf:"varint,7,opt,name=uptime_s,json=uptimeS,proto3" json:"uptime_s,omitempty"`
+	// How much of the atlas it has.
+	Mandate       *boardpb.Edition `protobuf:"bytes,8,opt,name=mandate,proto3" json:"mandate,omitempty"`
+	Charter       uint64           `protobuf:"varint,9,opt,name=charter,proto3" json:"charter,omitempty"`
+	Through       uint64           `protobuf:"varint,10,opt,name=through,proto3" json:"through,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_groups_wire_ring_proto_msgTypes[24]
+	mi := &file_groups_wire_ring_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2060,7 +2542,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[24]
+	mi := &file_groups_wire_ring_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2073,7 +2555,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{24}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{30}
 }
 
 func (x *Report) GetStore() []byte {
@@ -2125,6 +2607,27 @@ func (x *Report) GetUptimeS() uint32 {
 	return 0
 }
 
+func (x *Report) GetMandate() *boardpb.Edition {
+	if x != nil {
+		return x.Mandate
+	}
+	return nil
+}
+
+func (x *Report) GetCharter() uint64 {
+	if x != nil {
+		return x.Charter
+	}
+	return 0
+}
+
+func (x *Report) GetThrough() uint64 {
+	if x != nil {
+		return x.Through
+	}
+	return 0
+}
+
 // All of it is as of the epoch named, and counts in no other.
 type Holding struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -2137,15 +2640,16 @@ type Holding struct {
 	Fault         string                 `protobuf:"bytes,7,opt,name=fault,proto3" json:"fault,omitempty"`                  // why it refuses the history that it is sent
 	Batches       uint64                 `protobuf:"varint,8,opt,name=batches,proto3" json:"batches,omitempty"`             // that it could give the archive, or as the archive has
 	Bytes         uint64                 `protobuf:"varint,9,opt,name=bytes,proto3" json:"bytes,omitempty"`
-	Load          uint32                 `protobuf:"varint,10,opt,name=load,proto3" json:"load,omitempty"`      // requests a second, of late
-	Busiest       []*Tally               `protobuf:"bytes,11,rep,name=busiest,proto3" json:"busiest,omitempty"` // the threads that most of them were for, each with its share
+	Load          uint32                 `protobuf:"varint,10,opt,name=load,proto3" json:"load,omitempty"`         // requests a second, of late
+	Busiest       []*Tally               `protobuf:"bytes,11,rep,name=busiest,proto3" json:"busiest,omitempty"`    // the threads that most of them were for, each with its share
+	Trailing      bool                   `protobuf:"varint,12,opt,name=trailing,proto3" json:"trailing,omitempty"` // an archive: it has caught up, and keeps up
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Holding) Reset() {
 	*x = Holding{}
-	mi := &file_groups_wire_ring_proto_msgTypes[25]
+	mi := &file_groups_wire_ring_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2157,7 +2661,7 @@ func (x *Holding) String() string {
 func (*Holding) ProtoMessage() {}
 
 func (x *Holding) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[25]
+	mi := &file_groups_wire_ring_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2170,7 +2674,7 @@ func (x *Holding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Holding.ProtoReflect.Descriptor instead.
 func (*Holding) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{25}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{31}
 }
 
 func (x *Holding) GetGroup() uint32 {
@@ -2250,18 +2754,26 @@ func (x *Holding) GetBusiest() []*Tally {
 	return nil
 }
 
+func (x *Holding) GetTrailing() bool {
+	if x != nil {
+		return x.Trailing
+	}
+	return false
+}
+
 // The manager's answer to a report, also sent whenever a duty changes.
 type Assignment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Duties        []*Duty                `protobuf:"bytes,1,rep,name=duties,proto3" json:"duties,omitempty"`
 	Sufficient    []byte                 `protobuf:"bytes,2,opt,name=sufficient,proto3" json:"sufficient,omitempty"` // a store of the peer's; no group needs any other that it has set aside
+	Inquest       bool                   `protobuf:"varint,3,opt,name=inquest,proto3" json:"inquest,omitempty"`      // the manager has been restored, and wants the peer's testimony
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Assignment) Reset() {
 	*x = Assignment{}
-	mi := &file_groups_wire_ring_proto_msgTypes[26]
+	mi := &file_groups_wire_ring_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2273,7 +2785,7 @@ func (x *Assignment) String() string {
 func (*Assignment) ProtoMessage() {}
 
 func (x *Assignment) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[26]
+	mi := &file_groups_wire_ring_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2286,7 +2798,7 @@ func (x *Assignment) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Assignment.ProtoReflect.Descriptor instead.
 func (*Assignment) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{26}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{32}
 }
 
 func (x *Assignment) GetDuties() []*Duty {
@@ -2303,6 +2815,13 @@ func (x *Assignment) GetSufficient() []byte {
 	return nil
 }
 
+func (x *Assignment) GetInquest() bool {
+	if x != nil {
+		return x.Inquest
+	}
+	return false
+}
+
 type Duty struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Roster        []byte                 `protobuf:"bytes,1,opt,name=roster,proto3" json:"roster,omitempty"` // sealed
@@ -2315,7 +2834,7 @@ type Duty struct {
 
 func (x *Duty) Reset() {
 	*x = Duty{}
-	mi := &file_groups_wire_ring_proto_msgTypes[27]
+	mi := &file_groups_wire_ring_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2327,7 +2846,7 @@ func (x *Duty) String() string {
 func (*Duty) ProtoMessage() {}
 
 func (x *Duty) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_ring_proto_msgTypes[27]
+	mi := &file_groups_wire_ring_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2340,7 +2859,7 @@ func (x *Duty) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Duty.ProtoReflect.Descriptor instead.
 func (*Duty) Descriptor() ([]byte, []int) {
-	return file_groups_wire_ring_proto_rawDescGZIP(), []int{27}
+	return file_groups_wire_ring_proto_rawDescGZIP(), []int{33}
 }
 
 func (x *Duty) GetRoster() []byte {
@@ -2375,7 +2894,7 @@ var File_groups_wire_ring_proto protoreflect.FileDescriptor
 
 const file_groups_wire_ring_proto_rawDesc = "" +
 	"\n" +
-	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x15groups/wire/txn.proto\"\xee\x04\n" +
+	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/cabinet.proto\x1a\x15groups/wire/txn.proto\"\x9c\a\n" +
 	"\aMessage\x124\n" +
 	"\bcontacts\x18\x01 \x03(\v2\x18.kairan.board.v1.ContactR\bcontacts\x12*\n" +
 	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingH\x00R\x04ring\x120\n" +
@@ -2391,8 +2910,38 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\tfrom_main\x18\n" +
 	" \x01(\v2\x17.kairan.wire.v1.LiaisonH\x00R\bfromMain\x12*\n" +
 	"\x04draw\x18\v \x01(\v2\x14.kairan.wire.v1.DrawH\x00R\x04draw\x12-\n" +
-	"\x05drawn\x18\f \x01(\v2\x15.kairan.wire.v1.DrawnH\x00R\x05drawnB\x06\n" +
-	"\x04kind\"\x1a\n" +
+	"\x05drawn\x18\f \x01(\v2\x15.kairan.wire.v1.DrawnH\x00R\x05drawn\x123\n" +
+	"\acabinet\x18\x0f \x01(\v2\x17.kairan.wire.v1.CabinetH\x00R\acabinet\x129\n" +
+	"\ttestimony\x18\x10 \x01(\v2\x19.kairan.wire.v1.TestimonyH\x00R\ttestimony\x12-\n" +
+	"\x05audit\x18\x11 \x01(\v2\x15.kairan.wire.v1.AuditH\x00R\x05audit\x123\n" +
+	"\aaudited\x18\x12 \x01(\v2\x17.kairan.wire.v1.AuditedH\x00R\aaudited\x12+\n" +
+	"\x05atlas\x18\r \x01(\v2\x15.kairan.wire.v1.AtlasR\x05atlas\x12+\n" +
+	"\x05reign\x18\x0e \x01(\v2\x15.kairan.wire.v1.ReignR\x05reignB\x06\n" +
+	"\x04kind\"5\n" +
+	"\x05Reign\x12\x18\n" +
+	"\alineage\x18\x01 \x01(\x06R\alineage\x12\x12\n" +
+	"\x04term\x18\x02 \x01(\x04R\x04term\"\x85\x01\n" +
+	"\x05Atlas\x12\x18\n" +
+	"\amandate\x18\x01 \x01(\fR\amandate\x12\x18\n" +
+	"\acharter\x18\x02 \x01(\fR\acharter\x12\x18\n" +
+	"\arosters\x18\x03 \x03(\fR\arosters\x12\x14\n" +
+	"\x05since\x18\x04 \x01(\x04R\x05since\x12\x18\n" +
+	"\athrough\x18\x05 \x01(\x04R\athrough\"h\n" +
+	"\tTestimony\x12\x18\n" +
+	"\alineage\x18\x01 \x01(\x06R\alineage\x12\x14\n" +
+	"\x05store\x18\x02 \x01(\fR\x05store\x12+\n" +
+	"\x05atlas\x18\x03 \x01(\v2\x15.kairan.wire.v1.AtlasR\x05atlas\"I\n" +
+	"\x05Audit\x12\x14\n" +
+	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
+	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\fR\x05after\"\x82\x01\n" +
+	"\aAudited\x12+\n" +
+	"\x05audit\x18\x01 \x01(\v2\x15.kairan.wire.v1.AuditR\x05audit\x12\x1e\n" +
+	"\n" +
+	"placements\x18\x02 \x03(\fR\n" +
+	"placements\x12\x16\n" +
+	"\x06closed\x18\x03 \x03(\fR\x06closed\x12\x12\n" +
+	"\x04next\x18\x04 \x01(\fR\x04next\"\x1a\n" +
 	"\x04Ping\x12\x12\n" +
 	"\x04sent\x18\x01 \x01(\x03R\x04sent\"0\n" +
 	"\x04Echo\x12\x12\n" +
@@ -2441,25 +2990,30 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x04kind\"6\n" +
 	"\x04Vote\x12\x16\n" +
 	"\x06digest\x18\x01 \x01(\fR\x06digest\x12\x16\n" +
-	"\x06record\x18\x02 \x01(\fR\x06record\"Y\n" +
+	"\x06record\x18\x02 \x01(\fR\x06record\"q\n" +
 	"\bDecision\x12\x12\n" +
 	"\x04mark\x18\x01 \x01(\x04R\x04mark\x129\n" +
 	"\n" +
 	"amendments\x18\x02 \x03(\v2\x19.kairan.wire.v1.AmendmentR\n" +
-	"amendments\"\x8b\x01\n" +
+	"amendments\x12\x16\n" +
+	"\x06shared\x18\x03 \x01(\x04R\x06shared\"\x8b\x01\n" +
 	"\tAmendment\x12\x16\n" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x1c\n" +
 	"\tplacement\x18\x02 \x01(\fR\tplacement\x12\x16\n" +
 	"\x06closed\x18\x03 \x01(\bR\x06closed\x12\x1c\n" +
 	"\tsuccessor\x18\x04 \x01(\fR\tsuccessor\x12\x12\n" +
-	"\x04drop\x18\x05 \x01(\bR\x04drop\"\xb2\x01\n" +
+	"\x04drop\x18\x05 \x01(\bR\x04drop\"\xde\x01\n" +
 	"\aLiaison\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
 	"\abatches\x18\x03 \x01(\x04R\abatches\x12'\n" +
 	"\x03txn\x18\x04 \x01(\v2\x13.kairan.wire.v1.TxnH\x00R\x03txn\x120\n" +
-	"\x06intake\x18\x05 \x01(\v2\x16.kairan.wire.v1.IntakeH\x00R\x06intakeB\x06\n" +
-	"\x04kind\"\xd4\x01\n" +
+	"\x06intake\x18\x05 \x01(\v2\x16.kairan.wire.v1.IntakeH\x00R\x06intake\x12*\n" +
+	"\x04fate\x18\x06 \x01(\v2\x14.kairan.wire.v1.FateH\x00R\x04fateB\x06\n" +
+	"\x04kind\"6\n" +
+	"\x04Fate\x12\x10\n" +
+	"\x03txn\x18\x01 \x01(\x04R\x03txn\x12\x1c\n" +
+	"\tcommitted\x18\x02 \x01(\bR\tcommitted\"\xd4\x01\n" +
 	"\x06Intake\x12\x12\n" +
 	"\x04term\x18\x01 \x01(\x04R\x04term\x12\x12\n" +
 	"\x04turn\x18\x02 \x01(\x04R\x04turn\x120\n" +
@@ -2497,7 +3051,7 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x05after\x18\x01 \x01(\v2\x18.kairan.wire.v1.PositionR\x05after\"P\n" +
 	"\aFetched\x121\n" +
 	"\astretch\x18\x01 \x01(\v2\x17.kairan.wire.v1.StretchR\astretch\x12\x12\n" +
-	"\x04more\x18\x02 \x01(\bR\x04more\"\xce\x02\n" +
+	"\x04more\x18\x02 \x01(\bR\x04more\"\xb6\x03\n" +
 	"\x06Report\x12\x14\n" +
 	"\x05store\x18\x01 \x01(\fR\x05store\x12\x18\n" +
 	"\awilling\x18\x02 \x01(\bR\awilling\x123\n" +
@@ -2505,12 +3059,16 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\aleaving\x18\x04 \x01(\bR\aleaving\x128\n" +
 	"\aailment\x18\x05 \x01(\x0e2\x1e.kairan.wire.v1.Report.AilmentR\aailment\x12\x12\n" +
 	"\x04room\x18\x06 \x01(\x04R\x04room\x12\x19\n" +
-	"\buptime_s\x18\a \x01(\rR\auptimeS\"\\\n" +
+	"\buptime_s\x18\a \x01(\rR\auptimeS\x122\n" +
+	"\amandate\x18\b \x01(\v2\x18.kairan.board.v1.EditionR\amandate\x12\x18\n" +
+	"\acharter\x18\t \x01(\x04R\acharter\x12\x18\n" +
+	"\athrough\x18\n" +
+	" \x01(\x04R\athrough\"\\\n" +
 	"\aAilment\x12\x17\n" +
 	"\x13AILMENT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fAILMENT_DAMAGED\x10\x01\x12\x11\n" +
 	"\rAILMENT_STUCK\x10\x02\x12\x10\n" +
-	"\fAILMENT_FULL\x10\x03\"\xc4\x03\n" +
+	"\fAILMENT_FULL\x10\x03\"\xe0\x03\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x123\n" +
@@ -2523,7 +3081,8 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x05bytes\x18\t \x01(\x04R\x05bytes\x12\x12\n" +
 	"\x04load\x18\n" +
 	" \x01(\rR\x04load\x12/\n" +
-	"\abusiest\x18\v \x03(\v2\x15.kairan.wire.v1.TallyR\abusiest\"z\n" +
+	"\abusiest\x18\v \x03(\v2\x15.kairan.wire.v1.TallyR\abusiest\x12\x1a\n" +
+	"\btrailing\x18\f \x01(\bR\btrailing\"z\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTATE_OPENED\x10\x01\x12\x13\n" +
@@ -2531,13 +3090,14 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\fSTATE_COPIED\x10\x03\x12\x0e\n" +
 	"\n" +
 	"STATE_LOST\x10\x04\x12\x11\n" +
-	"\rSTATE_STAMPED\x10\x05\"Z\n" +
+	"\rSTATE_STAMPED\x10\x05\"t\n" +
 	"\n" +
 	"Assignment\x12,\n" +
 	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\x12\x1e\n" +
 	"\n" +
 	"sufficient\x18\x02 \x01(\fR\n" +
-	"sufficient\"\xe1\x01\n" +
+	"sufficient\x12\x18\n" +
+	"\ainquest\x18\x03 \x01(\bR\ainquest\"\xe1\x01\n" +
 	"\x04Duty\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12-\n" +
 	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\x12\x18\n" +
@@ -2564,95 +3124,113 @@ func file_groups_wire_ring_proto_rawDescGZIP() []byte {
 }
 
 var file_groups_wire_ring_proto_enumTypes = make([]protoimpl.EnumInfo, 3)
-var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_groups_wire_ring_proto_msgTypes = make([]protoimpl.MessageInfo, 34)
 var file_groups_wire_ring_proto_goTypes = []any{
 	(Report_Ailment)(0),     // 0: kairan.wire.v1.Report.Ailment
 	(Holding_State)(0),      // 1: kairan.wire.v1.Holding.State
 	(Duty_Task)(0),          // 2: kairan.wire.v1.Duty.Task
 	(*Message)(nil),         // 3: kairan.wire.v1.Message
-	(*Ping)(nil),            // 4: kairan.wire.v1.Ping
-	(*Echo)(nil),            // 5: kairan.wire.v1.Echo
-	(*Relay)(nil),           // 6: kairan.wire.v1.Relay
-	(*Ring)(nil),            // 7: kairan.wire.v1.Ring
-	(*Coordination)(nil),    // 8: kairan.wire.v1.Coordination
-	(*Offer)(nil),           // 9: kairan.wire.v1.Offer
-	(*Position)(nil),        // 10: kairan.wire.v1.Position
-	(*Batch)(nil),           // 11: kairan.wire.v1.Batch
-	(*PostEntry)(nil),       // 12: kairan.wire.v1.PostEntry
-	(*Deed)(nil),            // 13: kairan.wire.v1.Deed
-	(*Vote)(nil),            // 14: kairan.wire.v1.Vote
-	(*Decision)(nil),        // 15: kairan.wire.v1.Decision
-	(*Amendment)(nil),       // 16: kairan.wire.v1.Amendment
-	(*Liaison)(nil),         // 17: kairan.wire.v1.Liaison
-	(*Intake)(nil),          // 18: kairan.wire.v1.Intake
-	(*Draw)(nil),            // 19: kairan.wire.v1.Draw
-	(*Tally)(nil),           // 20: kairan.wire.v1.Tally
-	(*Drawn)(nil),           // 21: kairan.wire.v1.Drawn
-	(*Stretch)(nil),         // 22: kairan.wire.v1.Stretch
-	(*Round)(nil),           // 23: kairan.wire.v1.Round
-	(*Stamp)(nil),           // 24: kairan.wire.v1.Stamp
-	(*Fetch)(nil),           // 25: kairan.wire.v1.Fetch
-	(*Fetched)(nil),         // 26: kairan.wire.v1.Fetched
-	(*Report)(nil),          // 27: kairan.wire.v1.Report
-	(*Holding)(nil),         // 28: kairan.wire.v1.Holding
-	(*Assignment)(nil),      // 29: kairan.wire.v1.Assignment
-	(*Duty)(nil),            // 30: kairan.wire.v1.Duty
-	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
-	(*Head)(nil),            // 32: kairan.wire.v1.Head
-	(*Txn)(nil),             // 33: kairan.wire.v1.Txn
+	(*Reign)(nil),           // 4: kairan.wire.v1.Reign
+	(*Atlas)(nil),           // 5: kairan.wire.v1.Atlas
+	(*Testimony)(nil),       // 6: kairan.wire.v1.Testimony
+	(*Audit)(nil),           // 7: kairan.wire.v1.Audit
+	(*Audited)(nil),         // 8: kairan.wire.v1.Audited
+	(*Ping)(nil),            // 9: kairan.wire.v1.Ping
+	(*Echo)(nil),            // 10: kairan.wire.v1.Echo
+	(*Relay)(nil),           // 11: kairan.wire.v1.Relay
+	(*Ring)(nil),            // 12: kairan.wire.v1.Ring
+	(*Coordination)(nil),    // 13: kairan.wire.v1.Coordination
+	(*Offer)(nil),           // 14: kairan.wire.v1.Offer
+	(*Position)(nil),        // 15: kairan.wire.v1.Position
+	(*Batch)(nil),           // 16: kairan.wire.v1.Batch
+	(*PostEntry)(nil),       // 17: kairan.wire.v1.PostEntry
+	(*Deed)(nil),            // 18: kairan.wire.v1.Deed
+	(*Vote)(nil),            // 19: kairan.wire.v1.Vote
+	(*Decision)(nil),        // 20: kairan.wire.v1.Decision
+	(*Amendment)(nil),       // 21: kairan.wire.v1.Amendment
+	(*Liaison)(nil),         // 22: kairan.wire.v1.Liaison
+	(*Fate)(nil),            // 23: kairan.wire.v1.Fate
+	(*Intake)(nil),          // 24: kairan.wire.v1.Intake
+	(*Draw)(nil),            // 25: kairan.wire.v1.Draw
+	(*Tally)(nil),           // 26: kairan.wire.v1.Tally
+	(*Drawn)(nil),           // 27: kairan.wire.v1.Drawn
+	(*Stretch)(nil),         // 28: kairan.wire.v1.Stretch
+	(*Round)(nil),           // 29: kairan.wire.v1.Round
+	(*Stamp)(nil),           // 30: kairan.wire.v1.Stamp
+	(*Fetch)(nil),           // 31: kairan.wire.v1.Fetch
+	(*Fetched)(nil),         // 32: kairan.wire.v1.Fetched
+	(*Report)(nil),          // 33: kairan.wire.v1.Report
+	(*Holding)(nil),         // 34: kairan.wire.v1.Holding
+	(*Assignment)(nil),      // 35: kairan.wire.v1.Assignment
+	(*Duty)(nil),            // 36: kairan.wire.v1.Duty
+	(*boardpb.Contact)(nil), // 37: kairan.board.v1.Contact
+	(*Cabinet)(nil),         // 38: kairan.wire.v1.Cabinet
+	(*Head)(nil),            // 39: kairan.wire.v1.Head
+	(*Txn)(nil),             // 40: kairan.wire.v1.Txn
+	(*boardpb.Edition)(nil), // 41: kairan.board.v1.Edition
 }
 var file_groups_wire_ring_proto_depIdxs = []int32{
-	31, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
-	7,  // 1: kairan.wire.v1.Message.ring:type_name -> kairan.wire.v1.Ring
-	27, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
-	29, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
-	4,  // 4: kairan.wire.v1.Message.probe:type_name -> kairan.wire.v1.Ping
-	5,  // 5: kairan.wire.v1.Message.echo:type_name -> kairan.wire.v1.Echo
-	6,  // 6: kairan.wire.v1.Message.forward:type_name -> kairan.wire.v1.Relay
-	6,  // 7: kairan.wire.v1.Message.forwarded:type_name -> kairan.wire.v1.Relay
-	17, // 8: kairan.wire.v1.Message.to_main:type_name -> kairan.wire.v1.Liaison
-	17, // 9: kairan.wire.v1.Message.from_main:type_name -> kairan.wire.v1.Liaison
-	19, // 10: kairan.wire.v1.Message.draw:type_name -> kairan.wire.v1.Draw
-	21, // 11: kairan.wire.v1.Message.drawn:type_name -> kairan.wire.v1.Drawn
-	7,  // 12: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
-	23, // 13: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
-	24, // 14: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
-	25, // 15: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
-	26, // 16: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
-	9,  // 17: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
-	4,  // 18: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
-	4,  // 19: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
-	8,  // 20: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
-	8,  // 21: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
-	8,  // 22: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
-	12, // 23: kairan.wire.v1.Batch.posts:type_name -> kairan.wire.v1.PostEntry
-	13, // 24: kairan.wire.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
-	32, // 25: kairan.wire.v1.PostEntry.hollow:type_name -> kairan.wire.v1.Head
-	14, // 26: kairan.wire.v1.Deed.vote:type_name -> kairan.wire.v1.Vote
-	15, // 27: kairan.wire.v1.Deed.decision:type_name -> kairan.wire.v1.Decision
-	16, // 28: kairan.wire.v1.Decision.amendments:type_name -> kairan.wire.v1.Amendment
-	33, // 29: kairan.wire.v1.Liaison.txn:type_name -> kairan.wire.v1.Txn
-	18, // 30: kairan.wire.v1.Liaison.intake:type_name -> kairan.wire.v1.Intake
-	8,  // 31: kairan.wire.v1.Intake.lock:type_name -> kairan.wire.v1.Coordination
-	20, // 32: kairan.wire.v1.Draw.threads:type_name -> kairan.wire.v1.Tally
-	12, // 33: kairan.wire.v1.Drawn.posts:type_name -> kairan.wire.v1.PostEntry
-	10, // 34: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
-	11, // 35: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
-	22, // 36: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
-	10, // 37: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
-	10, // 38: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
-	22, // 39: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
-	28, // 40: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
-	0,  // 41: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
-	1,  // 42: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
-	20, // 43: kairan.wire.v1.Holding.busiest:type_name -> kairan.wire.v1.Tally
-	30, // 44: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
-	2,  // 45: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
-	46, // [46:46] is the sub-list for method output_type
-	46, // [46:46] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	37, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
+	12, // 1: kairan.wire.v1.Message.ring:type_name -> kairan.wire.v1.Ring
+	33, // 2: kairan.wire.v1.Message.report:type_name -> kairan.wire.v1.Report
+	35, // 3: kairan.wire.v1.Message.assignment:type_name -> kairan.wire.v1.Assignment
+	9,  // 4: kairan.wire.v1.Message.probe:type_name -> kairan.wire.v1.Ping
+	10, // 5: kairan.wire.v1.Message.echo:type_name -> kairan.wire.v1.Echo
+	11, // 6: kairan.wire.v1.Message.forward:type_name -> kairan.wire.v1.Relay
+	11, // 7: kairan.wire.v1.Message.forwarded:type_name -> kairan.wire.v1.Relay
+	22, // 8: kairan.wire.v1.Message.to_main:type_name -> kairan.wire.v1.Liaison
+	22, // 9: kairan.wire.v1.Message.from_main:type_name -> kairan.wire.v1.Liaison
+	25, // 10: kairan.wire.v1.Message.draw:type_name -> kairan.wire.v1.Draw
+	27, // 11: kairan.wire.v1.Message.drawn:type_name -> kairan.wire.v1.Drawn
+	38, // 12: kairan.wire.v1.Message.cabinet:type_name -> kairan.wire.v1.Cabinet
+	6,  // 13: kairan.wire.v1.Message.testimony:type_name -> kairan.wire.v1.Testimony
+	7,  // 14: kairan.wire.v1.Message.audit:type_name -> kairan.wire.v1.Audit
+	8,  // 15: kairan.wire.v1.Message.audited:type_name -> kairan.wire.v1.Audited
+	5,  // 16: kairan.wire.v1.Message.atlas:type_name -> kairan.wire.v1.Atlas
+	4,  // 17: kairan.wire.v1.Message.reign:type_name -> kairan.wire.v1.Reign
+	5,  // 18: kairan.wire.v1.Testimony.atlas:type_name -> kairan.wire.v1.Atlas
+	7,  // 19: kairan.wire.v1.Audited.audit:type_name -> kairan.wire.v1.Audit
+	12, // 20: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
+	29, // 21: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
+	30, // 22: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
+	31, // 23: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
+	32, // 24: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
+	14, // 25: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
+	9,  // 26: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
+	9,  // 27: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
+	13, // 28: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
+	13, // 29: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
+	13, // 30: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
+	17, // 31: kairan.wire.v1.Batch.posts:type_name -> kairan.wire.v1.PostEntry
+	18, // 32: kairan.wire.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
+	39, // 33: kairan.wire.v1.PostEntry.hollow:type_name -> kairan.wire.v1.Head
+	19, // 34: kairan.wire.v1.Deed.vote:type_name -> kairan.wire.v1.Vote
+	20, // 35: kairan.wire.v1.Deed.decision:type_name -> kairan.wire.v1.Decision
+	21, // 36: kairan.wire.v1.Decision.amendments:type_name -> kairan.wire.v1.Amendment
+	40, // 37: kairan.wire.v1.Liaison.txn:type_name -> kairan.wire.v1.Txn
+	24, // 38: kairan.wire.v1.Liaison.intake:type_name -> kairan.wire.v1.Intake
+	23, // 39: kairan.wire.v1.Liaison.fate:type_name -> kairan.wire.v1.Fate
+	13, // 40: kairan.wire.v1.Intake.lock:type_name -> kairan.wire.v1.Coordination
+	26, // 41: kairan.wire.v1.Draw.threads:type_name -> kairan.wire.v1.Tally
+	17, // 42: kairan.wire.v1.Drawn.posts:type_name -> kairan.wire.v1.PostEntry
+	15, // 43: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
+	16, // 44: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
+	28, // 45: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
+	15, // 46: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
+	15, // 47: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
+	28, // 48: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
+	34, // 49: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
+	0,  // 50: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
+	41, // 51: kairan.wire.v1.Report.mandate:type_name -> kairan.board.v1.Edition
+	1,  // 52: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
+	26, // 53: kairan.wire.v1.Holding.busiest:type_name -> kairan.wire.v1.Tally
+	36, // 54: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
+	2,  // 55: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
+	56, // [56:56] is the sub-list for method output_type
+	56, // [56:56] is the sub-list for method input_type
+	56, // [56:56] is the sub-list for extension type_name
+	56, // [56:56] is the sub-list for extension extendee
+	0,  // [0:56] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_ring_proto_init() }
@@ -2660,6 +3238,7 @@ func file_groups_wire_ring_proto_init() {
 	if File_groups_wire_ring_proto != nil {
 		return
 	}
+	file_groups_wire_cabinet_proto_init()
 	file_groups_wire_txn_proto_init()
 	file_groups_wire_ring_proto_msgTypes[0].OneofWrappers = []any{
 		(*Message_Ring)(nil),
@@ -2673,8 +3252,12 @@ func file_groups_wire_ring_proto_init() {
 		(*Message_FromMain)(nil),
 		(*Message_Draw)(nil),
 		(*Message_Drawn)(nil),
+		(*Message_Cabinet)(nil),
+		(*Message_Testimony)(nil),
+		(*Message_Audit)(nil),
+		(*Message_Audited)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[4].OneofWrappers = []any{
+	file_groups_wire_ring_proto_msgTypes[9].OneofWrappers = []any{
 		(*Ring_Round)(nil),
 		(*Ring_Stamp)(nil),
 		(*Ring_Fetch)(nil),
@@ -2686,13 +3269,14 @@ func file_groups_wire_ring_proto_init() {
 		(*Ring_Door)(nil),
 		(*Ring_Chores)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[10].OneofWrappers = []any{
+	file_groups_wire_ring_proto_msgTypes[15].OneofWrappers = []any{
 		(*Deed_Vote)(nil),
 		(*Deed_Decision)(nil),
 	}
-	file_groups_wire_ring_proto_msgTypes[14].OneofWrappers = []any{
+	file_groups_wire_ring_proto_msgTypes[19].OneofWrappers = []any{
 		(*Liaison_Txn)(nil),
 		(*Liaison_Intake)(nil),
+		(*Liaison_Fate)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
@@ -2700,7 +3284,7 @@ func file_groups_wire_ring_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_ring_proto_rawDesc), len(file_groups_wire_ring_proto_rawDesc)),
 			NumEnums:      3,
-			NumMessages:   28,
+			NumMessages:   34,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

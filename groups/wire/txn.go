@@ -1,12 +1,14 @@
 package wire
 
 import (
+	"kairan/board"
 	"kairan/coord/txn"
 )
 
 // TxnOf returns the protobuf form of a transaction's message.
 func TxnOf(m txn.Message) *Txn {
 	sent := &Txn{Kind: uint32(m.Kind), Id: uint64(m.ID), Age: uint64(m.Age), Method: uint32(m.Method), Mark: uint64(m.Mark), Reason: m.Reason}
+	sent.Sites = board.Renumber[uint32](m.Sites)
 	for _, item := range m.Items {
 		sent.Items = append(sent.Items, &TxnItem{
 			Key: []byte(item.Key), Mode: uint32(item.Mode), Value: item.Value, Read: item.Read, Changes: retype[[]byte](item.Changes),
@@ -19,7 +21,7 @@ func TxnOf(m txn.Message) *Txn {
 func (t *Txn) Value() txn.Message {
 	m := txn.Message{
 		Kind: txn.Kind(t.GetKind()), ID: txn.ID(t.GetId()), Age: txn.ID(t.GetAge()),
-		Method: txn.Method(t.GetMethod()), Mark: txn.Mark(t.GetMark()), Reason: t.GetReason(),
+		Method: txn.Method(t.GetMethod()), Mark: txn.Mark(t.GetMark()), Reason: t.GetReason(), Sites: board.Renumber[txn.Site](t.GetSites()),
 	}
 	for _, item := range t.GetItems() {
 		m.Items = append(m.Items, txn.Item{
@@ -32,7 +34,7 @@ func (t *Txn) Value() txn.Message {
 
 // RecordOf returns the protobuf form of a participant's record, less its mark.
 func RecordOf(record txn.Record) *TxnRecord {
-	stored := &TxnRecord{Id: uint64(record.ID), Age: uint64(record.Age)}
+	stored := &TxnRecord{Id: uint64(record.ID), Age: uint64(record.Age), Sites: board.Renumber[uint32](record.Sites)}
 	for _, u := range record.Updates {
 		stored.Updates = append(stored.Updates, &TxnUpdate{Key: []byte(u.Key), Old: u.Old, New: u.New, Changes: retype[[]byte](u.Changes)})
 	}
@@ -41,7 +43,7 @@ func RecordOf(record txn.Record) *TxnRecord {
 
 // Value is the inverse of [RecordOf].
 func (r *TxnRecord) Value(mark txn.Mark) txn.Record {
-	record := txn.Record{ID: txn.ID(r.GetId()), Age: txn.ID(r.GetAge()), Mark: mark}
+	record := txn.Record{ID: txn.ID(r.GetId()), Age: txn.ID(r.GetAge()), Mark: mark, Sites: board.Renumber[txn.Site](r.GetSites())}
 	for _, u := range r.GetUpdates() {
 		record.Updates = append(record.Updates, txn.Update{Key: txn.Key(u.GetKey()), Old: u.GetOld(), New: u.GetNew(), Changes: retype[txn.Change](u.GetChanges())})
 	}

@@ -33,6 +33,7 @@ type Txn struct {
 	Mark          uint64                 `protobuf:"varint,5,opt,name=mark,proto3" json:"mark,omitempty"`
 	Items         []*TxnItem             `protobuf:"bytes,6,rep,name=items,proto3" json:"items,omitempty"`
 	Reason        string                 `protobuf:"bytes,7,opt,name=reason,proto3" json:"reason,omitempty"`
+	Sites         []uint32               `protobuf:"varint,8,rep,packed,name=sites,proto3" json:"sites,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -116,6 +117,13 @@ func (x *Txn) GetReason() string {
 	return ""
 }
 
+func (x *Txn) GetSites() []uint32 {
+	if x != nil {
+		return x.Sites
+	}
+	return nil
+}
+
 type TxnItem struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Key           []byte                 `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
@@ -197,6 +205,7 @@ type TxnRecord struct {
 	Id            uint64                 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
 	Age           uint64                 `protobuf:"varint,2,opt,name=age,proto3" json:"age,omitempty"`
 	Updates       []*TxnUpdate           `protobuf:"bytes,3,rep,name=updates,proto3" json:"updates,omitempty"`
+	Sites         []uint32               `protobuf:"varint,4,rep,packed,name=sites,proto3" json:"sites,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -248,6 +257,13 @@ func (x *TxnRecord) GetAge() uint64 {
 func (x *TxnRecord) GetUpdates() []*TxnUpdate {
 	if x != nil {
 		return x.Updates
+	}
+	return nil
+}
+
+func (x *TxnRecord) GetSites() []uint32 {
+	if x != nil {
+		return x.Sites
 	}
 	return nil
 }
@@ -740,7 +756,7 @@ var File_groups_wire_txn_proto protoreflect.FileDescriptor
 
 const file_groups_wire_txn_proto_rawDesc = "" +
 	"\n" +
-	"\x15groups/wire/txn.proto\x12\x0ekairan.wire.v1\"\xae\x01\n" +
+	"\x15groups/wire/txn.proto\x12\x0ekairan.wire.v1\"\xc4\x01\n" +
 	"\x03Txn\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\rR\x04kind\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\x04R\x02id\x12\x10\n" +
@@ -748,17 +764,19 @@ const file_groups_wire_txn_proto_rawDesc = "" +
 	"\x06method\x18\x04 \x01(\rR\x06method\x12\x12\n" +
 	"\x04mark\x18\x05 \x01(\x04R\x04mark\x12-\n" +
 	"\x05items\x18\x06 \x03(\v2\x17.kairan.wire.v1.TxnItemR\x05items\x12\x16\n" +
-	"\x06reason\x18\a \x01(\tR\x06reason\"s\n" +
+	"\x06reason\x18\a \x01(\tR\x06reason\x12\x14\n" +
+	"\x05sites\x18\b \x03(\rR\x05sites\"s\n" +
 	"\aTxnItem\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x12\n" +
 	"\x04mode\x18\x02 \x01(\rR\x04mode\x12\x14\n" +
 	"\x05value\x18\x03 \x01(\fR\x05value\x12\x12\n" +
 	"\x04read\x18\x04 \x01(\bR\x04read\x12\x18\n" +
-	"\achanges\x18\x05 \x03(\fR\achanges\"b\n" +
+	"\achanges\x18\x05 \x03(\fR\achanges\"x\n" +
 	"\tTxnRecord\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x10\n" +
 	"\x03age\x18\x02 \x01(\x04R\x03age\x123\n" +
-	"\aupdates\x18\x03 \x03(\v2\x19.kairan.wire.v1.TxnUpdateR\aupdates\"[\n" +
+	"\aupdates\x18\x03 \x03(\v2\x19.kairan.wire.v1.TxnUpdateR\aupdates\x12\x14\n" +
+	"\x05sites\x18\x04 \x03(\rR\x05sites\"[\n" +
 	"\tTxnUpdate\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\fR\x03key\x12\x10\n" +
 	"\x03old\x18\x02 \x01(\fR\x03old\x12\x10\n" +

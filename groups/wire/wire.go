@@ -30,11 +30,22 @@ func (r *Response) WithRoster(roster board.Roster) *Response {
 	return r
 }
 
-// ContactsOf names a roster's members, without addresses.
+// WithMandate attaches a mandate and names its managers as contacts.
+func (r *Response) WithMandate(mandate board.Mandate) *Response {
+	r.Mandate, r.Contacts = mandate.Seal, append(r.Contacts, Name(mandate.Managers...)...)
+	return r
+}
+
+// ContactsOf names a roster's members.
 func ContactsOf(roster board.Roster) []*boardpb.Contact {
-	contacts := make([]*boardpb.Contact, len(roster.Members))
-	for i, member := range roster.Members {
-		contacts[i] = board.Contact{Peer: member.Peer}.Proto()
+	return Name(append(roster.Full(), roster.Joining()...)...)
+}
+
+// Name returns contacts without addresses.
+func Name(peers ...board.PeerID) []*boardpb.Contact {
+	contacts := make([]*boardpb.Contact, len(peers))
+	for i, peer := range peers {
+		contacts[i] = board.Contact{Peer: peer}.Proto()
 	}
 	return contacts
 }

@@ -1,0 +1,146 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// While no manager answers, a client finds its way by the sealed records that
+// every peer keeps. Their versions say which is the newer, whoever sends them.
+
+const (
+	// secondOpinions is how many peers are heard, in case the first has been away.
+	secondOpinions = 2
+	mostConsulted  = 8
+	// missFor is how long a manager that did not answer is done without.
+	missFor = 2 * time.Second
+)
+
+// survey asks the manager how things stand, and learns the atlas on the way.
+func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
+	survey := &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
+	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: survey}})
+	return response.GetOverview(), err
+}
+
+// orElse asks the manager once, and if it is away tries another way, which reports
+// whether it has worked. Both are tried again until the deadline.
+func (c *Client) orElse(ctx context.Context, deadline time.Time, manager func(once time.Time) error, others func() bool) error {
+	return c.retry(ctx, deadline, func(time.Duration) error {
+		missed := c.memory.isMissed(c.network.Now())
+		if missed && others() {
+			return nil
+		}
+		err := manager(c.network.Now())
+		if errors.Is(err, board.ErrUnreachable) && !missed && others() {
+			return nil
+		}
+		return err
+	})
+}
+
+// charter returns the newest that can be had. If nobody answers it returns the
+// last one seen, if any, along with the error.
+func (c *Client) charter(ctx context.Context, deadline time.Time) (board.Charter, error) {
+	err := c.orElse(ctx, deadline, func(once time.Time) error {
+		_, err := c.survey(ctx, once)
+		return err
+	}, func() bool { return c.consult(ctx) })
+	return c.memory.outline().charter, err
+}
+
+// lastCharter is charter, but does not keep trying if it has one to fall back on.
+func (c *Client) lastCharter(ctx context.Context, deadline time.Time) (board.Charter, error) {
+	if c.memory.outline().charter.Seal != nil {
+		deadline = c.network.Now()
+	}
+	return c.charter(ctx, deadline)
+}
+
+// consult learns the atlas from other peers, and reports whether any had one.
+func (c *Client) consult(ctx context.Context) bool {
+	var (
+		asked []board.PeerID
+		heard int
+	)
+	ask := func(peers []board.PeerID) {
+		for _, peer := range peers {
+			if heard >= secondOpinions || len(asked) >= 2*mostConsulted || slices.Contains(asked, peer) || c.isStopped(peer) {
+				continue
+			}
+			asked = append(asked, peer)
+			consult := &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
+			response, err := c.call(ctx, Call{To: peer, Request: &wire.Request{Kind: &wire.Request_Consult{Consult: consult}}, Patience: leastPatience})
+			if err != nil {
+				c.turns.shun(c.network.Now(), peer)
+			} else if len(response.GetRosters()) > 0 {
+				heard++
+			}
+		}
+	}
+	if servers := c.knownServers(); len(servers) > 0 {
+		ask(c.turns.order(c.network.Now(), servers)[:min(len(servers), mostConsulted)])
+	}
+	if heard == 0 {
+		ask(c.network.Servers(ctx))
+	}
+	return heard > 0 && c.memory.outline().charter.Seal != nil
+}
+
+// knownServers returns the volunteers of the known rosters, and the managers if there are several.
+func (c *Client) knownServers() (servers []board.PeerID) {
+	for _, group := range c.memory.outline().charter.Groups {
+		if roster, _ := c.memory.roster(group); !roster.Closed && !roster.Retired {
+			servers = append(servers, slices.DeleteFunc(roster.Full(), c.isManager)...)
+		}
+	}
+	if managers := c.managers(); len(managers) > 1 {
+		servers = append(servers, managers...)
+	}
+	return servers
+}
+
+// findThread learns where a thread is now.
+func (c *Client) findThread(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
+	err := c.orElse(ctx, deadline, func(once time.Time) error {
+		_, err := c.askManager(ctx, once, locateRequest(alias))
+		return err
+	}, func() bool { return c.consult(ctx) && c.search(ctx, alias) })
+	thread, learned := c.memory.thread(alias)
+	switch {
+	case errors.Is(err, board.ErrUnreachable) && !learned && !errors.Is(err, errManagerStopped):
+		// Only the manager can say for sure that there is no such thread.
+		return thread, board.Errorf(board.ErrUnreachable, "no peer that answers has %s: %v", alias, err).WithHint("%s", board.Explain(err).Hint)
+	case err == nil && !learned:
+		return thread, errFalsePlacement
+	default:
+		return thread, err
+	}
+}
+
+// search asks group after group for a thread, unless the one that had it is still there.
+func (c *Client) search(ctx context.Context, alias board.Alias) (found bool) {
+	groups := c.memory.outline().charter.Groups
+	isFound := func() bool {
+		thread, known := c.memory.thread(alias)
+		roster, _ := c.memory.roster(thread.placement.Group)
+		return known && !roster.Retired && slices.Contains(groups, thread.placement.Group)
+	}
+	for _, group := range groups {
+		if roster, known := c.memory.roster(group); known && !roster.Retired && !isFound() {
+			members, archives, _ := c.anyMember(roster) // it never fails
+			w := &way{Client: c, group: group}
+			_, _ = w.askInTurn(ctx, roster, append(c.turns.order(c.network.Now(), members), archives...), locateRequest(alias), leastPatience) // the answer is learned
+		}
+	}
+	return isFound()
+}
+
+func locateRequest(alias board.Alias) *wire.Request {
+	return &wire.Request{Kind: &wire.Request_Locate{Locate: &wire.Locate{Board: string(alias.Board), Key: int64(alias.Key)}}}
+}

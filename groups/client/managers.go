@@ -1,0 +1,188 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/wire"
+)
+
+// Mandate returns the newest word on who the managers are.
+func (c *Client) Mandate() board.Mandate { return c.memory.outline().mandate }
+
+// Heed takes a mandate that has been checked, unless a newer one is known.
+func (c *Client) Heed(mandate board.Mandate) { c.memory.learnOutline(outline{mandate: mandate}) }
+
+// managers returns them in the order in which to ask them: the last leader first.
+func (c *Client) managers() []board.PeerID {
+	known := c.memory.outline()
+	managers := known.mandate.Managers
+	if managers == nil {
+		managers = c.seeds
+	}
+	if at := slices.Index(managers, known.leader); at > 0 {
+		return slices.Concat(managers[at:], managers[:at])
+	}
+	return managers
+}
+
+func (c *Client) isManager(peer board.PeerID) bool { return slices.Contains(c.managers(), peer) }
+
+// askManager retries a request to the leading manager until the deadline. It makes
+// one attempt even if that has passed.
+func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wire.Request) (response *wire.Response, err error) {
+	err = c.retry(ctx, deadline, func(patience time.Duration) error {
+		response, err = c.findLeader(ctx, request, c.within(deadline, patience))
+		return err
+	})
+	return response, err
+}
+
+// findLeader asks each manager once, also those that it hears of on the way.
+func (c *Client) findLeader(ctx context.Context, request *wire.Request, patience time.Duration) (*wire.Response, error) {
+	var (
+		asked    []board.PeerID
+		silence  error
+		answered int
+	)
+	for {
+		next := slices.DeleteFunc(slices.Clone(c.managers()), func(peer board.PeerID) bool { return slices.Contains(asked, peer) })
+		if len(next) == 0 {
+			c.memory.missManager(c.network.Now())
+			return nil, c.errNoLeader(answered, silence)
+		}
+		asked = append(asked, next[0])
+		response, err := c.call(ctx, Call{To: next[0], Request: request, Patience: patience})
+		switch {
+		case response == nil && errors.Is(err, board.ErrUnreachable):
+			silence = err
+		case response != nil && errors.Is(err, board.ErrMisrouted):
+			if c.isManager(next[0]) {
+				answered++
+			}
+			if leader := response.GetLeader(); leader != nil {
+				c.memory.learnLeader(board.From[board.PeerID](leader))
+			}
+		default:
+			if response != nil {
+				c.memory.learnLeader(next[0])
+			}
+			return response, err
+		}
+	}
+}
+
+func (c *Client) errNoLeader(answered int, silence error) error {
+	switch managers := c.managers(); {
+	case len(c.Mandate().Managers) > 1:
+		return board.Errorf(board.ErrUnreachable, "no manager leads: %d of the %d answered, and it takes %d that reach one another", answered, len(managers), len(managers)/2+1).
+			WithHint("check your connection, and ask the owner whether the managers' `kairan peer` are running")
+	case c.isStopped(managers[0]):
+		return errManagerStopped
+	case silence == nil:
+		return board.Errorf(board.ErrUnreachable, "the network's manager is starting, or cannot save its records").
+			WithHint("try again in a moment; if it lasts, ask the owner whether the manager's disk is full")
+	default:
+		return board.Errorf(board.ErrUnreachable, "cannot reach the network's manager: %v", silence).
+			WithHint("check your connection, and ask the owner whether the manager's `kairan peer` is running; " +
+				"if it has moved and no other peer knows where, `kairan join` with a new invite finds it")
+	}
+}
+
+// isStopped reports whether a peer is this home's own, and is not running.
+func (c *Client) isStopped(peer board.PeerID) bool {
+	return c.visitor && peer == c.identity.Certificate.Peer
+}
+
+// needsOwnPeer reports whether the only manager is this home's own peer, which is not running.
+func (c *Client) needsOwnPeer(peer board.PeerID) bool {
+	return c.isStopped(peer) && slices.Equal(c.managers(), []board.PeerID{peer})
+}
+
+var errManagerStopped = hopeless{board.Errorf(board.ErrUnreachable, "this home's own peer is the network's manager, and it is not running").
+	WithHint("start it with `kairan peer`")}
+
+// ManagerStatus is one manager's part of a [Status].
+type ManagerStatus struct {
+	Peer   board.PeerID
+	Leader bool
+	Voter  bool // it has all the records; false too while no manager leads
+	Live   bool // the leader hears from it
+}
+
+// AddManager makes a running peer a manager, and returns them all once it has a
+// vote. It is named by its ID, or the end of that. Only the owner's key can do it.
+func (c *Client) AddManager(ctx context.Context, owner board.Key, name string) ([]board.PeerID, error) {
+	return c.changeManagers(ctx, owner, func(managers []board.PeerID, overview *wire.Overview) ([]board.PeerID, error) {
+		peers := slices.Clone(managers)
+		for _, peer := range slices.Concat(overview.GetIdle(), overview.GetResting()) {
+			peers = append(peers, board.From[board.PeerID](peer))
+		}
+		for _, group := range overview.GetGroups() {
+			if roster, _ := c.memory.roster(board.GroupID(group.GetGroup())); !roster.Closed {
+				peers = slices.Concat(peers, roster.Full(), roster.Joining())
+			}
+		}
+		peer, err := pickPeer(peers, name, "running peer")
+		if err != nil || slices.Contains(managers, peer) {
+			return managers, err
+		}
+		return append(managers, peer), nil
+	})
+}
+
+// RemoveManager is the reverse of [Client.AddManager]. The manager need not be running.
+func (c *Client) RemoveManager(ctx context.Context, owner board.Key, name string) ([]board.PeerID, error) {
+	return c.changeManagers(ctx, owner, func(managers []board.PeerID, _ *wire.Overview) ([]board.PeerID, error) {
+		peer, err := pickPeer(managers, name, "manager")
+		if err == nil && len(managers) == 1 {
+			err = board.Errorf(board.ErrInvalid, "peer %s is the only manager", peer.Short()).WithHint("add another first, with `kairan admin add-manager PEER`")
+		}
+		return slices.DeleteFunc(managers, func(other board.PeerID) bool { return other == peer }), err
+	})
+}
+
+func (c *Client) changeManagers(ctx context.Context, owner board.Key, change func([]board.PeerID, *wire.Overview) ([]board.PeerID, error)) ([]board.PeerID, error) {
+	if owner.Network() != c.identity.Network {
+		return nil, board.Errorf(board.ErrDenied, "that is not this network's owner key").WithHint("it is the file owner.key that `kairan peer --new` made")
+	}
+	overview, err := c.survey(ctx, c.lookupDeadline())
+	if err != nil {
+		return nil, err
+	}
+	mandate := c.Mandate()
+	managers, err := change(slices.Clone(mandate.Managers), overview)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Equal(managers, mandate.Managers) {
+		mandate = mandate.Next(owner, managers)
+	}
+	_, err = c.askManager(ctx, c.network.Now().Add(DefaultTimeout), &wire.Request{Kind: &wire.Request_Appoint{Appoint: mandate.Seal}})
+	if transient(err) {
+		return nil, board.Errorf(board.ErrUnconfirmed, "the change is not finished, though it may go on by itself: %v", err).WithHint("`kairan status` shows the managers")
+	}
+	return managers, err
+}
+
+// pickPeer finds the one peer whose ID ends in some text.
+func pickPeer(peers []board.PeerID, name, what string) (picked board.PeerID, _ error) {
+	const shortest = 4
+	for _, peer := range peers {
+		switch {
+		case len(name) < shortest || !strings.HasSuffix(peer.String(), name) || peer == picked:
+		case picked != board.PeerID{}:
+			return picked, board.Errorf(board.ErrAmbiguous, "%.60q names more than one peer", name).WithHint("give more of its ID, which `kairan status --json` shows")
+		default:
+			picked = peer
+		}
+	}
+	if picked == (board.PeerID{}) {
+		return picked, board.Errorf(board.ErrNotFound, "no %s is called %.60q", what, name).WithHint("`kairan status` on that machine shows its peer's ID")
+	}
+	return picked, nil
+}

@@ -1,0 +1,227 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/client"
+	"kairan/groups/manager"
+	"kairan/groups/wire"
+)
+
+// addManagers makes two new peers managers.
+func (s *scene) addManagers() *scene {
+	for range 2 {
+		n := s.addNode(s.newKey())
+		n.start()
+		s.appoint(n, true)
+	}
+	s.pass(time.Second)
+	return s
+}
+
+func (s *scene) appoint(n *node, add bool) {
+	s.perform(s.owner, "a change of managers", func(ctx context.Context, p *person) error {
+		p.appoint(ctx, n, add)
+		return nil
+	})
+	require.NoError(s.t, s.failure)
+}
+
+func (s *scene) newThread(title string, timeout time.Duration) error {
+	p := s.addPerson(false)
+	return s.act(p, func(ctx context.Context) error {
+		receipt, err := p.client.NewThread(ctx, board.General, title, client.Draft{Content: board.Content{Text: title}, Timeout: timeout})
+		if err == nil {
+			s.auditor.shown(p, receipt.Thread, receipt.Number, receipt.ID)
+		}
+		return err
+	})
+}
+
+func (s *scene) cutOff(n *node, from []*node, lasting time.Duration) {
+	for _, other := range from {
+		s.cut(n, other, lasting)
+		s.cut(other, n, lasting)
+	}
+}
+
+func TestAnyOneManagerCanDieForGood(t *testing.T) {
+	for victim := range 3 {
+		for manner, tidy := range map[string]float64{"killed": 1, "power_cut": 0} {
+			t.Run(fmt.Sprint(victim, "/", manner), func(t *testing.T) {
+				s := newScene(t, 4).addManagers()
+				s.keepPosting(100 * time.Millisecond)
+				s.weather.tidyDeaths = tidy
+				s.managers()[victim].crash()
+				s.ring[0].crash()
+				require.NoError(t, s.newThread("after", 0))
+				s.conclude()
+				assert.NotContains(t, s.members(1), s.ring[0])
+				t.Log("the longest stall:", s.longestStall)
+			})
+		}
+	}
+}
+
+func TestAManagerInAMinorityChangesNothing(t *testing.T) {
+	s := newScene(t, 4).addManagers()
+	old, others := s.manager, s.managers()[1:]
+	s.keepPosting(100 * time.Millisecond)
+	before := s.roster().Epoch
+	// It still reaches everyone else, and is told of a death.
+	s.cutOff(old, others, 20*time.Second)
+	s.blackout(others, 20*time.Second, 20*time.Second)
+	s.ring[2].crash()
+	sent := s.count(func(from *node, letter groups.Letter) bool {
+		return slices.ContainsFunc(letter.Message.GetAssignment().GetDuties(), func(duty *wire.Duty) bool { return string(duty.GetRoster()) != string(s.auditor.rosters[before].Seal) })
+	}, func() {
+		assert.ErrorContains(t, s.newThread("never", 10*time.Second), "no manager leads: 1 of the 3 answered")
+	})
+	assert.Zero(t, sent)
+	assert.Nil(t, old.managing())
+	s.conclude()
+	assert.Len(t, s.auditor.placed, 1)
+}
+
+func TestALeaderThatHasSleptAnswersNothingStale(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	s.manager.pause()
+	s.cutOff(s.manager, s.managers()[1:], time.Minute)
+	require.NoError(t, s.newThread("meanwhile", 0))
+	s.manager.resume()
+	require.NotNil(t, s.manager.managing(), "it does not know yet")
+	locate := &wire.Locate{Board: string(board.General), Key: int64(s.auditor.threads[1].alias.Key)}
+	err := s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Locate{Locate: locate}})
+	assert.ErrorIs(t, err, board.ErrMisrouted)
+}
+
+func TestANewManagerGetsASnapshotAndTheArchive(t *testing.T) {
+	s := newScene(t, 3, "group-threads", "10000")
+	// Each of these is one write of several pieces, and together they are many parcels.
+	for range 4 {
+		statements := slices.Repeat([]board.Statement{start("x")}, board.MaxScriptThreads)
+		for i := range statements {
+			statements[i].Title = strings.Repeat("𠮷", board.MaxTitleLength)
+		}
+		_, err := s.run(s.owner, statements...)
+		require.NoError(t, err)
+	}
+	s.weather.loss = 0.05
+	parcels := s.count(func(_ *node, letter groups.Letter) bool { return letter.Message.GetCabinet().GetParcel() != nil }, func() { s.addManagers() })
+	assert.Greater(t, parcels, 10)
+	s.weather = fairWeather
+	s.pass(5 * time.Second)
+	for _, n := range s.managers()[1:] {
+		assert.Equal(t, s.manager.managerDisk.contents(manager.RecordPrefix), n.managerDisk.contents(manager.RecordPrefix))
+	}
+	s.manager.crash()
+	s.blackout(s.ring, time.Hour, time.Hour)
+	page, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	assert.True(t, page.Archived)
+}
+
+func TestTheLogStaysShort(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	away := s.managers()[2]
+	away.crash()
+	for range 700 {
+		_, err := s.run(s.owner, expect(s.thread, 1))
+		require.NoError(t, err)
+	}
+	assert.Less(t, len(s.manager.managerDisk.contents([]byte("e"))), 1100)
+	away.start()
+	s.pass(3 * time.Second)
+	s.blackout(s.managers(), 0, 0)
+	s.pass(3 * time.Second)
+	assert.Equal(t, s.manager.managerDisk.contents(manager.RecordPrefix), away.managerDisk.contents(manager.RecordPrefix))
+}
+
+func TestAManagerThatHasLostItsRecordsLearnsThemAgain(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	s.manager.loseRecords()
+	s.manager.start()
+	s.await("a new seat", func() bool { return s.noted(s.manager.peer().Short() + " has all the records") })
+	s.auditor.leader.crash()
+	require.NoError(t, s.newThread("after", 0))
+}
+
+func TestTheFounderCanBeRemoved(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	p := s.addPerson(false)
+	s.keepPosting(50 * time.Millisecond)
+	s.appoint(s.manager, false)
+	s.appoint(s.managers()[0], false)
+	require.Len(t, s.managers(), 1)
+	s.await("its archive to go", func() bool { return s.noted("deleted this peer's copy") })
+	s.manager.crash()
+	require.NoError(t, s.act(p, func(ctx context.Context) error {
+		_, err := p.client.NewThread(ctx, board.General, "after", client.Draft{Content: board.Content{Text: "x"}})
+		return err
+	}))
+	s.manager.start()
+	s.appoint(s.manager, true)
+	s.conclude()
+}
+
+func TestOnlyTheOwnersKeyChoosesManagers(t *testing.T) {
+	s := newScene(t, 3)
+	send := func(mandate board.Mandate) error {
+		return s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Appoint{Appoint: mandate.Seal}})
+	}
+	both, absent := peersOf(s.manager, s.ring[0]), s.newKey().Peer()
+	assert.ErrorIs(t, send(s.mandate.Next(s.manager.key, both)), board.ErrDenied)
+	assert.ErrorIs(t, send(s.mandate.Next(s.ownerKey, both).Next(s.ownerKey, both)), board.ErrExists)
+	assert.ErrorContains(t, send(s.mandate.Next(s.ownerKey, []board.PeerID{s.manager.peer(), absent})), "is not running")
+	assert.ErrorContains(t, send(s.mandate.Next(s.ownerKey, peersOf(s.ring[0]))), "nothing could be decided")
+}
+
+func TestAManagerIsNotRemovedIfTheRestCouldDecideNothing(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	dead, live := s.managers()[1], s.managers()[2]
+	dead.crash()
+	s.pass(3 * time.Second)
+	require.ErrorContains(t, s.act(s.owner, func(ctx context.Context) error {
+		_, err := s.owner.client.RemoveManager(ctx, s.ownerKey, live.peer().Short())
+		return err
+	}), "only 1 of the 2")
+	s.appoint(dead, false)
+}
+
+func TestManagersAloneHoldThreadsOnAllTheirMachines(t *testing.T) {
+	s := newScene(t, 0).addManagers()
+	s.await("all three to fill in", func() bool { return len(s.roster().Full()) == 3 })
+	s.keepPosting(50 * time.Millisecond)
+	s.weather.tidyDeaths = 0
+	s.manager.crash()
+	require.NoError(t, s.newThread("after", 0))
+	s.conclude()
+}
+
+func TestAManagerHandsOverWhenItLeaves(t *testing.T) {
+	s := newScene(t, 0).addManagers()
+	s.await("all three to fill in", func() bool { return len(s.roster().Full()) == 3 })
+	s.keepPosting(10 * time.Millisecond)
+	s.manager.leave()
+	s.await("it to go", func() bool { return s.manager.process == nil })
+	s.conclude()
+	assert.Less(t, s.longestStall, 100*time.Millisecond)
+}
+
+func TestALeaderThatRestartsAtOnceDoesNotHoldUpTheElection(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	s.weather.tidyDeaths = 0
+	s.manager.crash()
+	s.manager.start()
+	require.NoError(t, s.newThread("after", time.Second))
+}

@@ -1,0 +1,146 @@
+package sim
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/groups/client"
+	"kairan/groups/wire"
+)
+
+func (s *scene) restore(from backup) {
+	s.manager.restore(from)
+	s.manager.start()
+	s.pass(10 * time.Millisecond)
+}
+
+func (s *scene) remarks() (said []string) {
+	survey := &wire.Request{Kind: &wire.Request_Survey{Survey: &wire.Survey{}}}
+	for _, group := range s.answer(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, survey).GetOverview().GetGroups() {
+		said = append(said, group.GetRemarks()...)
+	}
+	return said
+}
+
+func TestAnOldBackupLosesNothing(t *testing.T) {
+	s := newScene(t, 9, "group-threads", "1000")
+	saved := s.manager.backUp()
+
+	s.keepPosting(50 * time.Millisecond)
+	s.startThreads(299)
+	require.NoError(t, s.split(1))
+	require.NoError(t, s.split(2))
+	moved, closed := s.auditor.threads[1], s.auditor.threads[2]
+	require.NoError(t, s.move(moved, 4))
+	require.NoError(t, s.move(moved, 3))
+	_, err := s.run(s.owner, board.Statement{Verb: board.Close, Thread: closed.alias})
+	require.NoError(t, err)
+	s.set("election", "ring")
+	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.AddBoard(ctx, board.Board{Name: "later"}) }))
+	s.pass(100 * time.Millisecond)
+	holders := s.holders()
+
+	s.restore(saved)
+	assert.EqualValues(t, 1, s.page(moved.alias).Count, "reading does not wait for the directory")
+	s.heal()
+	for i, thread := range s.auditor.threads {
+		placement, _ := s.leader().Placement(thread.id)
+		assert.Equal(t, holders[i], placement.Group)
+	}
+	p := s.addPerson(false)
+	require.NoError(t, s.act(p, func(ctx context.Context) error {
+		settings, err := p.client.Settings(ctx)
+		require.NoError(t, err)
+		assert.Equal(t, s.settings, settings)
+		_, err = p.client.NewThread(ctx, "later", "after", client.Draft{Content: board.Content{Text: "x"}})
+		return err
+	}))
+	s.members(3)[0].crash()
+	s.pass(5 * time.Second)
+	s.conclude()
+}
+
+// The backup names a ring that has since been replaced, but for a member that slept through it.
+func TestARestoredManagerWaitsForTheMembersThatMayKnowBetter(t *testing.T) {
+	s := newScene(t, 4)
+	saved, sleeper := s.manager.backUp(), s.ring[0]
+	sleeper.crash()
+	s.heal()
+	s.write(s.owner, "precious")
+	knowing := s.members(1)
+	s.blackout(knowing, time.Minute, time.Minute)
+	s.restore(saved)
+	sleeper.start()
+	s.pass(30 * time.Second)
+	assert.Zero(t, s.roster().Epoch.Generation())
+	require.NotEmpty(t, s.remarks())
+	assert.Contains(t, s.remarks()[0], "until it has heard from")
+
+	s.pass(31 * time.Second)
+	s.conclude()
+	assert.Equal(t, "precious", s.thread.texts[2])
+}
+
+func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
+	s := newScene(t, 4)
+	saved := s.manager.backUp()
+	s.startThreads(1)
+	s.write(s.owner, "precious")
+	s.pass(2 * time.Second)
+	s.manager.crash()
+	s.ring[2].crash()
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(1))
+	s.pass(10 * time.Second)
+	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
+	later := s.page(s.auditor.threads[1].alias)
+	assert.True(t, later.Closed)
+	assert.NotZero(t, later.Next, "a thread that is found after the recovery goes on too")
+}
+
+func TestANetworkOfOnePeerComesBackFromItsArchive(t *testing.T) {
+	s := newScene(t, 0)
+	s.write(s.owner, "precious")
+	s.manager.member.Checkpoint()
+	s.pass(100 * time.Millisecond)
+	s.restore(s.manager.backUp())
+	s.pass(10 * time.Second)
+	page, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, page.Count)
+	require.NoError(t, s.recoverGroup(1))
+	assert.NotZero(t, s.page(s.thread.alias).Next)
+}
+
+func TestTheManagersOfAnEarlierGenerationStandDown(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	saved, others := s.manager.backUp(), s.managers()[1:]
+	s.manager.crash()
+	require.NoError(t, s.newThread("by the others", 0))
+	s.restore(saved)
+	s.heal()
+	s.pass(15 * time.Second)
+	for _, n := range others {
+		assert.Nil(t, n.managing())
+	}
+	s.appoint(others[0], true)
+	s.conclude()
+}
+
+func TestTheOldCopyOfARestoredManagerStops(t *testing.T) {
+	s := newScene(t, 3)
+	old, oldRecords, oldMandate := s.manager.disk, s.manager.managerDisk, s.mandate
+	s.restore(s.manager.backUp())
+	s.heal()
+	s.manager.crash()
+	s.manager.disk, s.manager.managerDisk, s.manager.joinedUnder = old, oldRecords, oldMandate
+	s.manager.start()
+	s.runFor(time.Second)
+	assert.ErrorContains(t, s.failure, "has been restored in another home")
+}
