@@ -108,7 +108,9 @@ func (c *Cabinet) openOffice(status raft.BasicStatus) (opened bool) {
 	}
 	var loaded *manager.Manager
 	if err == nil {
-		loaded, err = manager.Load(manager.Config{Network: c.config.Network, Key: c.config.Key, Name: c.config.Name, Store: c.config.Archive, Disk: c.config.Disk})
+		loaded, err = manager.Load(manager.Config{
+			Network: c.config.Network, Key: c.config.Key, Name: c.config.Name, Store: c.config.Archive, Disk: c.config.Disk, Clock: c.clock,
+		})
 	}
 	if err != nil {
 		c.Fail(err)

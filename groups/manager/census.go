@@ -46,11 +46,17 @@ type presence struct {
 // A census is what the manager has heard from peers since it started.
 type census struct {
 	detect.Clock
+	began detect.Instant
 	peers map[board.PeerID]*presence
 	order []*presence // longest known first
 }
 
-func newCensus() census { return census{peers: map[board.PeerID]*presence{}} }
+func newCensus(clock detect.Clock) census {
+	return census{Clock: clock, began: clock.At(), peers: map[board.PeerID]*presence{}}
+}
+
+// age is how long this manager has led.
+func (c *census) age() time.Duration { return c.At() - c.began }
 
 func (c *census) of(peer board.PeerID) *presence {
 	p, known := c.peers[peer]
@@ -85,7 +91,7 @@ func (c *census) forgetAbsent() {
 }
 
 // complete reports whether every running peer has had time to report.
-func (c *census) complete() bool { return c.At() >= absentAfter }
+func (c *census) complete() bool { return c.age() >= absentAfter }
 
 // present reports whether that very member, store and all, is running.
 func (c *census) present(member board.Member) bool {

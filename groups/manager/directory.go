@@ -62,7 +62,7 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 		return board.Placement{}, board.Errorf(board.ErrInvalid, "the network has %d threads, which is the limit", maxThreads)
 	}
 	// It may be a retry of one that some group has already.
-	if m.mayLackThreads() && m.census.At() < awaitGroups {
+	if m.mayLackThreads() && m.census.age() < awaitGroups {
 		return board.Placement{}, board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups")
 	}
 	group, err := m.groupWithRoom()

@@ -26,6 +26,7 @@ type Config struct {
 	Name    string        // the network's
 	Store   board.StoreID // of its own peer, which is the first group
 	Disk    kv.Reader
+	Clock   detect.Clock // the process's, so that one which has long run need not wait for others to start
 }
 
 // A Manager is the machine of a network's leading manager.
@@ -68,7 +69,7 @@ func Load(config Config) (*Manager, error) {
 		orphans:  map[txn.ID]*orphan{},
 		config:   config,
 		writers:  groups.NewAuthors(config.Network),
-		census:   newCensus(),
+		census:   newCensus(config.Clock),
 		watches:  map[board.GroupID]*watch{},
 		nextKeys: map[board.Name]board.ThreadKey{},
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"flag"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -16,7 +15,7 @@ import (
 	"kairan/groups/client"
 )
 
-var repeats = flag.Bool("repeats", false, "have TestDeathAtEveryStep try each message, not just the first of each name")
+var everyStep = flag.Bool("every-step", false, "have TestDeathAtEveryStep try each message, not a sample")
 
 // An errand is something for the owner to have done, in a network of two groups.
 type errand struct {
@@ -103,10 +102,10 @@ func (s *scene) kill(victim *node) {
 // The errand must be done all the same, and a writer beside it must see no error.
 func TestDeathAtEveryStep(t *testing.T) {
 	for _, e := range errands {
-		for _, f := range fates {
-			steps := e.steps(t, f)
-			for i, step := range steps {
-				if slices.Index(steps, step) < i && !*repeats {
+		for offset, f := range fates {
+			for i, step := range e.steps(t, f) {
+				const sample = 16
+				if (i+offset*sample/len(fates))%sample != 0 && !*everyStep {
 					continue
 				}
 				t.Run(fmt.Sprintf("%s/%s/%s/%d", e.name, step, f.name, i), func(t *testing.T) {

@@ -60,6 +60,7 @@ func TestAnyOneManagerCanDieForGood(t *testing.T) {
 		for manner, tidy := range map[string]float64{"killed": 1, "power_cut": 0} {
 			t.Run(fmt.Sprint(victim, "/", manner), func(t *testing.T) {
 				s := newScene(t, 4).addManagers()
+				s.pass(3 * time.Second)
 				s.keepPosting(100 * time.Millisecond)
 				s.weather.tidyDeaths = tidy
 				s.managers()[victim].crash()
@@ -224,4 +225,25 @@ func TestALeaderThatRestartsAtOnceDoesNotHoldUpTheElection(t *testing.T) {
 	s.manager.crash()
 	s.manager.start()
 	require.NoError(t, s.newThread("after", time.Second))
+}
+
+func TestADeposedLeaderLeavesItsSuccessorsTransactionsAlone(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	main := s.ring[0]
+	s.manager.pause()
+	s.cutOff(s.manager, s.nodes, time.Minute)
+	var vote *wire.Message
+	s.count(func(_ *node, letter groups.Letter) bool {
+		if letter.Message.Step() == "yes" {
+			vote = letter.Message
+		}
+		return false
+	}, func() { require.NoError(t, s.newThread("meanwhile", 0)) })
+
+	// A main that has restarted does not know the latest term, and would obey an abort.
+	delete(s.manager.deaf, main)
+	s.manager.resume()
+	require.NotNil(t, s.manager.managing(), "it does not know yet")
+	main.send(s.manager, vote)
+	assert.Zero(t, s.count(sends("abort"), func() { s.pass(time.Second) }))
 }

@@ -144,3 +144,21 @@ func TestTheOldCopyOfARestoredManagerStops(t *testing.T) {
 	s.runFor(time.Second)
 	assert.ErrorContains(t, s.failure, "has been restored in another home")
 }
+
+func TestAForgottenCommitIsFinishedWhereverItHadNotArrived(t *testing.T) {
+	s := newTwoGroups(t)
+	saved, a, b := s.manager.backUp(), s.auditor.threads[0], s.auditor.threads[1]
+	s.owner.do(func(ctx context.Context) {
+		script := client.Script{Statements: []board.Statement{reply(a, "here"), reply(b, "there")}, Timeout: time.Millisecond}
+		_, _ = s.owner.client.Transact(ctx, script) // its answer is lost with the manager
+	})
+	s.at(sends("commit"))
+	s.cut(s.manager, s.members(2)[0], 100*time.Millisecond)
+	s.at(sends("done"))
+	s.manager.restore(saved)
+	s.pass(5 * time.Second)
+	s.manager.start()
+	s.pass(time.Second)
+	s.heal()
+	assert.Equal(t, []string{"here", "there"}, append(s.replies(a), s.replies(b)...))
+}

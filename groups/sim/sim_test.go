@@ -24,7 +24,7 @@ func TestStorms(t *testing.T) {
 		require.NoError(t, Run(*replay, os.Stdout))
 		return
 	}
-	const enoughFailures = 15
+	const enoughFailures = 1
 	var (
 		running  errgroup.Group
 		failures atomic.Int32

@@ -75,6 +75,35 @@ var bugs = map[string][]edit{
 	},
 }
 
+// sceneBugs are too rare for a storm to meet soon. Each has a scene that is about it.
+var sceneBugs = map[string]struct {
+	scene string
+	edit
+}{
+	"a restored manager that does not wait for every member": {
+		"TestARestoredManagerWaits", edit{"manager/restore.go", "if len(m.unheard(roster)) == 0 {", "if len(m.unheard(roster)) < len(roster.Members) {"},
+	},
+	"a forgotten commit taken for an abort": {
+		"TestAForgottenCommit", edit{"manager/audit.go", "if o.committed {", "if false {"},
+	},
+	"a leader that answers without a majority": {
+		"TestALeaderThatHasSlept", edit{"cabinet/office.go", "if errors.Is(answer.Response.Err(), board.ErrBusy) {", "if true || errors.Is(nil, nil) {"},
+	},
+	"a deposed leader that aborts its successor's transactions": {
+		"TestADeposedLeader", edit{"manager/coordinating.go", "case message.ID.Life() <= m.life:", "default:"},
+	},
+}
+
+func TestTheScenesCatch(t *testing.T) {
+	for name, bug := range sceneBugs {
+		t.Run(name, func(t *testing.T) {
+			scene := exec.CommandContext(t.Context(), "go", "test", "-vet=off", "-overlay", plant(t, []edit{bug.edit}), "..", "-run", bug.scene)
+			output, _ := scene.CombinedOutput() // it fails too if it does not compile
+			require.Contains(t, string(output), "--- FAIL: "+bug.scene)
+		})
+	}
+}
+
 var verdict = regexp.MustCompile(`at [0-9.]+s: .*\n.*replay it with: .* -seed ([0-9]+)`)
 
 func TestTheSimulatorCatches(t *testing.T) {
