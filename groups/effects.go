@@ -45,9 +45,10 @@ func (e *Effects) Answer(ticket Ticket, response *wire.Response) {
 	e.output.Answers = append(e.output.Answers, Answer{Ticket: ticket, Response: response})
 }
 
-// Note queues a line for the log.
-func (e *Effects) Note(format string, args ...any) {
-	e.output.Notes = append(e.output.Notes, fmt.Sprintf(format, args...))
+// Note queues a line for the log, with its sentence.
+func (e *Effects) Note(note Note, format string, args ...any) {
+	note.Sentence = fmt.Sprintf(format, args...)
+	e.output.Notes = append(e.output.Notes, note)
 }
 
 // Continue asks for another flush as soon as this one has been carried out.

@@ -68,9 +68,9 @@ type Output struct {
 	Write   WriteID  // its number
 	Letters []Letter
 	Answers []Answer
-	Notes   []string // what changed and why, for the log
-	More    bool     // flush again at once: work was put off so that the letters could leave
-	Err     error    // the machine cannot go on
+	Notes   []Note
+	More    bool  // flush again at once: work was put off so that the letters could leave
+	Err     error // the machine cannot go on
 }
 
 // A Letter is a message to send.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -36,6 +37,10 @@ func (c *Cabinet) watchLeader() {
 	voters := slices.DeleteFunc(slices.Clone(c.minutes.stored.GetSeats()), func(s *record.Seat) bool { return !s.GetVoter() || s.GetId() == lost })
 	rank := slices.IndexFunc(voters, func(s *record.Seat) bool { return s.GetId() == c.id })
 	if c.campaign.gap == 0 {
+		if leader, known := c.peerOf(lost); known {
+			c.Note(groups.Note{Event: groups.LeaderLost, Peer: leader, Term: c.node.BasicStatus().GetTerm()},
+				"the leading manager, %s, has fallen silent", leader.Short())
+		}
 		_ = c.node.ForgetLeader() // so as to vote for others; it never fails
 		c.campaign.gap, c.campaign.next = firstGap, at+time.Duration(max(rank, 0))*firstGap
 	}

@@ -41,7 +41,7 @@ const longestCheck = 2 * time.Second
 func (c *Cabinet) runOffice(now time.Time) {
 	status := c.node.BasicStatus()
 	if c.office != nil && (status.RaftState != raft.StateLeader || status.GetTerm() != c.office.term) {
-		c.Note("this manager no longer leads")
+		c.Note(groups.Note{Event: groups.LeadEnded, Term: c.office.term}, "this manager no longer leads")
 		c.closeOffice()
 	}
 	if c.office == nil && !c.openOffice(status) {
@@ -57,7 +57,8 @@ func (c *Cabinet) runOffice(now time.Time) {
 		return
 	}
 	for _, note := range output.Notes {
-		c.Note("%s", note)
+		note.Term = o.term
+		c.Note(note, "%s", note.Sentence)
 	}
 	for _, letter := range output.Letters {
 		letter.Message.Reign = &wire.Reign{Lineage: uint64(c.mandate.Lineage), Term: o.term}
@@ -115,7 +116,7 @@ func (c *Cabinet) openOffice(status raft.BasicStatus) (opened bool) {
 		return false
 	}
 	if c.office = (&office{manager: loaded, term: status.GetTerm(), asked: map[groups.Ticket]bool{}}); len(mandate.Managers) > 1 {
-		c.Note("this manager now leads, in term %d", status.GetTerm())
+		c.Note(groups.Note{Event: groups.LeadTaken, Term: status.GetTerm()}, "this manager now leads, in term %d", status.GetTerm())
 	}
 	c.showSeats()
 	return true

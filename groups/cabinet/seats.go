@@ -10,6 +10,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/manager"
 	"kairan/groups/record"
 )
@@ -131,7 +132,7 @@ func (c *Cabinet) reseat(entry *raftpb.Entry) error {
 		}
 	}
 	if c.minutes.reseated, c.seating = entry.GetIndex(), (seating{}); c.office != nil {
-		c.Note("manager %s %s", peer.Short(), news)
+		c.Note(groups.Note{Event: groups.SeatChanged, Peer: peer, Term: c.office.term}, "manager %s %s", peer.Short(), news)
 	}
 	return nil
 }

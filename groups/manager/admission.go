@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -25,6 +26,7 @@ func (m *Manager) addInvite(now time.Time, from board.Caller, add *wire.AddInvit
 		Uses:      add.GetUses(),
 		ExpiresMs: now.UnixMilli() + add.GetLifetimeMs(),
 	}}})
+	m.Note(groups.Note{Event: groups.InviteMade}, "the owner made an invite that lasts %v", time.Duration(add.GetLifetimeMs())*time.Millisecond)
 	return nil
 }
 
@@ -43,7 +45,7 @@ func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire
 		}
 		certificate = authority.Certify(board.Certificate{Author: author, Peer: peer, Invite: id})
 		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
-		m.Note("ID:%s joined, with peer %s", author, peer.Short())
+		m.Note(groups.Note{Event: groups.AuthorJoined, Author: author, Peer: peer}, "ID:%s joined, with peer %s", author, peer.Short())
 	}
 	return m.withAtlas(&wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, 0), nil
 }

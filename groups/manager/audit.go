@@ -8,6 +8,7 @@ import (
 	"kairan/board"
 	"kairan/coord/detect"
 	"kairan/coord/txn"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -58,7 +59,8 @@ func (m *Manager) hearAudit(from board.PeerID, page *wire.Audited) {
 	}
 	if a.after, a.due, m.reviewDue = page.GetNext(), 0, true; a.after == nil {
 		if a.batches = a.began; !m.isReclaimed(roster.Group) {
-			m.Note("the directory has all %d threads of group %d again", len(m.catalogs[roster.Group]), roster.Group)
+			m.Note(groups.Note{Event: groups.DirectoryRebuilt, Group: roster.Group},
+				"the directory has all %d threads of group %d again", len(m.catalogs[roster.Group]), roster.Group)
 		}
 		m.markReclaimed(roster.Group)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/txn"
+	"kairan/groups"
 	"kairan/groups/edit"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -32,7 +33,7 @@ func (l decisionLog) Forget(id txn.ID, whole bool) {
 	if whole {
 		return
 	}
-	l.Note("a group was given up before it had confirmed its part in a transaction")
+	l.Note(groups.Note{Event: groups.TransactionPartial}, "a group was given up before it had confirmed its part in a transaction")
 	if at := slices.IndexFunc(l.results.oldest, func(r *record.Result) bool { return txn.ID(r.GetTxn()) == id }); at >= 0 {
 		result := l.results.oldest[at]
 		l.saveResult(&record.Result{Id: result.GetId(), Serial: result.GetSerial(), Response: wire.Refusal(errPartLost)})

@@ -224,9 +224,9 @@ func (h *handover) end() {
 	response := &wire.Response{Kind: &wire.Response_Progress{Progress: progress}}
 	if h.failure != nil {
 		response = wire.Refusal(h.failure)
-		h.Note("%v", h.failure)
+		h.Note(groups.Note{Event: groups.PlanFailed, Group: h.source, Why: h.failure.Error()}, "%v", h.failure)
 	} else {
-		h.Note("finished %s", p)
+		h.Note(groups.Note{Event: p.finish(), Group: h.source}, "finished %s", p)
 	}
 	if p.GetId() != nil {
 		h.conclude(board.From[requestID](p.GetId()), 0, response)

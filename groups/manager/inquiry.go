@@ -110,6 +110,7 @@ func (m *Manager) inquire(roster board.Roster, d *draft) {
 		return
 	}
 	for _, member := range m.dropAll(w.inquiry, d, grounds{failed, "does not answer"}) {
+		m.Note(groups.Note{Event: groups.MemberEvicted, Group: roster.Group, Peer: member.Peer}, "evicted peer %s from group %d", member.Peer.Short(), roster.Group)
 		if m.census.strike(member.Peer); member.Peer == roster.Main() && nominee >= 0 {
 			d.lead(roster.Members[nominee].Peer)
 		}

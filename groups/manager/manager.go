@@ -58,6 +58,7 @@ type Manager struct {
 	petitions []petition
 	setters   []setter
 	withheld  []withheld
+	untold    []groups.Output // of which only the notes are kept
 }
 
 // Load makes a manager from what its disk holds. With only a mandate there, it founds
@@ -235,5 +236,5 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 	m.forgetFinished()
 	m.answerSetters(now)
 	m.speak()
-	return m.Take()
+	return m.holdNotes(m.Take())
 }

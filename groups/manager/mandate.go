@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
@@ -90,7 +91,7 @@ func (m *Manager) changeManagers(seal board.Seal) (*wire.Response, error) {
 		}
 		m.owe(slices.Concat(m.mandate.Managers, next.Managers)...)
 		m.commit(&record.Command{Kind: &record.Command_Mandate{Mandate: seal}})
-		m.Note("the owner has made the managers %s", board.ShortList(next.Managers))
+		m.Note(groups.Note{Event: groups.ManagersChanged}, "the owner has made the managers %s", board.ShortList(next.Managers))
 		m.oweMembers()
 		m.reviewDue = true
 	}

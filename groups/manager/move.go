@@ -98,7 +98,7 @@ func (h *handover) run(now time.Time, sites []board.GroupID, program func(*txn.W
 			for _, t := range h.takers {
 				t.nextTurn() // so that nothing is frozen for a target that has fallen behind
 			}
-			h.Note("%s will be tried again: %v", h.plan(), cause)
+			h.Note(groups.Note{Event: groups.PlanRetried, Group: h.source, Why: cause.Error()}, "%s will be tried again: %v", h.plan(), cause)
 		},
 	})
 }

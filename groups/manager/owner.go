@@ -41,6 +41,7 @@ func (m *Manager) addBoard(from board.Caller, added board.Board) error {
 		return board.Errorf(board.ErrFull, "the boards' titles have as many bytes as the network can take")
 	}
 	m.commit(&record.Command{Kind: &record.Command_Board{Board: added.Proto()}})
+	m.Note(groups.Note{Event: groups.BoardAdded}, "the owner added the board %s, %q", added.Name, added.Title)
 	return nil
 }
 
@@ -51,11 +52,13 @@ func (m *Manager) set(now time.Time, question groups.Question) error {
 	if m.isListening() {
 		return board.Errorf(board.ErrBusy, "the manager has been restored, and is still asking for the newest settings")
 	}
-	settings, err := m.settings.With(question.Request.GetSet().GetKey(), question.Request.GetSet().GetValue())
+	key, value := question.Request.GetSet().GetKey(), question.Request.GetSet().GetValue()
+	settings, err := m.settings.With(key, value)
 	if err != nil {
 		return err
 	}
 	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
+	m.Note(groups.Note{Event: groups.SettingChanged}, "the owner set %s to %s", key, value)
 	m.setters, m.reviewDue = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter)}), true
 	return nil
 }

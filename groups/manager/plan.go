@@ -56,6 +56,17 @@ func (p *plan) String() string {
 	}
 }
 
+func (p *plan) finish() groups.Event {
+	switch {
+	case !p.retires():
+		return groups.MoveFinished
+	case len(p.targets) == 1:
+		return groups.MergeFinished
+	default:
+		return groups.SplitFinished
+	}
+}
+
 func (s *state) findPlan(fits func(*plan) bool) *plan {
 	if at := slices.IndexFunc(s.plans, fits); at >= 0 {
 		return s.plans[at]

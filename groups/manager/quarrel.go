@@ -7,6 +7,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -59,7 +60,8 @@ func (m *Manager) mediate(roster board.Roster) {
 	if roster.Place(culprit) >= 0 {
 		w.outgoing = culprit
 		m.census.strike(culprit)
-		m.Note("replacing peer %s in group %d, since it and another member cannot reach each other", culprit.Short(), roster.Group)
+		m.Note(groups.Note{Event: groups.QuarrelSettled, Group: roster.Group, Peer: culprit},
+			"replacing peer %s in group %d, since it and another member cannot reach each other", culprit.Short(), roster.Group)
 	}
 }
 
@@ -74,7 +76,8 @@ func (m *Manager) renewQuarrel(group board.GroupID, accuser, suspect board.PeerI
 	if q.renewed = at; !q.relaying && at-q.began >= max(relayAfter, m.census.of(suspect).link.Patience()) {
 		q.relaying = true
 		m.owe(accuser, suspect)
-		m.Note("relaying between %s and %s of group %d, which cannot reach each other", accuser.Short(), suspect.Short(), group)
+		m.Note(groups.Note{Event: groups.QuarrelRelayed, Group: group, Peer: suspect},
+			"relaying between %s and %s of group %d, which cannot reach each other", accuser.Short(), suspect.Short(), group)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -15,8 +16,12 @@ func (m *Manager) closeIfOverdue(roster board.Roster) (closed bool) {
 	w, at := m.watch(roster.Group), m.census.At()
 	elapsed := at - w.reviewed
 	if w.reviewed = at; !m.census.silent(roster) {
-		w.silence = 0
+		w.silence, w.silent = 0, false
 		return false
+	}
+	if !w.silent {
+		w.silent = true
+		m.Note(groups.Note{Event: groups.GroupSilent, Group: roster.Group, Epoch: roster.Epoch}, "no member of group %d is running", roster.Group)
 	}
 	if slices.ContainsFunc(m.census.order, func(p *presence) bool { return p.Peer != m.self().Peer && m.census.present(p.Member) }) {
 		w.silence += elapsed

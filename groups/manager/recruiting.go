@@ -8,6 +8,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -36,7 +37,8 @@ func (m *Manager) recruit(roster board.Roster, d *draft) {
 			continue
 		}
 		if copying = append(copying, recruit); !slices.Contains(w.recruits, recruit) {
-			m.Note("peer %s is copying group %d, to join it", recruit.Peer.Short(), roster.Group)
+			m.Note(groups.Note{Event: groups.RecruitCopying, Group: roster.Group, Peer: recruit.Peer},
+				"peer %s is copying group %d, to join it", recruit.Peer.Short(), roster.Group)
 			m.census.of(recruit.Peer).copied.since = m.census.At()
 			m.owe(recruit.Peer)
 		}
@@ -102,7 +104,8 @@ func (m *Manager) failing(recruit board.Member, roster board.Roster) bool {
 	// Twice, since one eviction is forgiven at once.
 	m.census.strike(recruit.Peer)
 	m.census.strike(recruit.Peer)
-	m.Note("peer %s has failed to copy group %d", recruit.Peer.Short(), roster.Group)
+	m.Note(groups.Note{Event: groups.RecruitFailed, Group: roster.Group, Peer: recruit.Peer},
+		"peer %s has failed to copy group %d", recruit.Peer.Short(), roster.Group)
 	return true
 }
 

@@ -146,5 +146,5 @@ func (m *Manager) peersForSplit(group board.GroupID) ([]board.Member, error) {
 
 func (m *Manager) beginPlan(stored *record.Plan, why string) {
 	m.savePlan(stored)
-	m.Note("%s: %s", planFrom(stored), why)
+	m.Note(groups.Note{Event: groups.PlanStarted, Group: board.GroupID(stored.GetSource()), Why: why}, "%s: %s", planFrom(stored), why)
 }

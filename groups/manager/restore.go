@@ -7,6 +7,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/txn"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -125,7 +126,8 @@ func (m *Manager) inheritRoster(heard board.Roster) {
 		return
 	}
 	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: heard.Seal, Replaces: uint64(own.Epoch)}}})
-	m.Note("group %d had become %s since the backup", heard.Group, heard)
+	m.Note(groups.Note{Event: groups.RosterRelearned, Group: heard.Group, Epoch: heard.Epoch},
+		"group %d had become %s since the backup", heard.Group, heard)
 	m.owe(append(heard.Full(), heard.Joining()...)...)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -26,6 +27,7 @@ type watch struct {
 
 	reviewed detect.Instant
 	silence  detect.Instant // how long it has been silent while other peers were heard
+	silent   bool           // which has been noted
 }
 
 func (m *Manager) watch(group board.GroupID) *watch {
@@ -131,7 +133,11 @@ func (m *Manager) appoint(old, next board.Roster, why string) {
 	next.Epoch, next.Rules = m.nextEpoch(), m.settings.Rules
 	next = m.authority.SealRoster(next)
 	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: next.Seal, Replaces: uint64(old.Epoch)}}})
-	m.Note("group %d is now %s: %s", next.Group, next, why)
+	note := groups.Note{Event: groups.RosterChanged, Group: next.Group, Epoch: next.Epoch, Why: why}
+	if next.Closed {
+		note.Event = groups.GroupClosed
+	}
+	m.Note(note, "group %d is now %s: %s", next.Group, next, why)
 	w := m.watch(next.Group)
 	w.inquiry = nil
 	if next.Place(w.outgoing) < 0 {

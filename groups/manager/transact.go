@@ -106,7 +106,7 @@ func (s *script) decide(id txn.ID, writes []txn.Write) error {
 	}) {
 		return txn.ErrContention
 	}
-	effects := s.undone
+	effects, author := s.undone, s.from.Certificate.Author
 	for i, write := range writes {
 		if s.causes[i] < 0 {
 			continue
@@ -114,15 +114,19 @@ func (s *script) decide(id txn.ID, writes []txn.Write) error {
 		st, thread := s.statements[s.causes[i]], edit.ThreadOf(write.Object.Key)
 		if st.Verb == board.Start {
 			s.commitPlacement(st.placed)
+			s.Note(groups.Note{Event: groups.ThreadStarted, Thread: st.placed.Alias, Group: st.placed.Group, Author: author}, "ID:%s started %s", author, st.placed.Alias)
 		}
 		if ended := st.card; st.Verb != board.Reply && ended != nil && !s.roster(ended.Placement.Group).Closed {
 			s.commit(&record.Command{Kind: &record.Command_Closed{Closed: ended.ID[:]}})
+			closed := ended.Placement
+			s.Note(groups.Note{Event: groups.ThreadClosed, Thread: closed.Alias, Group: closed.Group, Author: author}, "ID:%s closed %s", author, closed.Alias)
 		}
 		receipt := &wire.Receipt{Head: edit.State(write.Value).GetHead()}
 		effects = append(effects, &wire.Effect{Statement: uint32(s.causes[i]), Thread: thread[:], Receipt: receipt, Placement: st.placed.Seal})
 	}
 	slices.SortFunc(effects, func(a, b *wire.Effect) int { return cmp.Compare(a.GetStatement(), b.GetStatement()) })
 	s.conclude(s.id, id, &wire.Response{Kind: &wire.Response_Outcome{Outcome: &wire.Outcome{Effects: effects}}})
+	s.Note(groups.Note{Event: groups.TransactionCommitted, Author: author}, "committed a transaction of ID:%s", author)
 	s.end()
 	return nil
 }
@@ -133,6 +137,8 @@ func (s *script) fail(cause error) {
 	if _, refused := errors.AsType[*txn.SiteError](cause); refused && !errors.Is(err, board.ErrBusy) {
 		err = board.AtLine(s.firstLine(), err)
 	}
+	author := s.from.Certificate.Author
+	s.Note(groups.Note{Event: groups.TransactionAborted, Author: author, Why: err.Error()}, "aborted a transaction of ID:%s: %v", author, err)
 	refusal := func() *wire.Response {
 		response := &wire.Response{}
 		if existing != nil && errors.Is(err, board.ErrExists) {

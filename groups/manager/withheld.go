@@ -56,3 +56,15 @@ func (m *Manager) speak() {
 		return due
 	})
 }
+
+// holdNotes keeps notes back until their write is committed, however long that
+// takes, so that the log claims no change that the next leader will not have.
+func (m *Manager) holdNotes(output groups.Output) groups.Output {
+	if len(output.Notes) > 0 {
+		m.untold, output.Notes = append(m.untold, groups.Output{Write: output.Write, Notes: output.Notes}), nil
+	}
+	for ; len(m.untold) > 0 && m.Durable(m.untold[0].Write); m.untold = m.untold[1:] {
+		output.Notes = append(output.Notes, m.untold[0].Notes...)
+	}
+	return output
+}

@@ -139,7 +139,7 @@ func (d *driver) carryOut(output groups.Output) error {
 		delete(d.askers, answer.Ticket)
 	}
 	for _, note := range output.Notes {
-		d.peer.log.Info(note)
+		d.peer.log.Log(context.Background(), note.Event.Level, note.Sentence)
 	}
 	return nil
 }

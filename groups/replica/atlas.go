@@ -35,6 +35,7 @@ type atlas struct {
 	leader board.PeerID // the manager of the latest term heard
 	term   uint64
 	heard  detect.Instant
+	missed bool // its silence has been noted
 }
 
 func (r *Replica) loadAtlas() error {
@@ -90,9 +91,9 @@ func (r *Replica) adoptMandate(mandate board.Mandate) {
 		return
 	}
 	if managed {
-		r.Note("this peer is no longer a manager")
+		r.Note(groups.Note{Event: groups.OfficeChanged}, "this peer is no longer a manager")
 	} else {
-		r.Note("this peer is now a manager, and keeps an archive of every group")
+		r.Note(groups.Note{Event: groups.OfficeChanged}, "this peer is now a manager, and keeps an archive of every group")
 	}
 	for _, m := range r.members {
 		if m.place() < 0 {
@@ -123,6 +124,23 @@ func (r *Replica) heeds(from board.PeerID, reign *wire.Reign) bool {
 		a.leader, a.heard = from, r.clock.At()
 		return true
 	}
+}
+
+// managerSilence lets two answers to reports go missing.
+const managerSilence = 3*groups.ReportInterval + time.Second
+
+// mindManager notes when the managers fall silent, and when one is back.
+func (r *Replica) mindManager() {
+	a := &r.atlas
+	switch missed := r.clock.At()-a.heard > managerSilence; {
+	case missed == a.missed:
+		return
+	case missed:
+		r.Note(groups.Note{Event: groups.ManagerSilent}, "no manager has been heard for %v; new threads and changes of members must wait", managerSilence)
+	default:
+		r.Note(groups.Note{Event: groups.ManagerHeard, Peer: a.leader, Term: a.term}, "manager %s is heard, so nothing need wait", a.leader.Short())
+	}
+	a.missed = !a.missed
 }
 
 // learnAtlas takes what the leading manager says that this peer lacks.

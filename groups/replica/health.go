@@ -7,6 +7,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -32,7 +33,8 @@ func (l *local) room() int64 {
 func (l *local) noteDamage(err error) error {
 	if l.damage == nil {
 		l.damage = err
-		l.Note("this peer's store is damaged; it will be copied afresh once others hold its threads: %v", err)
+		l.Note(groups.Note{Event: groups.StoreDamaged, Why: err.Error()},
+			"this peer's store is damaged; it will be copied afresh once others hold its threads: %v", err)
 	}
 	return unreadable(err)
 }

@@ -151,7 +151,8 @@ func (in *intake) absorb() {
 		err = checkSignatures(b)
 	}
 	if err != nil {
-		in.Note("refusing what peer %s has sent of group %d: %v", in.supplier().Short(), in.source.Group, err)
+		in.Note(groups.Note{Event: groups.HistoryRefused, Group: in.source.Group, Peer: in.supplier(), Why: err.Error()},
+			"refusing what peer %s has sent of group %d: %v", in.supplier().Short(), in.source.Group, err)
 		return
 	}
 	if len(b.entries) > 0 {

@@ -86,7 +86,7 @@ func (m *member) adopt(roster board.Roster) {
 		m.dismissWriters()
 	}
 	if m.place() != was {
-		m.Note("%s", m.describePlace())
+		m.Note(groups.Note{Event: groups.PlaceChanged, Group: m.group, Epoch: roster.Epoch}, "%s", m.describePlace())
 	}
 	if roster.Retired {
 		m.release()
@@ -168,7 +168,7 @@ func (m *member) release() {
 	if m.damage == nil { // else the whole store is about to go
 		m.Save().DeletePrefix(m.shelf)
 		m.saveCheckpoint(m.roster)
-		m.Note("deleted this peer's copy of group %d, which others now hold", m.group)
+		m.Note(groups.Note{Event: groups.CopyDeleted, Group: m.group}, "deleted this peer's copy of group %d, which others now hold", m.group)
 	}
 }
 

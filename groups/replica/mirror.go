@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -66,7 +67,8 @@ func (m *mirror) agrees(p position) bool {
 func (m *mirror) object(err error) {
 	if err != nil && m.fault == "" {
 		m.fault = err.Error()
-		m.Note("refusing the history sent for group %d: %v", m.group, err)
+		m.Note(groups.Note{Event: groups.HistoryRefused, Group: m.group, Epoch: m.roster.Epoch, Why: m.fault},
+			"refusing the history sent for group %d: %v", m.group, err)
 	}
 }
 

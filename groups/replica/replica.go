@@ -222,6 +222,7 @@ func (r *Replica) Tick(now time.Time) {
 	if r.Durable(r.LastWrite()) {
 		r.lastSaved = r.clock.At()
 	}
+	r.mindManager()
 	r.scrubbed = false
 	for _, m := range r.members {
 		m.tick(now)

@@ -78,7 +78,8 @@ func (r *Replica) report(now time.Time) {
 		return
 	}
 	if next.ailment != r.reporter.ailment && next.ailment != wire.Report_AILMENT_UNSPECIFIED {
-		r.Note("this peer %s, so it asks to be replaced wherever it serves", next.ailment.Words())
+		r.Note(groups.Note{Event: groups.PeerAiling, Why: next.ailment.Words()},
+			"this peer %s, so it asks to be replaced wherever it serves", next.ailment.Words())
 	}
 	// Only the leader answers, and which that is may have changed.
 	managers := r.atlas.mandate.Managers

@@ -68,8 +68,8 @@ func (d *driver) flush() {
 		d.after(0, d.flush)
 	}
 	for _, note := range output.Notes {
-		n.log("%s: %s", n.name, note)
-		n.auditor.notes = append(n.auditor.notes, note)
+		n.log("%s: %s", n.name, note.Sentence)
+		n.auditor.notes = append(n.auditor.notes, note.Sentence)
 	}
 	for _, letter := range output.Letters {
 		n.auditor.overhear(n, letter)
