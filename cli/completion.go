@@ -35,7 +35,7 @@ func completionCommand() *cli.Command {
 		Name:      "completion",
 		ArgsUsage: "SHELL",
 		Usage:     "print a completion script for bash, zsh or fish",
-		Description: `Tab then completes commands, flags, boards, threads, groups and settings.
+		Description: `Tab then completes commands, flags, boards, threads, groups, peers and settings.
 
 Examples:
   eval "$(kairan completion bash)"     in ~/.bashrc
@@ -91,6 +91,8 @@ func (c completer) choices(l line) error {
 	switch {
 	case l.awaiting == "--"+boardFlag:
 		return c.connect(c.boards)
+	case l.awaiting == "--"+ownerKeyFlag:
+		return c.argument("FILE")
 	case l.awaiting != "":
 	case strings.HasPrefix(c.typed, "-") && !l.ended:
 		for _, flag := range l.command.Flags {
@@ -117,6 +119,8 @@ func (c completer) argument(name string) error {
 		c.out.line(completeFiles)
 	case "GROUP":
 		return c.connect(c.groups)
+	case "PEER":
+		return c.connect(c.peers)
 	case "KEY":
 		for _, setting := range board.AllSettings() {
 			c.offer(setting.Key, setting.Meaning)
@@ -163,6 +167,27 @@ func (c completer) groups(client *api.Client) error {
 	status, err := client.Status(c.ctx)
 	for _, group := range status.Groups {
 		c.offer(fmt.Sprint(group.ID), count(group.Threads, "thread", "threads"))
+	}
+	return err
+}
+
+// peers offers the managers to be removed, and else those that could become one.
+func (c completer) peers(client *api.Client) error {
+	status, err := client.Status(c.ctx)
+	offer := func(peers []board.PeerID, description string) {
+		for _, peer := range peers {
+			c.offer(peer.Short(), description)
+		}
+	}
+	if c.Command.Name == removeManagerName {
+		offer(status.Managers, "manager")
+		return err
+	}
+	offer(status.Idle, "idle")
+	offer(status.Resting, "resting")
+	for _, group := range status.Groups {
+		isManager := func(peer board.PeerID) bool { return slices.Contains(status.Managers, peer) }
+		offer(slices.DeleteFunc(group.Members, isManager), fmt.Sprint("in group ", group.ID))
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -76,7 +77,7 @@ func (c *call) visit() (*link, error) {
 		return nil, err
 	}
 	l := &link{visitor: visitor}
-	l.server, l.client = web.ServeInProcess(visitor)
+	l.server, l.client = web.ServeInProcess(visitor, c.ownerKey)
 	switch c.errand {
 	case sendFirst:
 		visitor.Deliver()(c.ctx)
@@ -86,8 +87,10 @@ func (c *call) visit() (*link, error) {
 	return l, nil
 }
 
-// lacksManager reports whether this is the manager's home, without its peer.
-func (l *link) lacksManager() bool { return l.visitor != nil && l.visitor.IsManager() }
+// lacksManager reports whether this is the only manager's home, without its peer.
+func (l *link) lacksManager() bool {
+	return l.visitor != nil && slices.Equal(l.visitor.Client().Mandate().Managers, []board.PeerID{l.visitor.ID()})
+}
 
 // awaitOutbox gives the posts that are sent alongside a moment to get through.
 func (l *link) awaitOutbox(ctx context.Context) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log"
 	"log/slog"
 	"math"
@@ -154,7 +155,7 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	if err != nil {
 		return err
 	}
-	server := web.Serve(listener, running, token)
+	server := web.Serve(listener, running, h.Owner, token)
 	defer func() { err = cmp.Or(err, errors.Join(server.Close(), running.Close())) }()
 	if err := claim.Publish(server.URL()); err != nil {
 		return err
@@ -177,7 +178,7 @@ func leave(ctx context.Context, running *peer.Peer) {
 	case err != nil:
 		remark("warning: stopping without a handover: %v", err)
 	case running.IsManager():
-		remark("Stopped. Until the manager is back, nobody can join or start a thread, and no member can be replaced.")
+		remark("Stopped. %s", withoutManager(len(running.Mandate().Managers)))
 	default:
 		remark("Handed over.")
 	}
@@ -194,7 +195,9 @@ func (c *call) announce(running *peer.Peer, options home.Options, url string) er
 		}{running.Name(), running.ID(), running.Addresses(), url}), c.out.flush())
 	}
 	role := "a peer"
-	if running.IsManager() {
+	if managers := len(running.Mandate().Managers); running.IsManager() && managers > 1 {
+		role = fmt.Sprintf("one of the %d managers", managers)
+	} else if running.IsManager() {
 		role = "the manager"
 	}
 	c.out.heading("Running as %s of %s", role, running.Name())

@@ -35,7 +35,7 @@ Examples:
 		Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "follow", Aliases: []string{"f"}, Usage: "go on printing posts as they arrive", DisableDefaultText: true},
 			toggle("fresh", "check with the whole group that no confirmed post is missing"),
-			&cli.StringFlag{Name: "from", Usage: "ask only the member, or the manager's archive, whose ID is or ends in `PEER`"},
+			&cli.StringFlag{Name: "from", Usage: "ask only the member, or the manager with an archive, whose ID is or ends in `PEER`"},
 		},
 		Action: action(read),
 	}

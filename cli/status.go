@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,8 +14,9 @@ import (
 func statusCommand() *cli.Command {
 	return &cli.Command{
 		Name:  "status",
-		Usage: "show this peer, the groups, and why posting is stalled if it is",
-		Description: `Each group is drawn as the ring that its posts go round, main first.
+		Usage: "show this peer, the managers, the groups, and why posting is stalled if it is",
+		Description: `Each group is drawn as the ring that its posts go round, main first. Idle peers
+wait for a place in one, and resting peers do not offer to hold threads.
 
 Examples:
   kairan status
@@ -45,8 +47,13 @@ func status(c *call, client *api.Client) error {
 		c.out.field("Address", texts(status.Addresses)...)
 		c.out.field("API", status.API)
 	}
-	c.out.field("Manager", peerLabels(status.Managers, status.Peer)...)
+	if len(status.Managers) > 1 {
+		c.out.field("Managers", seatLabels(status.Seats, status.Peer)...)
+	} else {
+		c.out.field("Manager", peerLabels(status.Managers, status.Peer)...)
+	}
 	c.out.field("Idle", peerLabels(status.Idle, status.Peer)...)
+	c.out.field("Resting", peerLabels(status.Resting, status.Peer)...)
 	if status.Trouble != "" {
 		c.out.field("Trouble", status.Trouble)
 	}
@@ -84,6 +91,24 @@ func peerLabels(peers []board.PeerID, self board.PeerID) (labels []string) {
 		label := peer.Short()
 		if peer == self {
 			label += " (this peer)"
+		}
+		labels = append(labels, label)
+	}
+	return labels
+}
+
+var seatNotes = map[api.SeatState]string{
+	api.SeatLeading:   "leads",
+	api.SeatFollowing: "follows",
+	api.SeatCopying:   "still copying the records",
+	api.SeatSilent:    "not answering",
+}
+
+func seatLabels(seats []api.Seat, self board.PeerID) (labels []string) {
+	for _, seat := range seats {
+		label := seat.Peer.Short() + "  " + cmp.Or(seatNotes[seat.State], "state unknown")
+		if seat.Peer == self {
+			label += ", this peer"
 		}
 		labels = append(labels, label)
 	}

@@ -60,21 +60,34 @@ func verify(c *call, client *api.Client) (err error) {
 // remedy says what to do about the gravest fault of a group.
 func remedy(group api.Verification, ownManagerStopped bool) string {
 	some := func(fits func(api.Copy) bool) bool { return slices.ContainsFunc(group.Copies, fits) }
+	managers, silent := 0, 0
+	for _, held := range group.Copies {
+		if held.Manager {
+			managers++
+		}
+		if held.Manager && !answers(held) {
+			silent++
+		}
+	}
 	switch {
 	case some(func(c api.Copy) bool { return c.Verdict == string(client.Differs) }):
 		return "a copy differs, so tell the network's owner"
 	case ownManagerStopped:
 		return "this home's own peer is the manager, and is not running: start it with `kairan peer`"
 	case !some(answers):
-		return "no peer answers: check your connection, and ask the owner whether the manager is running"
-	case some(func(c api.Copy) bool { return c.Manager && !answers(c) }):
+		return "no peer answers: check your connection, and ask the owner whether a manager is running"
+	case 2*silent >= managers && managers > 1:
+		return fmt.Sprintf("there is no answer from %d of the %d managers, and no member is replaced without most of them: ask the owner whether they are running", silent, managers)
+	case silent > 0 && managers > 1:
+		return "a manager does not answer, and the others carry on: the owner can start it, or run `kairan admin remove-manager PEER`"
+	case silent > 0:
 		return "the manager does not answer, and no member is replaced without it: ask the owner whether it is running"
 	case some(func(c api.Copy) bool { return !c.Archive }) && !some(func(c api.Copy) bool { return !c.Archive && answers(c) }):
 		return fmt.Sprintf("group %d is silent until a member returns, or the owner runs `kairan admin recover %[1]d`", group.Group)
 	case some(func(c api.Copy) bool { return !c.Manager && (!answers(c) || c.Verdict == string(client.Damaged)) }):
 		return "members that are silent or damaged get replaced, as `kairan status` shows"
 	case some(func(c api.Copy) bool { return c.Manager && c.Verdict != string(client.Sound) }):
-		return "the manager's copy is at fault: if it still is in a minute, tell the network's owner"
+		return "a manager's copy is at fault: if it still is in a minute, tell the network's owner"
 	default:
 		return "verify again in a minute; `kairan status` shows what is stalled"
 	}

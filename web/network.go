@@ -25,11 +25,13 @@ func (h handler) status(w *reply, r *http.Request) error {
 		Author:    network.Author.String(),
 		Owner:     network.Owner,
 		Idle:      network.Idle,
+		Resting:   network.Resting,
 		Trouble:   network.Trouble,
 		Outbox:    h.outboxStatus(),
 	}
 	for _, manager := range network.Managers {
 		status.Managers = append(status.Managers, manager.Peer)
+		status.Seats = append(status.Seats, api.Seat{Peer: manager.Peer, State: seatState(manager, network.Trouble == "")})
 	}
 	for _, g := range network.Groups {
 		if g.Closed {

@@ -24,7 +24,7 @@ func newLoneSite(t *testing.T) site {
 	require.NoError(t, err)
 	listener, _, err := web.Listen("", "")
 	require.NoError(t, err)
-	server := web.Serve(listener, visitor, token)
+	server := web.Serve(listener, visitor, nil, token)
 	t.Cleanup(func() {
 		assert.NoError(t, server.Close())
 		assert.NoError(t, visitor.Close())

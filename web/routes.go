@@ -17,6 +17,7 @@ type handler struct {
 	peer   *peer.Peer
 	client *client.Client
 	lines  postLines
+	owner  OwnerKey
 	url    string // empty when the peer is only visiting
 }
 
@@ -36,6 +37,8 @@ func (h handler) routes() http.Handler {
 		"/threads":                            {get: h.threads},
 		"/resolve":                            {get: h.resolve},
 		"/settings":                           {get: h.settings, post: h.set},
+		"/managers":                           {post: h.addManager},
+		"/managers/{peer}/remove":             {post: h.removeManager},
 		"/invites":                            {post: h.invite},
 		"/outbox":                             {get: h.outbox},
 		"/outbox/send":                        {post: h.sendOutbox},

@@ -33,20 +33,20 @@ type Server struct {
 }
 
 // Serve starts serving a running peer's API to those who hold the token.
-func Serve(listener net.Listener, p *peer.Peer, token string) *Server {
-	return serve(listener, p, token, "http://"+listener.Addr().String())
+func Serve(listener net.Listener, p *peer.Peer, owner OwnerKey, token string) *Server {
+	return serve(listener, p, owner, token, "http://"+listener.Addr().String())
 }
 
 // ServeInProcess serves a visiting peer's API to the returned client alone.
 // Nothing listens: their connections are pipes in memory.
-func ServeInProcess(p *peer.Peer) (*Server, *api.Client) {
+func ServeInProcess(p *peer.Peer, owner OwnerKey) (*Server, *api.Client) {
 	pipes, token := newPipeListener(), rand.Text()
-	return serve(pipes, p, token, ""), api.NewClient("http://localhost", token, pipes.dial)
+	return serve(pipes, p, owner, token, ""), api.NewClient("http://localhost", token, pipes.dial)
 }
 
-func serve(listener net.Listener, p *peer.Peer, token, url string) *Server {
+func serve(listener net.Listener, p *peer.Peer, owner OwnerKey, token, url string) *Server {
 	ctx, interrupt := context.WithCancelCause(context.Background())
-	routes := handler{peer: p, client: p.Client(), lines: newPostLines(), url: url}.routes()
+	routes := handler{peer: p, client: p.Client(), lines: newPostLines(), owner: owner, url: url}.routes()
 	server := &Server{url: url, interrupt: interrupt, http: &http.Server{
 		Handler:        guard(token, routes),
 		BaseContext:    func(net.Listener) context.Context { return ctx },

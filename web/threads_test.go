@@ -129,7 +129,7 @@ func TestErrorsHaveFittingStatuses(t *testing.T) {
 
 func TestFollowIsPushed(t *testing.T) {
 	s := newSite(t)
-	server, inProcess := web.ServeInProcess(s.peer)
+	server, inProcess := web.ServeInProcess(s.peer, nil)
 	defer server.Close()
 	for name, client := range map[string]*api.Client{"loopback": s.client, "in process": inProcess} {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -39,7 +39,7 @@ func newSite(t testing.TB) site {
 	require.NoError(t, err)
 	listener, _, err := web.Listen("", "")
 	require.NoError(t, err)
-	server := web.Serve(listener, running, token)
+	server := web.Serve(listener, running, h.Owner, token)
 	s := site{TB: t, peer: running, server: server, client: api.NewClient(server.URL(), token, nil)}
 	t.Cleanup(func() {
 		s.client.Close()

@@ -4,6 +4,12 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"kairan/board"
 )
@@ -34,6 +40,38 @@ func (h Home) Key(name KeyName) (board.Key, error) {
 		return board.Key{}, h.damaged(name.file(), "it is not an Ed25519 private key in PEM form")
 	}
 	return key, nil
+}
+
+// ReadKey reads a key that is kept outside any home. The file may be a pipe.
+func ReadKey(path string) (board.Key, error) {
+	const (
+		hint     = "name a copy of the owner.key that `kairan peer --new` made"
+		maxBytes = 64 << 10
+	)
+	file, err := os.Open(path)
+	if err != nil {
+		return board.Key{}, board.Errorf(board.ErrNotFound, "cannot read the key: %v", err).WithHint(hint)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes))
+	if err != nil {
+		return board.Key{}, board.Errorf(board.ErrInvalid, "cannot read the key: %v", err).WithHint(hint)
+	}
+	key, ok := decodeKey(text)
+	if !ok {
+		return board.Key{}, board.Errorf(board.ErrInvalid, "%s is not an Ed25519 private key in PEM form", path).WithHint(hint)
+	}
+	return key, nil
+}
+
+// Owner reads the owner's key, which may well be kept elsewhere.
+func (h Home) Owner() (board.Key, error) {
+	key, err := h.Key(OwnerKey)
+	if errors.Is(err, board.ErrNotFound) {
+		return key, board.Errorf(board.ErrDenied, "this takes the owner's key, and there is none at %s", h.path(OwnerKey.file())).
+			WithHint("if the network is yours, name the key's file with `--owner-key FILE`")
+	}
+	return key, err
 }
 
 // EnsureKey reads a key, after making it if its file does not exist. A damaged

@@ -140,6 +140,8 @@ type Status struct {
 	Trouble   string          `json:"trouble"`
 	Closed    []ClosedGroup   `json:"closed"`
 	Outbox    OutboxStatus    `json:"outbox"`
+	Seats     []Seat          `json:"seats"`   // how each of the managers is
+	Resting   []board.PeerID  `json:"resting"` // running, but not offering to serve
 }
 
 // A ClosedGroup went silent and was given up. The archive serves its threads.
