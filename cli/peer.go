@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log"
-	"log/slog"
 	"math"
 	"net"
 	"strings"
@@ -42,6 +40,8 @@ Examples:
 			&cli.StringSliceFlag{Name: "listen", Usage: "listen for peers on a `MULTIADDR` (default: every interface)"},
 			&cli.StringSliceFlag{Name: "announce", Usage: "tell peers to find this one at a `MULTIADDR` (\"\" forgets them)"},
 			&cli.StringFlag{Name: "http", Usage: "serve the local API on a loopback `ADDR` (default: a free port)"},
+			&cli.StringFlag{Name: "log", Value: "text", Usage: "write this run's log as `FORMAT`: text or json"},
+			&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from `LEVEL` up in this run: debug, info, warn or error"},
 		},
 		Action: action(runPeer),
 	}
@@ -59,6 +59,11 @@ func runPeer(c *call) (err error) {
 	if err != nil {
 		return err
 	}
+	entries, err := c.peerLog()
+	if err != nil {
+		return err
+	}
+	defer entries.open() // they may explain a failure to start
 	enter, err := c.entrance(h, options.Listen)
 	if err != nil {
 		return err
@@ -74,7 +79,7 @@ func runPeer(c *call) (err error) {
 	}
 	defer listener.Close()
 	if options.HTTP = keep; keep != listener.Addr().String() {
-		remark("warning: the API's usual address, %s, is taken, so it is on %s this time", keep, listener.Addr())
+		entries.remark("warning: the API's usual address, %s, is taken, so it is on %s this time", keep, listener.Addr())
 	}
 	if c.IsSet("new") || c.IsSet("join") {
 		if err := peer.CheckListen(options.Listen); err != nil {
@@ -84,7 +89,7 @@ func runPeer(c *call) (err error) {
 	if err := enter(); err != nil {
 		return err
 	}
-	return c.serve(h, options, claim, listener)
+	return c.serve(h, options, claim, listener, entries)
 }
 
 // entrance checks --new and --join, and returns the step that they ask for.
@@ -143,15 +148,12 @@ func (c *call) addresses(flag string) (addresses []board.Address) {
 }
 
 // serve runs the peer and its API until a signal or a failure stops them.
-func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, listener net.Listener) (err error) {
+func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, listener net.Listener, entries *peerLog) (err error) {
 	token, err := h.Token()
 	if err != nil {
 		return err
 	}
-	entries := new(logWriter)
-	log.SetOutput(entries)
-	defer entries.open() // they may explain a failure to start
-	running, err := peer.Start(h, options, slog.Default())
+	running, err := peer.Start(h, options, entries.Logger)
 	if err != nil {
 		return err
 	}
@@ -164,7 +166,7 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	entries.open()
 	select {
 	case <-c.ctx.Done():
-		leave(context.WithoutCancel(c.ctx), running)
+		leave(context.WithoutCancel(c.ctx), running, entries)
 		return nil
 	case err := <-running.Failed():
 		return err
@@ -172,15 +174,15 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 }
 
 // leave hands over politely. A peer that cannot stops all the same.
-func leave(ctx context.Context, running *peer.Peer) {
-	remark("Handing over and stopping; Ctrl-C again stops at once.")
+func leave(ctx context.Context, running *peer.Peer, entries *peerLog) {
+	entries.remark("Handing over and stopping; Ctrl-C again stops at once.")
 	switch err := running.Leave(ctx); {
 	case err != nil:
-		remark("warning: stopping without a handover: %v", err)
+		entries.remark("warning: stopping without a handover: %v", err)
 	case running.IsManager():
-		remark("Stopped. %s", withoutManager(len(running.Mandate().Managers)))
+		entries.remark("Stopped. %s", withoutManager(len(running.Mandate().Managers)))
 	default:
-		remark("Handed over.")
+		entries.remark("Handed over.")
 	}
 }
 
@@ -206,6 +208,9 @@ func (c *call) announce(running *peer.Peer, options home.Options, url string) er
 	c.out.field("API", url)
 	if options.Quota > 0 {
 		c.out.field("Quota", humanize.Bytes(uint64(options.Quota)))
+	}
+	if c.String("log") == "json" { // advice would break it
+		return c.out.flush()
 	}
 
 	const start = `new "Hello" "The first post."`

@@ -26,60 +26,63 @@ type Event struct {
 	Level slog.Level
 }
 
-// Events lists every event.
-var Events []Event
+// Events are all that one machine may note.
+type Events []Event
 
-func event(level slog.Level, name string) Event {
-	Events = append(Events, Event{name, level})
+// The events of each machine.
+var ManagerEvents, ReplicaEvents Events
+
+func (e *Events) add(level slog.Level, name string) Event {
+	*e = append(*e, Event{name, level})
 	return Event{name, level}
 }
 
 // What the leading manager notes, once the change is committed.
 var (
-	AuthorJoined         = event(slog.LevelInfo, "author_joined")
-	InviteMade           = event(slog.LevelInfo, "invite_made")
-	BoardAdded           = event(slog.LevelInfo, "board_added")
-	SettingChanged       = event(slog.LevelInfo, "setting_changed")
-	ManagersChanged      = event(slog.LevelInfo, "managers_changed")
-	ThreadStarted        = event(slog.LevelDebug, "thread_started")
-	ThreadClosed         = event(slog.LevelInfo, "thread_closed")
-	TransactionCommitted = event(slog.LevelDebug, "transaction_committed")
-	TransactionAborted   = event(slog.LevelDebug, "transaction_aborted")
-	TransactionPartial   = event(slog.LevelWarn, "transaction_partial")
-	RosterChanged        = event(slog.LevelInfo, "roster_changed")
-	MemberEvicted        = event(slog.LevelDebug, "member_evicted") // RosterChanged tells people
-	RecruitCopying       = event(slog.LevelInfo, "recruit_copying")
-	RecruitFailed        = event(slog.LevelWarn, "recruit_failed")
-	QuarrelRelayed       = event(slog.LevelWarn, "quarrel_relayed")
-	QuarrelSettled       = event(slog.LevelInfo, "quarrel_settled")
-	GroupSilent          = event(slog.LevelWarn, "group_silent")
-	GroupClosed          = event(slog.LevelWarn, "group_closed")
-	PlanStarted          = event(slog.LevelInfo, "plan_started")
-	PlanRetried          = event(slog.LevelWarn, "plan_retried")
-	PlanFailed           = event(slog.LevelWarn, "plan_failed")
-	SplitFinished        = event(slog.LevelInfo, "split_finished")
-	MergeFinished        = event(slog.LevelInfo, "merge_finished")
-	MoveFinished         = event(slog.LevelInfo, "move_finished")
-	RosterRelearned      = event(slog.LevelInfo, "roster_relearned")
-	DirectoryRebuilt     = event(slog.LevelInfo, "directory_rebuilt")
+	AuthorJoined         = ManagerEvents.add(slog.LevelInfo, "author_joined")
+	InviteMade           = ManagerEvents.add(slog.LevelInfo, "invite_made")
+	BoardAdded           = ManagerEvents.add(slog.LevelInfo, "board_added")
+	SettingChanged       = ManagerEvents.add(slog.LevelInfo, "setting_changed")
+	ManagersChanged      = ManagerEvents.add(slog.LevelInfo, "managers_changed")
+	ThreadStarted        = ManagerEvents.add(slog.LevelDebug, "thread_started")
+	ThreadClosed         = ManagerEvents.add(slog.LevelInfo, "thread_closed")
+	TransactionCommitted = ManagerEvents.add(slog.LevelDebug, "transaction_committed")
+	TransactionAborted   = ManagerEvents.add(slog.LevelDebug, "transaction_aborted")
+	TransactionPartial   = ManagerEvents.add(slog.LevelWarn, "transaction_partial")
+	RosterChanged        = ManagerEvents.add(slog.LevelInfo, "roster_changed")
+	MemberEvicted        = ManagerEvents.add(slog.LevelDebug, "member_evicted") // RosterChanged tells people
+	RecruitCopying       = ManagerEvents.add(slog.LevelInfo, "recruit_copying")
+	RecruitFailed        = ManagerEvents.add(slog.LevelWarn, "recruit_failed")
+	QuarrelRelayed       = ManagerEvents.add(slog.LevelWarn, "quarrel_relayed")
+	QuarrelSettled       = ManagerEvents.add(slog.LevelInfo, "quarrel_settled")
+	GroupSilent          = ManagerEvents.add(slog.LevelWarn, "group_silent")
+	GroupClosed          = ManagerEvents.add(slog.LevelWarn, "group_closed")
+	PlanStarted          = ManagerEvents.add(slog.LevelInfo, "plan_started")
+	PlanRetried          = ManagerEvents.add(slog.LevelWarn, "plan_retried")
+	PlanFailed           = ManagerEvents.add(slog.LevelWarn, "plan_failed")
+	SplitFinished        = ManagerEvents.add(slog.LevelInfo, "split_finished")
+	MergeFinished        = ManagerEvents.add(slog.LevelInfo, "merge_finished")
+	MoveFinished         = ManagerEvents.add(slog.LevelInfo, "move_finished")
+	RosterRelearned      = ManagerEvents.add(slog.LevelInfo, "roster_relearned")
+	DirectoryRebuilt     = ManagerEvents.add(slog.LevelInfo, "directory_rebuilt")
 )
 
 // What a manager notes of the cabinet.
 var (
-	LeadTaken   = event(slog.LevelInfo, "lead_taken")
-	LeadEnded   = event(slog.LevelInfo, "lead_ended")
-	LeaderLost  = event(slog.LevelWarn, "leader_lost")
-	SeatChanged = event(slog.LevelInfo, "seat_changed")
+	LeadTaken   = ManagerEvents.add(slog.LevelInfo, "lead_taken")
+	LeadEnded   = ManagerEvents.add(slog.LevelInfo, "lead_ended")
+	LeaderLost  = ManagerEvents.add(slog.LevelWarn, "leader_lost")
+	SeatChanged = ManagerEvents.add(slog.LevelInfo, "seat_changed")
 )
 
 // What any peer notes of itself.
 var (
-	PlaceChanged   = event(slog.LevelInfo, "place_changed")
-	CopyDeleted    = event(slog.LevelInfo, "copy_deleted")
-	OfficeChanged  = event(slog.LevelInfo, "office_changed")
-	ManagerSilent  = event(slog.LevelWarn, "manager_silent")
-	ManagerHeard   = event(slog.LevelInfo, "manager_heard")
-	HistoryRefused = event(slog.LevelWarn, "history_refused")
-	StoreDamaged   = event(slog.LevelWarn, "store_damaged")
-	PeerAiling     = event(slog.LevelWarn, "peer_ailing")
+	PlaceChanged   = ReplicaEvents.add(slog.LevelInfo, "place_changed")
+	CopyDeleted    = ReplicaEvents.add(slog.LevelInfo, "copy_deleted")
+	OfficeChanged  = ReplicaEvents.add(slog.LevelInfo, "office_changed")
+	ManagerSilent  = ReplicaEvents.add(slog.LevelWarn, "manager_silent")
+	ManagerHeard   = ReplicaEvents.add(slog.LevelInfo, "manager_heard")
+	HistoryRefused = ReplicaEvents.add(slog.LevelWarn, "history_refused")
+	StoreDamaged   = ReplicaEvents.add(slog.LevelWarn, "store_damaged")
+	PeerAiling     = ReplicaEvents.add(slog.LevelWarn, "peer_ailing")
 )

@@ -53,6 +53,7 @@ func (h handler) routes() http.Handler {
 	for path, route := range routes {
 		mux.Handle(api.Prefix+path, route)
 	}
+	mux.Handle("/metrics", methods{get: h.metrics()})
 	mux.Handle("/", endpoint(func(_ *reply, r *http.Request) error {
 		return board.Errorf(board.ErrNotFound, "there is no route %.100q", r.URL.Path).
 			WithHint("the routes under %s are %s", api.Prefix, strings.Join(slices.Sorted(maps.Keys(routes)), ", "))

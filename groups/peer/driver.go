@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"kairan/board"
 	"kairan/board/boardpb"
 	"kairan/groups"
@@ -36,11 +38,14 @@ type driver struct {
 	stopped chan struct{}
 	ticked  atomic.Pointer[time.Time]
 
+	postTimes prometheus.Histogram
+
 	// Only the stepping goroutine touches these.
 	lastTicket groups.Ticket
 	askers     map[groups.Ticket]chan<- *wire.Response
 	unwritten  groups.Output
 	writing    bool
+	tally      tally
 }
 
 type written struct {
@@ -58,6 +63,9 @@ func newDriver(machine groups.Machine, store *storage.Store, p *Peer) *driver {
 		saved:   make(chan written, 1),
 		stopped: make(chan struct{}),
 		askers:  map[groups.Ticket]chan<- *wire.Response{},
+		tally:   newTally(),
+
+		postTimes: newPostTimes(),
 	}
 }
 
@@ -135,11 +143,13 @@ func (d *driver) carryOut(output groups.Output) error {
 		d.unwritten, d.writing = groups.Output{}, true
 	}
 	for _, answer := range output.Answers {
+		d.tally.count(answer.Response)
 		d.askers[answer.Ticket] <- answer.Response
 		delete(d.askers, answer.Ticket)
 	}
 	for _, note := range output.Notes {
-		d.peer.log.Log(context.Background(), note.Event.Level, note.Sentence)
+		d.tally.events[note.Event]++
+		logNote(d.peer.log, note)
 	}
 	return nil
 }
@@ -179,7 +189,7 @@ func (d *driver) post(event func(now time.Time)) {
 }
 
 func (d *driver) ask(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
-	answer := make(chan *wire.Response, 1)
+	answer, asked := make(chan *wire.Response, 1), time.Now()
 	d.post(func(now time.Time) {
 		d.lastTicket++
 		d.askers[d.lastTicket] = answer
@@ -187,6 +197,9 @@ func (d *driver) ask(ctx context.Context, from board.Caller, request *wire.Reque
 	})
 	select {
 	case response := <-answer:
+		if response.GetReceipt() != nil {
+			d.postTimes.Observe(time.Since(asked).Seconds())
+		}
 		d.peer.address(response.GetContacts())
 		return response
 	case <-ctx.Done():
