@@ -58,17 +58,26 @@ func (c *call) connect(use func(*api.Client) error) (err error) {
 }
 
 func (c *call) reach() (*link, error) {
-	url, running, err := c.home().RunningAPI()
-	if errors.Is(err, board.ErrBusy) || (err == nil && !running) { // busy: it is slow to start
+	client, err := c.runningPeer()
+	if errors.Is(err, board.ErrBusy) || (err == nil && client == nil) { // busy: it is slow to start
 		return c.visit()
 	} else if err != nil {
+		return nil, err
+	}
+	return &link{client: client}, nil
+}
+
+// runningPeer returns the API of the home's peer, or nil if that is not running.
+func (c *call) runningPeer() (*api.Client, error) {
+	url, running, err := c.home().RunningAPI()
+	if err != nil || !running {
 		return nil, err
 	}
 	token, err := c.home().Token()
 	if err != nil {
 		return nil, err
 	}
-	return &link{client: api.NewClient(url, token, nil).Watchful()}, nil
+	return api.NewClient(url, token, nil).Watchful(), nil
 }
 
 func (c *call) visit() (*link, error) {

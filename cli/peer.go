@@ -224,5 +224,10 @@ func (c *call) announce(running *peer.Peer, options home.Options, url string) er
 		c.advise("  %s", c.spell(command))
 	}
 	c.advise("")
+	if c.IsSet("new") {
+		c.advise("If this home is lost, only a backup brings the network back. Make one soon, and keep it on another machine:")
+		c.advise("  %s", c.spell("admin backup kairan.backup"))
+		c.advise("")
+	}
 	return c.out.flush()
 }

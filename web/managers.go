@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"kairan/board"
+	"kairan/groups/backup"
 	"kairan/groups/client"
 	"kairan/web/api"
 )
@@ -50,4 +51,11 @@ func seatState(manager client.ManagerStatus, led bool) api.SeatState {
 	default:
 		return api.SeatFollowing
 	}
+}
+
+// stores gives out no key: the command that makes a backup reads those itself.
+func (h handler) stores(w *reply, r *http.Request) error {
+	return h.peer.Stores(r.Context(), func(e backup.Entry) error {
+		return w.line(api.StoreEntry{Archive: e.Store == backup.Archive, Key: e.Key, Value: e.Value})
+	})
 }

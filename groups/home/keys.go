@@ -77,14 +77,19 @@ func (h Home) Owner() (board.Key, error) {
 // EnsureKey reads a key, after making it if its file does not exist. A damaged
 // key is never replaced, since a new one would be somebody else.
 func (h Home) EnsureKey(name KeyName) (board.Key, error) {
-	fresh, err := encodeKey(board.NewKey())
-	if err != nil {
-		return board.Key{}, err
-	}
-	if err := h.writeOnce(name.file(), fresh); err != nil {
+	if err := h.PutKey(name, board.NewKey()); err != nil {
 		return board.Key{}, err
 	}
 	return h.Key(name)
+}
+
+// PutKey writes a key, unless the home has one of that name.
+func (h Home) PutKey(name KeyName, key board.Key) error {
+	encoded, err := encodeKey(key)
+	if err != nil {
+		return err
+	}
+	return h.writeOnce(name.file(), encoded)
 }
 
 func encodeKey(key board.Key) ([]byte, error) {

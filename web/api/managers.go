@@ -45,3 +45,15 @@ func (c *Client) AddManager(ctx context.Context, peer string) (Managers, error) 
 func (c *Client) RemoveManager(ctx context.Context, peer string) (Managers, error) {
 	return one[Managers](ctx, c, request{path: "/managers/" + url.PathEscape(peer) + "/remove", body: noBody{}})
 }
+
+// A StoreEntry is one key of the managers' records, or of the archive.
+type StoreEntry struct {
+	Archive bool   `json:"archive"`
+	Key     []byte `json:"key"`
+	Value   []byte `json:"value"`
+}
+
+// Stores passes on a snapshot of a manager's records, and then one of its archive.
+func (c *Client) Stores(ctx context.Context, each func(StoreEntry) error) error {
+	return stream(ctx, c, request{path: "/stores"}, each)
+}
