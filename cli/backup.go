@@ -47,11 +47,12 @@ func backUp(c *call) error {
 	}
 	source := func(visit func(backup.Entry) error) error { return peer.StoppedStores(c.home(), visit) }
 	if client != nil {
-		status, err := client.Status(c.ctx)
+		contacts, err := client.Contacts(c.ctx)
 		if err != nil {
 			return err
 		}
-		manifest.Reached, source = status.Addresses, c.runningStores(client)
+		manifest.Meet(contacts)
+		source = c.runningStores(client)
 	}
 	saved, err := backup.Save(c.ctx, path, manifest, source, c.progress())
 	if errors.Is(err, api.ErrPeerGone) {

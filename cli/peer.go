@@ -176,7 +176,11 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 // leave hands over politely. A peer that cannot stops all the same.
 func leave(ctx context.Context, running *peer.Peer, entries *peerLog) {
 	entries.remark("Handing over and stopping; Ctrl-C again stops at once.")
-	switch err := running.Leave(ctx); {
+	err := running.Leave(ctx)
+	if running.IsManager() {
+		_ = running.Checkpoint(ctx) // without it, this is no worse than a crash
+	}
+	switch {
 	case err != nil:
 		entries.remark("warning: stopping without a handover: %v", err)
 	case running.IsManager():

@@ -53,6 +53,10 @@ func seatState(manager client.ManagerStatus, led bool) api.SeatState {
 	}
 }
 
+func (h handler) contacts(w *reply, _ *http.Request) error {
+	return list(w, h.peer.Contacts(), func(c board.Contact) board.Contact { return c })
+}
+
 // stores gives out no key: the command that makes a backup reads those itself.
 func (h handler) stores(w *reply, r *http.Request) error {
 	return h.peer.Stores(r.Context(), func(e backup.Entry) error {

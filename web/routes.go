@@ -39,6 +39,7 @@ func (h handler) routes() http.Handler {
 		"/settings":                           {get: h.settings, post: h.set},
 		"/managers":                           {post: h.addManager},
 		"/managers/{peer}/remove":             {post: h.removeManager},
+		"/contacts":                           {get: h.contacts},
 		"/stores":                             {get: h.stores},
 		"/invites":                            {post: h.invite},
 		"/outbox":                             {get: h.outbox},

@@ -53,6 +53,20 @@ type Manifest struct {
 // NetworkID names the network that was backed up.
 func (m Manifest) NetworkID() board.NetworkID { return board.KeyFromSeed(m.Owner).Network() }
 
+// Meet puts fresher contacts before the others.
+func (m *Manifest) Meet(contacts []board.Contact) {
+	self := board.KeyFromSeed(m.Peer).Peer()
+	var others []board.Contact
+	for _, contact := range contacts {
+		if contact.Peer == self {
+			m.Reached = contact.Addresses
+		} else if len(others) < home.MaxContacts {
+			others = append(others, contact)
+		}
+	}
+	m.Contacts = append(others, m.Contacts...)
+}
+
 // OpenMandate returns who the managers were.
 func (m Manifest) OpenMandate() (board.Mandate, error) {
 	return board.OpenMandate(m.NetworkID(), m.Mandate)

@@ -16,8 +16,11 @@ import (
 	"kairan/storage/kv"
 )
 
-// checkpointPatience is how long a backup waits for the replica's disk.
-const checkpointPatience = 30 * time.Second
+// How long a backup, and a peer that is stopping, wait for the replica's disk.
+const (
+	checkpointPatience     = 30 * time.Second
+	lastCheckpointPatience = time.Second
+)
 
 var (
 	errNotManager = board.Errorf(board.ErrDenied, "this home's peer is not a manager, so it lacks what a backup needs").
@@ -58,6 +61,12 @@ func Manifest(h home.Home, ownerKey func() (board.Key, error)) (backup.Manifest,
 	}, nil
 }
 
+// Contacts returns this peer's, and then those that it knows, which may be too new
+// for the address book.
+func (p *Peer) Contacts() []board.Contact {
+	return slices.Concat([]board.Contact{p.host.Contact(p.ID())}, p.host.Met(), p.host.Heard())
+}
+
 // Stores copies a running manager's stores, while it carries on.
 func (p *Peer) Stores(ctx context.Context, visit func(backup.Entry) error) error {
 	if p.server == nil || !p.IsManager() {
@@ -67,7 +76,7 @@ func (p *Peer) Stores(ctx context.Context, visit func(backup.Entry) error) error
 	if seat == nil {
 		return errStillCopying
 	}
-	return copyStores(seat.store, tenure.store, func() error { return tenure.checkpoint(ctx) }, visit)
+	return copyStores(seat.store, tenure.store, func() error { return tenure.checkpoint(ctx, checkpointPatience) }, visit)
 }
 
 // StoppedStores is [Peer.Stores] for a home whose peer is not running, and
@@ -127,9 +136,15 @@ func copyStore(store backup.Store, disk kv.Reader, prefix []byte, visit func(bac
 	return cmp.Or(err, failure)
 }
 
+// Checkpoint comes before a manager's Close, so that a backup of the stopped home
+// shows the last posts too. The peer itself starts as well without it.
+func (p *Peer) Checkpoint(ctx context.Context) error {
+	return p.server.keeper.current().checkpoint(ctx, lastCheckpointPatience)
+}
+
 // checkpoint returns once the store says how much has been confirmed until now.
-func (t *tenure) checkpoint(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, checkpointPatience)
+func (t *tenure) checkpoint(ctx context.Context, patience time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var write groups.WriteID // only the stepping goroutine touches it
 	t.post(func(time.Time) { write = t.replica.Checkpoint() })

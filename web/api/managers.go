@@ -46,6 +46,12 @@ func (c *Client) RemoveManager(ctx context.Context, peer string) (Managers, erro
 	return one[Managers](ctx, c, request{path: "/managers/" + url.PathEscape(peer) + "/remove", body: noBody{}})
 }
 
+// Contacts lists where the peer is, and then where it knows others to be.
+func (c *Client) Contacts(ctx context.Context) ([]board.Contact, error) {
+	contacts, _, err := all[board.Contact](ctx, c, request{path: "/contacts"})
+	return contacts, err
+}
+
 // A StoreEntry is one key of the managers' records, or of the archive.
 type StoreEntry struct {
 	Archive bool   `json:"archive"`
