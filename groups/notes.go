@@ -30,7 +30,10 @@ type Event struct {
 type Events []Event
 
 // The events of each machine.
-var ManagerEvents, ReplicaEvents Events
+var (
+	ManagerEvents Events
+	ReplicaEvents Events
+)
 
 func (e *Events) add(level slog.Level, name string) Event {
 	*e = append(*e, Event{name, level})
