@@ -176,7 +176,11 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 // leave hands over politely. A peer that cannot stops all the same.
 func leave(ctx context.Context, running *peer.Peer, entries *peerLog) {
 	entries.remark("Handing over and stopping; Ctrl-C again stops at once.")
-	switch err := running.Leave(ctx); {
+	err := running.Leave(ctx)
+	if running.IsManager() {
+		_ = running.Checkpoint(ctx) // without it, this is no worse than a crash
+	}
+	switch {
 	case err != nil:
 		entries.remark("warning: stopping without a handover: %v", err)
 	case running.IsManager():
@@ -224,5 +228,10 @@ func (c *call) announce(running *peer.Peer, options home.Options, url string) er
 		c.advise("  %s", c.spell(command))
 	}
 	c.advise("")
+	if c.IsSet("new") {
+		c.advise("If this home is lost, only a backup brings the network back. Make one soon, and keep it on another machine:")
+		c.advise("  %s", c.spell("admin backup kairan.backup"))
+		c.advise("")
+	}
 	return c.out.flush()
 }
