@@ -25,11 +25,16 @@ func (a alias) postsPath() string { return a.path() + "/posts" }
 
 // exchange asks the API of the home's running peer. A refusal is a [problem].
 func (h *home) exchange(method, path string, body []byte) (string, http.Header, error) {
+	return h.fetch(method, "/api/v1"+path, body)
+}
+
+// fetch is exchange for any path of the peer's server.
+func (h *home) fetch(method, path string, body []byte) (string, http.Header, error) {
 	token, err := os.ReadFile(filepath.Join(h.dir, "api.token"))
 	if err != nil {
 		return "", nil, err
 	}
-	request, err := http.NewRequestWithContext(h.t.Context(), method, h.API+"/api/v1"+path, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(h.t.Context(), method, h.API+path, bytes.NewReader(body))
 	if err != nil {
 		return "", nil, err
 	}

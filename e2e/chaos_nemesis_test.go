@@ -30,8 +30,8 @@ const (
 	harms
 )
 
-// A volunteer is a peer as the nemesis knows it.
-type volunteer struct {
+// A victim is a peer as the nemesis knows it.
+type victim struct {
 	*home
 	away     bool
 	harm     harm      // its latest
@@ -40,20 +40,25 @@ type volunteer struct {
 }
 
 // A nemesis harms volunteers, but leaves each group a live full member with its store.
+// It harms the managers too, one at a time.
 type nemesis struct {
 	network    *network
-	volunteers []*volunteer
+	volunteers []*victim
+	cabinet    []*victim
 	choices    *rand.Rand
 
-	counts          [harms]int
-	mains, mostAway int
-	diary           []string
+	members, managers        tally
+	mains, leaders, mostAway int
+	diary                    []string
 }
 
-func newNemesis(n *network, homes []*home) *nemesis {
+func newNemesis(n *network, volunteers, managers []*home) *nemesis {
 	x := &nemesis{network: n, choices: rand.New(rand.NewPCG(*chaosSeed, 0))}
-	for _, h := range homes {
-		x.volunteers = append(x.volunteers, &volunteer{home: h})
+	for _, h := range volunteers {
+		x.volunteers = append(x.volunteers, &victim{home: h})
+	}
+	for _, h := range managers {
+		x.cabinet = append(x.cabinet, &victim{home: h})
 	}
 	n.t.Cleanup(func() {
 		if n.t.Failed() {
@@ -71,9 +76,10 @@ func (x *nemesis) run(length time.Duration) {
 	for pace := time.Tick(pollEvery); harming() || x.away() > 0; <-pace {
 		if harming() && time.Now().After(next) {
 			x.strike()
+			x.strikeManager()
 			next = time.Now().Add(x.upTo(longestLull))
 		}
-		for _, v := range x.volunteers {
+		for _, v := range x.everyone() {
 			if v.away && time.Now().After(v.back) {
 				x.restore(v)
 			}
@@ -90,7 +96,7 @@ func (x *nemesis) strike() {
 	for range 1 + x.choices.IntN(mostAtOnce) {
 		// Half of the blows are aimed at a main.
 		v := x.volunteers[x.choices.IntN(len(x.volunteers))]
-		if main := x.find(groups[x.choices.IntN(len(groups))].Members[0]); x.choices.IntN(2) == 0 && main != nil {
+		if main := x.find(groups[x.choices.IntN(len(groups))].Members[0]); x.choices.IntN(2) == 0 && main.role() == aMember {
 			v = main
 		}
 		if v.away {
@@ -100,32 +106,61 @@ func (x *nemesis) strike() {
 			v.away = false
 			continue
 		}
-		// Short outages end while the group is still changing, so they are the likelier.
-		v.harm, v.back = harm(x.choices.IntN(int(harms))), time.Now().Add(min(x.upTo(longestOutage), x.upTo(longestOutage)))
-		switch v.harm {
-		case paused:
-			x.note(v, "is stopped")
-			v.pause()
-		case dismissed:
-			x.note(v, "is asked to leave")
-			v.dismiss()
-		default:
-			x.note(v, "is killed")
-			v.kill()
-		}
+		x.hurt(v)
 		if slices.ContainsFunc(groups, func(g group) bool { return g.Members[0] == v.Peer }) {
 			x.mains++
 		}
 	}
+}
+
+// strikeManager harms one if all have a vote, so that a majority always remains.
+func (x *nemesis) strikeManager() {
+	if slices.ContainsFunc(x.cabinet, func(v *victim) bool { return v.away }) {
+		return
+	}
+	leader, err := x.network.checkCabinet()
+	if err != nil {
+		return
+	}
+	groups := x.survey()
+	// Half of the blows are aimed at the leader.
+	v := x.cabinet[x.choices.IntN(len(x.cabinet))]
+	if x.choices.IntN(2) == 0 {
+		v = find(v.t, x.cabinet, func(other *victim) bool { return other.home == leader })
+	}
+	if v.away = true; !x.allSurvive(groups) { // it may be filling in
+		v.away = false
+	} else if x.hurt(v); v.home == leader {
+		x.leaders++
+	}
+}
+
+func (x *nemesis) hurt(v *victim) {
+	// Short outages end while the group is still changing, so they are the likelier.
+	v.away, v.harm, v.back = true, harm(x.choices.IntN(int(harms))), time.Now().Add(min(x.upTo(longestOutage), x.upTo(longestOutage)))
+	switch v.harm {
+	case paused:
+		x.note(v, "is stopped")
+		v.pause()
+	case dismissed:
+		x.note(v, "is asked to leave")
+		v.dismiss()
+	default:
+		x.note(v, "is killed")
+		v.kill()
+	}
 	x.mostAway = max(x.mostAway, x.away())
 }
 
-func (x *nemesis) restore(v *volunteer) {
+func (x *nemesis) restore(v *victim) {
 	switch {
 	case v.harm == dismissed && v.peer.running() && time.Since(v.back) < patience:
 		return
 	case v.harm == dismissed:
 		v.peer.awaitCleanExit(v.t)
+	case v.harm == wiped && v.role() == theManager:
+		x.note(v, "loses its records")
+		erase(v.t, v.records())
 	case v.harm == wiped && x.allSurvive(x.survey()):
 		x.note(v, "is wiped")
 		v.wipe()
@@ -138,8 +173,11 @@ func (x *nemesis) restore(v *volunteer) {
 	} else {
 		v.start()
 	}
-	v.away, v.back = false, time.Now()
-	x.counts[v.harm]++
+	if v.away, v.back = false, time.Now(); v.role() == theManager {
+		x.managers[v.harm]++
+	} else {
+		x.members[v.harm]++
+	}
 }
 
 // survey returns the groups. It reads the logs first, so that no roster that it
@@ -148,27 +186,25 @@ func (x *nemesis) survey() []group {
 	for _, v := range x.volunteers {
 		v.newcomer = v.newcomer && !v.logged("serving group")
 	}
-	return x.network.status().Groups
+	return x.network.awaitStatus("a leader", func(status) bool { return true }).Groups
 }
 
 func (x *nemesis) allSurvive(groups []group) bool {
 	sound := func(peer peerID) bool {
 		v := x.find(peer)
-		return v == nil || (!v.away && !v.newcomer && time.Since(v.back) > convalescence)
+		return !v.away && !v.newcomer && time.Since(v.back) > convalescence
 	}
 	return !slices.ContainsFunc(groups, func(g group) bool { return !slices.ContainsFunc(g.Members, sound) })
 }
 
-// find returns nil for the manager.
-func (x *nemesis) find(peer peerID) *volunteer {
-	if at := slices.IndexFunc(x.volunteers, func(v *volunteer) bool { return v.Peer == peer }); at >= 0 {
-		return x.volunteers[at]
-	}
-	return nil
+func (x *nemesis) everyone() []*victim { return slices.Concat(x.volunteers, x.cabinet) }
+
+func (x *nemesis) find(peer peerID) *victim {
+	return find(x.network.t, x.everyone(), func(v *victim) bool { return v.Peer == peer })
 }
 
 func (x *nemesis) away() (count int) {
-	for _, v := range x.volunteers {
+	for _, v := range x.everyone() {
 		if v.away {
 			count++
 		}
@@ -176,18 +212,25 @@ func (x *nemesis) away() (count int) {
 	return count
 }
 
-func (x *nemesis) note(v *volunteer, what string) {
+func (x *nemesis) note(v *victim, what string) {
 	x.diary = append(x.diary, fmt.Sprintf("%s %s (%s) %s", time.Now().Format(time.StampMilli), v.name, v.short(), what))
 }
 
-func (x *nemesis) faults() (total int) {
-	for _, count := range x.counts {
+func (x *nemesis) String() string {
+	return fmt.Sprintf("Volunteers: %s; %d hit a main\nManagers: %s; %d hit the leader\nUp to %d peers were away at once",
+		x.members, x.mains, x.managers, x.leaders, x.mostAway)
+}
+
+// A tally counts faults by their harm.
+type tally [harms]int
+
+func (t tally) total() (total int) {
+	for _, count := range t {
 		total += count
 	}
 	return total
 }
 
-func (x *nemesis) String() string {
-	return fmt.Sprintf("%d faults: %d killed, %d stopped, %d ended politely, %d wiped; %d hit a main, and up to %d peers were away at once",
-		x.faults(), x.counts[killed], x.counts[paused], x.counts[dismissed], x.counts[wiped], x.mains, x.mostAway)
+func (t tally) String() string {
+	return fmt.Sprintf("%d faults: %d killed, %d stopped, %d ended politely, %d wiped", t.total(), t[killed], t[paused], t[dismissed], t[wiped])
 }

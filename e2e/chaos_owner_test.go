@@ -48,7 +48,7 @@ func (o *restlessOwner) command(groups []group) ([]string, error) {
 
 func (o *restlessOwner) act() error {
 	current, err := decodeReply[status](o.request(http.MethodGet, "/status", nil))
-	if err != nil {
+	if err != nil || current[0].Trouble != "" { // the groups are not known for sure during an election
 		return err
 	}
 	args, err := o.command(current[0].Groups)

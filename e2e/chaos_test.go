@@ -20,9 +20,10 @@ var (
 
 const (
 	chaosGroups    = 2
-	chaosThreads   = 2 * chaosGroups // posted to at any time
-	chaosSpares    = 2               // idle volunteers
-	faultsAtLeast  = 6 * time.Second // apart, on average
+	chaosThreads   = 2 * chaosGroups  // posted to at any time
+	chaosSpares    = 2                // idle volunteers
+	faultsAtLeast  = 6 * time.Second  // apart, on average
+	coupsAtLeast   = 20 * time.Second // likewise, for the faults of managers
 	neverANewGroup = "1000000"
 )
 
@@ -39,11 +40,12 @@ func TestChaos(t *testing.T) {
 	crowd := newRovingCrowd(n)
 	require.Len(t, n.awaitFullGroups(), chaosGroups)
 	n.set("group-threads", neverANewGroup)
+	n.delegate()
 
 	stopCrowd := crowd.start()
 	owner := &restlessOwner{home: n.manager, choices: rand.New(rand.NewPCG(*chaosSeed, math.MaxUint64))}
 	stopOwner := keepDoing(t, habit{ownerPace, owner.act})
-	nemesis := newNemesis(n, volunteers)
+	nemesis := newNemesis(n, volunteers, n.managers)
 	nemesis.run(*chaosTime)
 	owner.awaitRound()
 	stopOwner()
@@ -51,13 +53,29 @@ func TestChaos(t *testing.T) {
 	fmt.Printf("%s\n%s\n%d scripts, %s\n", nemesis, owner, crowd.scripts.Load(), crowd)
 
 	require.NoError(t, crowd.history.check())
+	n.awaitCabinet()
 	n.awaitFullGroups()
 	n.owners()
 	n.verify()
 	n.awaitArchive()
 	n.manager.run("verify")
-	require.GreaterOrEqual(t, nemesis.faults(), int(*chaosTime/faultsAtLeast), "too few faults")
+	require.GreaterOrEqual(t, nemesis.members.total(), int(*chaosTime/faultsAtLeast), "too few faults")
+	require.GreaterOrEqual(t, nemesis.managers.total(), int(*chaosTime/coupsAtLeast), "too few faults of managers")
 	if !t.Failed() {
 		fmt.Println("OK: the history is linearizable, and every copy holds each post once, at its receipt's number.")
 	}
+}
+
+// delegate leaves the network to three other managers. The owner's peer, which
+// gives the commands and is the witness, can then be spared.
+func (n *network) delegate() {
+	n.t.Helper()
+	n.manager.stop()
+	n.manager.start("--no-serve")
+	for range cabinetSize {
+		n.addManager()
+	}
+	n.removeManager(n.manager)
+	n.awaitCabinet()
+	n.renewInvite()
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -22,12 +23,12 @@ const crashStatus = 137
 type role string
 
 const (
-	theManager role = "manager"
-	aMember    role = "member" // whichever gets to the point first
+	theManager role = "manager" // of several, the leader
+	aMember    role = "member"  // whichever gets to the point first
 )
 
 func (h *home) role() role {
-	if h == h.network.manager {
+	if strings.HasPrefix(h.name, string(theManager)) {
 		return theManager
 	}
 	return aMember
@@ -63,16 +64,17 @@ func TestDeathAmidAHandover(t *testing.T) {
 type stage struct {
 	*network
 	threads []alias
-	writer  *home // never dies
+	writer  *home              // never dies
+	mourn   func(victim *home) // follows each death at once
 }
 
 func newStage(t *testing.T) *stage {
 	t.Helper()
 	n, threads := foundWithTwoGroups(t, 4)
-	return &stage{n, threads, n.addPeer("--no-serve")}
+	return &stage{n, threads, n.addPeer("--no-serve"), func(victim *home) { victim.start() }}
 }
 
-// strike runs an errand beside a writer, restarts the peer that dies at the point,
+// strike runs an errand beside a writer, mourns the peer that dies at the point,
 // and waits for so many groups to be at rest. It returns the errand's error.
 func (s *stage) strike(name string, at point, groups int, errand func() error) error {
 	s.t.Helper()
@@ -86,7 +88,7 @@ func (s *stage) strike(name string, at point, groups int, errand func() error) e
 	outcome := make(chan error, 1)
 	go func() { outcome <- errand() }()
 
-	s.awaitCrash(at.victim, outcome).start()
+	s.mourn(s.awaitCrash(at.victim, outcome))
 	err := <-outcome
 	s.awaitRest(groups)
 
@@ -113,7 +115,7 @@ func (s *stage) awaitCrash(of role, outcome chan error) (victim *home) {
 		}
 	}()
 	await(s.t, func() error {
-		at := slices.IndexFunc(s.homes, func(h *home) bool { return !h.peer.running() })
+		at := slices.IndexFunc(s.homes, func(h *home) bool { return h.peer != nil && !h.peer.doomed && !h.peer.running() })
 		if at < 0 {
 			return errors.New("no peer has come to the crash point")
 		}

@@ -5,9 +5,10 @@
 // peers. The network keeps every receipt, and its verify method holds every
 // member to them. Under `go test -race` the peers have the race detector too.
 //
-// A few crash points of commit, split, merge and move are always tried. For all:
+// A few crash points of commit, split, merge and move are always tried. For all,
+// with one manager and with three:
 //
-//	go test -tags crashes -run CrashAtEveryStep ./e2e
+//	go test -tags crashes -run 'Crash|CutOff' ./e2e
 //
 // The chaos test has the tag chaos, and scripts/cluster.sh --chaos runs it.
 //

@@ -51,10 +51,7 @@ func TestConcurrentPostsOutliveKillingEveryPeer(t *testing.T) {
 		require.Len(t, before[thread], 1+posts/threadCount)
 	}
 
-	killTogether(n.homes...)
-	for _, h := range n.homes {
-		h.start()
-	}
+	restartTogether(n.homes...)
 	n.awaitFullGroups()
 	require.Equal(t, before, n.verify())
 	for i, h := range n.homes {

@@ -152,11 +152,19 @@ func (h *home) dismiss() {
 
 func (h *home) store() string { return filepath.Join(h.dir, "store") }
 
+// records is the store that only a manager has.
+func (h *home) records() string { return filepath.Join(h.dir, "manager") }
+
 // wipe deletes the store of a peer that has ended.
 func (h *home) wipe() {
 	h.t.Helper()
-	require.DirExists(h.t, h.store())
-	require.NoError(h.t, os.RemoveAll(h.store()))
+	erase(h.t, h.store())
+}
+
+func erase(t *testing.T, store string) {
+	t.Helper()
+	require.DirExists(t, store)
+	require.NoError(t, os.RemoveAll(store))
 }
 
 // logged reports whether the latest peer has written something to its log.

@@ -61,6 +61,15 @@ type status struct {
 	Running bool     `json:"running"`
 	Groups  []group  `json:"groups"`
 	Idle    []peerID `json:"idle"`
+	Resting []peerID `json:"resting"`
+	Seats   []seat   `json:"seats"`
+	Trouble string   `json:"trouble"`
+}
+
+// A seat is how one manager is.
+type seat struct {
+	Peer  peerID `json:"peer"`
+	State string `json:"state"`
 }
 
 type group struct {

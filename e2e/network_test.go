@@ -28,7 +28,9 @@ type network struct {
 	dir        string
 	listen     string
 	invite     string
-	manager    *home
+	manager    *home   // the owner's home, whose peer is the first manager
+	managers   []*home // all that are now, dead or alive
+	witness    *home   // whose API the checks ask
 	homes      []*home // the manager's first
 	volunteers int
 	processes  []*process
@@ -42,10 +44,19 @@ func found(t *testing.T, listen string) *network {
 	require.NoError(t, build())
 	n := &network{t: t, dir: t.TempDir(), listen: listen, ledger: ledger{entries: map[alias][]entry{}}}
 	t.Cleanup(n.finish)
-	n.manager = n.newHome("manager")
+	n.install(n.newHome("manager"))
 	n.manager.start("--new", "Test", "--listen", listen)
-	n.invite = one[invitation](n.manager, "invite").Invite
+	n.renewInvite()
 	return n
+}
+
+// install takes a home for the owner's, and its peer for the only manager.
+func (n *network) install(h *home) { n.manager, n.managers, n.witness = h, []*home{h}, h }
+
+// renewInvite makes an invite with the addresses of the moment.
+func (n *network) renewInvite() {
+	n.t.Helper()
+	n.invite = one[invitation](n.manager, "invite").Invite
 }
 
 // foundWithGroup starts a manager and one full group of volunteers.
@@ -104,10 +115,10 @@ func (n *network) set(key, value string) {
 	n.manager.run("admin", "set", key, value)
 }
 
-// status asks the manager's API, with no process to start.
+// status asks the witness's API, with no process to start.
 func (n *network) status() status {
 	n.t.Helper()
-	output, err := n.manager.request(http.MethodGet, "/status", nil)
+	output, err := n.witness.request(http.MethodGet, "/status", nil)
 	require.NoError(n.t, err)
 	current, err := decodeOne[status](output)
 	require.NoError(n.t, err)
@@ -117,16 +128,16 @@ func (n *network) status() status {
 // list does likewise.
 func (n *network) list() []listed {
 	n.t.Helper()
-	rows, err := decodeReply[listed](n.manager.request(http.MethodGet, "/threads", nil))
+	rows, err := decodeReply[listed](n.witness.request(http.MethodGet, "/threads", nil))
 	require.NoError(n.t, err)
 	return rows
 }
 
-// awaitStatus waits for the manager's status to be as wanted, and returns it.
+// awaitStatus waits for a leading manager to give the status that is wanted, and returns it.
 func (n *network) awaitStatus(want string, holds func(status) bool) (last status) {
 	n.t.Helper()
 	await(n.t, func() error {
-		if last = n.status(); !holds(last) {
+		if last = n.status(); last.Trouble != "" || !holds(last) {
 			return fmt.Errorf("want %s, got %+v", want, last)
 		}
 		return nil
@@ -144,7 +155,7 @@ func (n *network) awaitFullGroups() []group {
 }
 
 func (n *network) isFull(g group) bool {
-	return len(g.Members) == replicas && len(g.Joining) == 0 && !g.has(n.manager) && g.Trouble == ""
+	return len(g.Members) == replicas && len(g.Joining) == 0 && !slices.ContainsFunc(n.managers, g.has) && g.Trouble == ""
 }
 
 func (g group) has(h *home) bool { return slices.Contains(g.Members, h.Peer) }
@@ -202,7 +213,7 @@ func (n *network) verify() map[alias][]post {
 	threads := map[alias][]post{}
 	for _, thread := range n.ledger.threads() {
 		for place, member := range n.members(thread) {
-			posts, err := n.manager.readByAPI(thread, "from="+string(member.Peer))
+			posts, err := n.witness.readByAPI(thread, "from="+string(member.Peer))
 			require.NoError(n.t, err)
 			require.NoError(n.t, n.ledger.check(thread, posts), "as %s has it", member.name)
 			if place == 0 {
@@ -215,18 +226,19 @@ func (n *network) verify() map[alias][]post {
 	return threads
 }
 
-// awaitArchive waits until the manager's copy holds just what was confirmed.
+// awaitArchive waits until each running manager's copy holds just what was confirmed.
 func (n *network) awaitArchive() {
 	n.t.Helper()
-	for _, thread := range n.ledger.threads() {
-		await(n.t, func() error {
-			output, err := n.manager.try("read", string(thread), "--from", string(n.manager.Peer))
-			if err != nil {
-				return err
-			}
-			posts, err := decode[post](output)
-			return cmp.Or(err, n.ledger.check(thread, posts))
-		})
+	for _, keeper := range n.managers {
+		if !keeper.peer.running() {
+			continue
+		}
+		for _, thread := range n.ledger.threads() {
+			await(n.t, func() error {
+				posts, err := decodeReply[post](keeper.try("read", string(thread), "--from", string(keeper.Peer)))
+				return cmp.Or(err, n.ledger.check(thread, posts))
+			})
+		}
 	}
 }
 

@@ -21,9 +21,9 @@ all peers at once, checks every member's copy, prints the groups and cleans up.
   --keep   leave the peers running, to play with
 
 With --chaos it kills, stops, ends and wipes volunteers under load for SECONDS
-(1 to $max_chaos), while it moves threads and merges and splits groups. Then it
-checks that posts, scripts and fresh reads were linearizable and that no client
-saw an error.
+(1 to $max_chaos), while it moves threads and merges and splits groups. It does the
+same to three managers, one at a time. Then it checks that posts, scripts and
+fresh reads were linearizable and that no client saw an error.
 
   --seed   make the choices of an earlier run; their timing will differ
 END
