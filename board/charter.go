@@ -35,9 +35,10 @@ func (c Charter) SameAs(other Charter) bool {
 		})
 }
 
-// Outlives reports whether the charter shows that a roster's group has retired since.
+// Outlives reports whether the charter shows that a roster's group has retired
+// since. It says nothing of another generation's, which its manager may never have heard of.
 func (c Charter) Outlives(roster Roster) bool {
-	return roster.Epoch < c.Version && !slices.Contains(c.Groups, roster.Group)
+	return roster.Epoch < c.Version && roster.Epoch.Generation() == c.Version.Generation() && !slices.Contains(c.Groups, roster.Group)
 }
 
 // SealCharter seals a charter.

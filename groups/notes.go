@@ -61,6 +61,7 @@ var (
 	MergeFinished        = event(slog.LevelInfo, "merge_finished")
 	MoveFinished         = event(slog.LevelInfo, "move_finished")
 	RosterRelearned      = event(slog.LevelInfo, "roster_relearned")
+	ThreadStranded       = event(slog.LevelWarn, "thread_stranded")
 	DirectoryRebuilt     = event(slog.LevelInfo, "directory_rebuilt")
 )
 
@@ -77,6 +78,7 @@ var (
 	PlaceChanged   = event(slog.LevelInfo, "place_changed")
 	CopyDeleted    = event(slog.LevelInfo, "copy_deleted")
 	OfficeChanged  = event(slog.LevelInfo, "office_changed")
+	RivalRestore   = event(slog.LevelWarn, "rival_restore")
 	ManagerSilent  = event(slog.LevelWarn, "manager_silent")
 	ManagerHeard   = event(slog.LevelInfo, "manager_heard")
 	HistoryRefused = event(slog.LevelWarn, "history_refused")

@@ -60,12 +60,6 @@ type Cabinet struct {
 	shipping
 }
 
-// unsaved is what Raft may not say until a write is durable.
-type unsaved struct {
-	write    groups.WriteID
-	messages []*raftpb.Message
-}
-
 // Load makes a cabinet from what its disk holds. With an empty disk it asks the
 // other managers for a seat.
 func Load(config Config) (*Cabinet, error) {
@@ -167,8 +161,10 @@ func (c *Cabinet) step(from uint64, encoded []byte) {
 		return
 	}
 	// Raft would panic on being reminded of entries that it has confirmed and lost.
-	if message.GetType() == raftpb.MsgHeartbeat && message.GetCommit() > c.minutes.last() && c.unsaved == nil && !c.node.HasReady() {
-		c.Fail(damaged("it is an old copy, which lacks what this manager has confirmed"))
+	if message.GetType() == raftpb.MsgHeartbeat && message.GetCommit() > c.minutes.last() {
+		if c.unsaved == nil && !c.node.HasReady() {
+			c.Fail(damaged("it is an old copy, which lacks what this manager has confirmed"))
+		}
 		return
 	}
 	before, stands := c.node.BasicStatus(), message.GetType() == raftpb.MsgPreVote
@@ -177,7 +173,7 @@ func (c *Cabinet) step(from uint64, encoded []byte) {
 	}
 	_ = c.node.Step(&message) // it refuses only what is from a stranger or not for the network
 	if after := c.node.BasicStatus(); after.Lead == from || after.GetVote() != before.GetVote() {
-		c.campaign = campaign{quiet: c.clock.At() + leaderSilence}
+		c.awaitLeader(after.Lead == from, after.GetTerm())
 	}
 }
 
@@ -230,7 +226,8 @@ func (c *Cabinet) leads() bool { return c.node.BasicStatus().RaftState == raft.S
 // Tick implements [groups.Machine].
 func (c *Cabinet) Tick(now time.Time) {
 	c.clock.Advance(now)
-	if c.ticked = true; c.office != nil {
+	c.ticked = true
+	if c.office != nil {
 		c.office.manager.Tick(now)
 	}
 	if c.isDormant() || !c.leads() {
@@ -262,69 +259,4 @@ func (c *Cabinet) Flush(now time.Time) groups.Output {
 	}
 	c.ticked = false
 	return c.Take()
-}
-
-// drive does what Raft asks for, and reports whether there was anything.
-func (c *Cabinet) drive() (progressed bool) {
-	if c.unsaved != nil {
-		if !c.Durable(c.unsaved.write) {
-			return false
-		}
-		c.sendAll(c.unsaved.messages)
-		c.unsaved = nil
-		c.node.Advance(raft.Ready{})
-		return true
-	}
-	if !c.node.HasReady() {
-		return false
-	}
-	ready := c.node.Ready()
-	if !raft.IsEmptySnap(ready.Snapshot) {
-		c.pieces = nil
-	}
-	err := c.minutes.take(ready)
-	for i := 0; i < len(ready.CommittedEntries) && err == nil; i++ {
-		err = c.apply(ready.CommittedEntries[i])
-	}
-	if err != nil {
-		c.Fail(err)
-		return false
-	}
-	if c.office != nil {
-		c.confirmLeadership(ready.ReadStates)
-	}
-	c.unsaved = &unsaved{messages: ready.Messages}
-	if ready.MustSync || !raft.IsEmptySnap(ready.Snapshot) {
-		c.minutes.save()
-		c.unsaved.write = c.LastWrite()
-	}
-	if c.leads() { // it promises nothing by what it sends, so the syncs may overlap
-		c.sendAll(ready.Messages)
-		c.unsaved.messages = nil
-	}
-	return true
-}
-
-func (c *Cabinet) apply(entry *raftpb.Entry) error {
-	var writ record.Writ
-	c.minutes.applied += len(entry.GetData())
-	if entry.GetType() != raftpb.EntryNormal {
-		if err := c.reseat(entry); err != nil {
-			return err
-		}
-	} else if err := board.Decode(entry.GetData(), &writ); err != nil {
-		return err
-	}
-	// The pieces of a write are in a row. Any other entry shows that its leader fell midway.
-	if writ.GetFirst() || len(writ.GetChanges()) == 0 {
-		c.pieces = nil
-	}
-	if c.pieces = append(c.pieces, writ.GetChanges()...); len(c.pieces) > 0 && !writ.GetLast() {
-		return nil
-	}
-	c.minutes.change(c.pieces)
-	if c.pieces = nil; c.office != nil && writ.GetLast() && entry.GetTerm() == c.office.term {
-		c.office.manager.Saved(groups.WriteID(writ.GetWrite()))
-	}
-	return c.minutes.advance(entry)
 }

@@ -13,10 +13,12 @@ import (
 const (
 	// leaderSilence is how long a leader that has not refused a dial is waited for.
 	leaderSilence = 6 * heartbeat
+	// A new leader is silent while it loads the records, for a second in 150,000 threads.
+	loadingSilence = 10 * time.Second
 	// Managers stand in the order of their seats, this far apart at first. The gap
 	// doubles with each try, until it is longer than an election takes.
-	firstGap   = 50 * time.Millisecond
-	longestGap = 1600 * time.Millisecond
+	firstGap   = 250 * time.Millisecond
+	longestGap = 2 * time.Second
 	knockEvery = 500 * time.Millisecond
 )
 
@@ -26,6 +28,21 @@ type campaign struct {
 	quiet detect.Instant // until when it waits for the leader
 	gap   time.Duration  // 0 until it has given up on it
 	next  detect.Instant // when it stands, or asks for a seat
+
+	term    uint64         // of the leader
+	elected detect.Instant // when that was first heard
+}
+
+// awaitLeader puts the campaign off, on a word from the leader or on giving a vote.
+func (c *Cabinet) awaitLeader(leads bool, term uint64) {
+	at, last := c.clock.At(), c.campaign
+	c.campaign = campaign{quiet: at + leaderSilence, term: last.term, elected: last.elected}
+	if leads && term != last.term {
+		c.campaign.term, c.campaign.elected = term, at
+	}
+	if leads && at-c.campaign.elected < 2*heartbeat {
+		c.campaign.quiet = at + loadingSilence
+	}
 }
 
 func (c *Cabinet) watchLeader() {

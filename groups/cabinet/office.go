@@ -90,6 +90,7 @@ func (c *Cabinet) holdAnswers(answers []groups.Answer) {
 
 func (c *Cabinet) release(answer groups.Answer) {
 	delete(c.office.asked, answer.Ticket)
+	answer.Response.Leader = c.self[:]
 	c.Answer(answer.Ticket, answer.Response)
 }
 

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	parcelBytes = 128 << 10
-	// A parcel is sent again after a pause that doubles, and then the snapshot is given up.
-	firstParcelPatience   = 500 * time.Millisecond
-	longestParcelPatience = 8 * time.Second
+	parcelBytes = 32 << 10
+	// A parcel is sent again after a pause that doubles and is kept for a slow link, until the snapshot is given up.
+	firstParcelPatience   = time.Second
+	longestParcelPatience = 16 * time.Second
 )
 
 // shipping carries snapshots, a parcel at a time, since one may be far larger
@@ -28,17 +28,17 @@ type shipping struct {
 }
 
 type shipment struct {
-	id       uint64
-	seat     uint64
-	to       board.PeerID
-	message  []byte
-	offset   uint64 // of the parcel under way
-	sent     detect.Instant
-	patience time.Duration
+	id          uint64
+	seat        uint64
+	to          board.PeerID
+	message     []byte
+	offset      uint64         // of the parcel under way
+	first, sent detect.Instant // when that was first and last sent
+	patience    time.Duration
 }
 
 func (c *Cabinet) ship(to board.PeerID, snapshot *raftpb.Message) {
-	s := &shipment{seat: snapshot.GetTo(), to: to, message: board.Encode(snapshot), patience: firstParcelPatience}
+	s := &shipment{seat: snapshot.GetTo(), to: to, message: board.Encode(snapshot), first: c.clock.At(), patience: firstParcelPatience}
 	s.id = snapshot.GetTerm()<<40 ^ uint64(c.clock.At()/time.Millisecond)
 	c.outgoing = append(slices.DeleteFunc(c.outgoing, func(other *shipment) bool { return other.to == to }), s)
 	c.sendParcel(s)
@@ -78,7 +78,9 @@ func (c *Cabinet) takeReceipt(from uint64, receipt *wire.Parcel) {
 		if s.seat != from || s.id != receipt.GetId() || receipt.GetOffset() <= s.offset {
 			return false
 		}
-		if s.offset, s.patience = receipt.GetOffset(), firstParcelPatience; s.offset < uint64(len(s.message)) {
+		s.offset, s.patience = receipt.GetOffset(), max(firstParcelPatience, min(s.patience, 3*(c.clock.At()-s.first)))
+		if s.offset < uint64(len(s.message)) {
+			s.first = c.clock.At()
 			c.sendParcel(s)
 			return false
 		}

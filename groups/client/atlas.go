@@ -23,35 +23,41 @@ const (
 
 // survey asks the manager how things stand, and learns the atlas on the way.
 func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
-	survey := &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
-	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: survey}})
+	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey()}})
 	return response.GetOverview(), err
 }
 
-// orElse asks the manager once, and if it is away tries another way, which reports
-// whether it has worked. Both are tried again until the deadline.
-func (c *Client) orElse(ctx context.Context, deadline time.Time, manager func(once time.Time) error, others func() bool) error {
-	return c.retry(ctx, deadline, func(time.Duration) error {
+// orElse asks the manager, and if it is away tries another way, which reports whether
+// it has worked. The first try is brief. If there is time, patient ones follow.
+func (c *Client) orElse(ctx context.Context, deadline time.Time, request *wire.Request, others func(patience time.Duration) bool) error {
+	try := func(patience time.Duration) error {
 		missed := c.memory.isMissed(c.network.Now())
-		if missed && others() {
+		if missed && others(patience) {
 			return nil
 		}
-		err := manager(c.network.Now())
-		if errors.Is(err, board.ErrUnreachable) && !missed && others() {
+		_, err := c.findLeader(ctx, request, patience)
+		if errors.Is(err, board.ErrUnreachable) && !missed && others(patience) {
 			return nil
 		}
 		return err
-	})
+	}
+	hasTime := c.network.Now().Before(deadline)
+	if err := try(leastPatience); !transient(err) || !hasTime {
+		return err
+	}
+	return c.retry(ctx, deadline, try)
 }
 
 // charter returns the newest that can be had. If nobody answers it returns the
 // last one seen, if any, along with the error.
 func (c *Client) charter(ctx context.Context, deadline time.Time) (board.Charter, error) {
-	err := c.orElse(ctx, deadline, func(once time.Time) error {
-		_, err := c.survey(ctx, once)
-		return err
-	}, func() bool { return c.consult(ctx) })
+	request := &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey()}}
+	err := c.orElse(ctx, deadline, request, func(patience time.Duration) bool { return c.consult(ctx, patience) })
 	return c.memory.outline().charter, err
+}
+
+func (c *Client) newSurvey() *wire.Survey {
+	return &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
 }
 
 // lastCharter is charter, but does not keep trying if it has one to fall back on.
@@ -63,7 +69,7 @@ func (c *Client) lastCharter(ctx context.Context, deadline time.Time) (board.Cha
 }
 
 // consult learns the atlas from other peers, and reports whether any had one.
-func (c *Client) consult(ctx context.Context) bool {
+func (c *Client) consult(ctx context.Context, patience time.Duration) bool {
 	var (
 		asked []board.PeerID
 		heard int
@@ -74,8 +80,7 @@ func (c *Client) consult(ctx context.Context) bool {
 				continue
 			}
 			asked = append(asked, peer)
-			consult := &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
-			response, err := c.call(ctx, Call{To: peer, Request: &wire.Request{Kind: &wire.Request_Consult{Consult: consult}}, Patience: leastPatience})
+			response, err := c.call(ctx, Call{To: peer, Request: &wire.Request{Kind: &wire.Request_Consult{Consult: c.newSurvey()}}, Patience: patience})
 			if err != nil {
 				c.turns.shun(c.network.Now(), peer)
 			} else if len(response.GetRosters()) > 0 {
@@ -107,10 +112,9 @@ func (c *Client) knownServers() (servers []board.PeerID) {
 
 // findThread learns where a thread is now.
 func (c *Client) findThread(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
-	err := c.orElse(ctx, deadline, func(once time.Time) error {
-		_, err := c.askManager(ctx, once, locateRequest(alias))
-		return err
-	}, func() bool { return c.consult(ctx) && c.search(ctx, alias) })
+	err := c.orElse(ctx, deadline, locateRequest(alias), func(patience time.Duration) bool {
+		return c.consult(ctx, patience) && c.search(ctx, alias, patience)
+	})
 	thread, learned := c.memory.thread(alias)
 	switch {
 	case errors.Is(err, board.ErrUnreachable) && !learned && !errors.Is(err, errManagerStopped):
@@ -124,7 +128,8 @@ func (c *Client) findThread(ctx context.Context, deadline time.Time, alias board
 }
 
 // search asks group after group for a thread, unless the one that had it is still there.
-func (c *Client) search(ctx context.Context, alias board.Alias) (found bool) {
+func (c *Client) search(ctx context.Context, alias board.Alias, patience time.Duration) (found bool) {
+	deadline := c.network.Now().Add(readTimeout)
 	groups := c.memory.outline().charter.Groups
 	isFound := func() bool {
 		thread, known := c.memory.thread(alias)
@@ -132,10 +137,10 @@ func (c *Client) search(ctx context.Context, alias board.Alias) (found bool) {
 		return known && !roster.Retired && slices.Contains(groups, thread.placement.Group)
 	}
 	for _, group := range groups {
-		if roster, known := c.memory.roster(group); known && !roster.Retired && !isFound() {
+		if roster, known := c.memory.roster(group); known && !roster.Retired && !isFound() && c.network.Now().Before(deadline) {
 			members, archives, _ := c.anyMember(roster) // it never fails
 			w := &way{Client: c, group: group}
-			_, _ = w.askInTurn(ctx, roster, append(c.turns.order(c.network.Now(), members), archives...), locateRequest(alias), leastPatience) // the answer is learned
+			_, _ = w.askInTurn(ctx, roster, append(c.turns.order(c.network.Now(), members), archives...), locateRequest(alias), patience) // the answer is learned
 		}
 	}
 	return isFound()

@@ -56,22 +56,18 @@ func (c *Client) findLeader(ctx context.Context, request *wire.Request, patience
 			return nil, c.errNoLeader(answered, silence)
 		}
 		asked = append(asked, next[0])
-		response, err := c.call(ctx, Call{To: next[0], Request: request, Patience: patience})
+		others := &Hedge{After: 3 * c.turns.slow(), To: next[1:], Request: request}
+		response, err := c.call(ctx, Call{To: next[0], Request: request, Patience: patience, Hedge: others})
+		if leader := response.GetLeader(); leader != nil {
+			c.memory.learnLeader(board.From[board.PeerID](leader))
+		}
 		switch {
-		case response == nil && errors.Is(err, board.ErrUnreachable):
+		case errors.Is(err, board.ErrUnreachable) && response.GetLeader() == nil:
 			silence = err
-		case response != nil && errors.Is(err, board.ErrMisrouted):
-			if c.isManager(next[0]) {
-				answered++
-			}
-			if leader := response.GetLeader(); leader != nil {
-				c.memory.learnLeader(board.From[board.PeerID](leader))
-			}
-		default:
-			if response != nil {
-				c.memory.learnLeader(next[0])
-			}
+		case !errors.Is(err, board.ErrMisrouted):
 			return response, err
+		case c.isManager(next[0]):
+			answered++
 		}
 	}
 }

@@ -43,6 +43,9 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 		if errors.Is(err, board.ErrClosed) {
 			continue // its continuation's own group was closed, and that recovery carries it on
 		}
+		if errors.Is(err, board.ErrInvalid) && (&way{Client: c, group: group, alias: closed.Thread}).leftClosedGroup(ctx) {
+			continue // a restored manager has only now heard that it had moved
+		}
 		if err == nil {
 			err = each(Continuation{Title: closed.Title, Closed: closed.Thread, Next: receipt.Thread})
 		}

@@ -31,10 +31,18 @@ func (w *way) route(ctx context.Context, deadline time.Time) (board.Roster, erro
 		}
 		roster, known = w.memory.roster(w.group)
 	}
-	if !known || roster.Retired {
-		return board.Roster{}, errRetired
+	if !known && w.alias != (board.Alias{}) {
+		_, _ = w.charter(ctx, deadline) // a restored manager may know less of the thread than we do
+		roster, known = w.memory.roster(w.group)
 	}
-	return roster, nil
+	switch {
+	case known && !roster.Retired:
+		return roster, nil
+	case w.alias == board.Alias{}:
+		return board.Roster{}, errRetired
+	default:
+		return board.Roster{}, board.Errorf(board.ErrMisrouted, "it is not known yet which peers hold %s", w.alias)
+	}
 }
 
 // refresh asks the way of the manager, or else of other peers.

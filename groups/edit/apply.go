@@ -32,7 +32,7 @@ type Effect struct {
 	Old, New *wire.ThreadState
 	Start    board.Head   // where the thread's posts must end beforehand
 	Posts    []board.Post // numbered and linked
-	Tidies   bool
+	Tidy     *wire.Tidy   // nil for a thread
 }
 
 // Redo works an update through again.
@@ -47,7 +47,8 @@ func Redo(network board.NetworkID, update txn.Update) (Effect, error) {
 		if !e.New.GetHeld() {
 			e.Start = step.state.GetHead().Value()
 		}
-		if e.New, e.Tidies = step.state, e.Tidies || step.tidies; step.post != nil {
+		e.New, e.Tidy = step.state, step.tidy
+		if step.post != nil {
 			e.Posts = append(e.Posts, *step.post)
 		}
 	}
@@ -56,9 +57,9 @@ func Redo(network board.NetworkID, update txn.Update) (Effect, error) {
 
 // A step is what one change leaves.
 type step struct {
-	state  *wire.ThreadState
-	post   *board.Post
-	tidies bool
+	state *wire.ThreadState
+	post  *board.Post
+	tidy  *wire.Tidy
 }
 
 // apply may alter the state that it is given.
@@ -69,7 +70,7 @@ func apply(network board.NetworkID, state *wire.ThreadState, encoded txn.Change)
 	}
 	switch {
 	case change.GetTidy() != nil:
-		return step{state: state, tidies: true}, nil
+		return step{state: state, tidy: change.GetTidy()}, nil
 	case state.GetHeld() == (change.GetSettle() != nil):
 		return step{}, ErrElsewhere
 	}

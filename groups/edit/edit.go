@@ -79,6 +79,11 @@ func Close(successor board.Seal) txn.Change {
 	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Close{Close: &wire.Close{Successor: successor}}})
 }
 
+// Vacate changes nothing, but a group votes for it only if it holds no thread.
+func Vacate() txn.Change {
+	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Tidy{Tidy: &wire.Tidy{Vacate: true}}})
+}
+
 // Tidy has a group delete all that it has of threads that are not its own.
 func Tidy() txn.Change {
 	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Tidy{Tidy: &wire.Tidy{}}})

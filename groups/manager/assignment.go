@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -12,6 +13,28 @@ func (m *Manager) owe(peers ...board.PeerID) {
 	for _, peer := range peers {
 		if !slices.Contains(m.owed, peer) {
 			m.owed = append(m.owed, peer)
+		}
+	}
+}
+
+// oweMembers has all who serve told at once. The rest hear when they next report.
+func (m *Manager) oweMembers() {
+	m.owe(m.mandate.Managers...)
+	for _, roster := range m.openRosters() {
+		m.owe(append(roster.Full(), roster.Joining()...)...)
+	}
+}
+
+// callAbsent sends their assignments to the members that do not report. They may
+// not know where this manager is, or may know of a newer one.
+func (m *Manager) callAbsent() {
+	if m.census.At()-m.called < groups.ReportInterval {
+		return
+	}
+	m.called = m.census.At()
+	for _, roster := range m.openRosters() {
+		for _, member := range without(roster.Members, m.census.present) {
+			m.owe(member.Peer)
 		}
 	}
 }
@@ -30,7 +53,8 @@ func (m *Manager) sendAssignments() {
 			}
 		}
 		for _, holding := range m.census.of(peer).report.GetHoldings() {
-			if roster, retired := m.retired[board.GroupID(holding.GetGroup())]; retired {
+			// After a restore, an archive may have the only copy of what a retired group passed on.
+			if roster, retired := m.retired[board.GroupID(holding.GetGroup())]; retired && (!m.mandate.Has(peer) || len(m.catalogs[roster.Group]) == 0) {
 				assignment.Duties = append(assignment.Duties, &wire.Duty{Roster: roster.Seal, Task: wire.Duty_TASK_RETIRE})
 			}
 		}
@@ -57,13 +81,13 @@ func (m *Manager) duty(peer board.PeerID, roster board.Roster) *wire.Duty {
 		return nil
 	case m.mayRelease(m.census.of(peer), roster):
 		duty.Task = wire.Duty_TASK_RELEASE
-	case roster.Closed && m.hasMore(peer, roster):
+	case (roster.Closed || (m.mandate.Has(peer) && m.census.silent(roster))) && m.hasMore(peer, roster):
 		duty.Task = wire.Duty_TASK_OFFER
 	}
 	return duty
 }
 
-// hasMore reports whether a peer has some of a closed group that an archive lacks.
+// hasMore reports whether a peer has some of a closed or silent group that an archive lacks.
 // An old member's goes to this manager's archive, and a manager's to any.
 func (m *Manager) hasMore(peer board.PeerID, roster board.Roster) bool {
 	archives := []board.Member{m.self()}

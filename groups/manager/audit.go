@@ -2,12 +2,10 @@ package manager
 
 import (
 	"bytes"
-	"slices"
 	"time"
 
 	"kairan/board"
 	"kairan/coord/detect"
-	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -26,11 +24,12 @@ type audit struct {
 // auditGroup asks an open group's main once, and a closed group's archive whenever it has grown.
 func (m *Manager) auditGroup(roster board.Roster) {
 	a, witness := &m.watch(roster.Group).audit, roster.Main()
-	wanted := !m.isReclaimed(roster.Group) && !m.isInherited(roster.Epoch) && m.census.opened(roster)
+	wanted := !m.isAudited(roster.Group) && !m.isInherited(roster.Epoch) && m.census.opened(roster)
 	if roster.Closed {
 		witness = m.self().Peer
 		batches := m.census.says(witness, roster).GetBatches()
-		if wanted = m.mandate.Generation > 0 && batches > a.batches; a.after == nil {
+		wanted = m.mandate.Generation > 0 && batches > a.batches
+		if a.after == nil {
 			a.began = batches
 		}
 	}
@@ -57,12 +56,14 @@ func (m *Manager) hearAudit(from board.PeerID, page *wire.Audited) {
 			m.commit(&record.Command{Kind: &record.Command_Closed{Closed: id}})
 		}
 	}
-	if a.after, a.due, m.reviewDue = page.GetNext(), 0, true; a.after == nil {
-		if a.batches = a.began; !m.isReclaimed(roster.Group) {
+	a.after, a.due, m.reviewDue = page.GetNext(), 0, true
+	if a.after == nil {
+		a.batches = a.began
+		if !m.isAudited(roster.Group) {
 			m.Note(groups.Note{Event: groups.DirectoryRebuilt, Group: roster.Group},
 				"the directory has all %d threads of group %d again", len(m.catalogs[roster.Group]), roster.Group)
 		}
-		m.markReclaimed(roster.Group)
+		m.markAudited(roster.Group)
 	}
 }
 
@@ -70,58 +71,15 @@ func (m *Manager) hearAudit(from board.PeerID, page *wire.Audited) {
 func (m *Manager) inheritPlacement(seal board.Seal) {
 	placement, err := board.OpenPlacement(board.Stored{}, seal)
 	card := m.threads[placement.ID()]
-	if err != nil || m.aliases[placement.Alias] != card || (card != nil && placement.Ownership <= card.Placement.Ownership) {
+	switch {
+	case err != nil || (card != nil && card.Placement.Alias == placement.Alias && placement.Ownership <= card.Placement.Ownership):
+		return
+	case m.aliases[placement.Alias] != card:
+		m.Note(groups.Note{Event: groups.ThreadStranded, Group: placement.Group, Thread: placement.Alias},
+			"group %d turns out to have a thread %s, but that thread or that key has been started anew since; its copies are kept, and cannot be opened", placement.Group, placement.Alias)
 		return
 	}
 	if _, err := board.OpenPlacement(m.authority.Network, seal); err == nil {
 		m.commitPlacement(placement)
-	}
-}
-
-// An orphan is a transaction of an earlier generation that some group has voted
-// for, and that the backup knew nothing of. If any of its groups has committed it,
-// all do. If none has, nobody was given a receipt, and all abort.
-type orphan struct {
-	committed bool
-	denied    []board.GroupID // those that have not committed it
-}
-
-// maxOrphans is more than can have been running at once.
-const maxOrphans = 16 * maxScripts
-
-func (m *Manager) isOrphan(id txn.ID) bool {
-	return id.Life() < firstLife(m.mandate.Generation) && !m.coordinator.Unfinished(id)
-}
-
-// settle answers an orphan's vote, which its group keeps repeating, or asks the others.
-func (m *Manager) settle(voter board.GroupID, vote txn.Message) {
-	if m.orphans[vote.ID] == nil {
-		if len(m.orphans) >= maxOrphans {
-			clear(m.orphans)
-		}
-		m.orphans[vote.ID] = &orphan{}
-	}
-	o := m.orphans[vote.ID]
-	unheard := slices.DeleteFunc(board.Renumber[board.GroupID](vote.Sites), func(group board.GroupID) bool {
-		// A group retires only when all that it had a part in is finished.
-		return group == voter || slices.Contains(o.denied, group) || m.retired[group].Retired || m.roster(group).Closed
-	})
-	decision := txn.Message{Kind: txn.Abort, ID: vote.ID, Mark: vote.Mark}
-	if o.committed {
-		decision.Kind = txn.Commit
-	} else if len(unheard) > 0 {
-		for _, group := range unheard {
-			m.tellMain(group, &wire.Liaison{Kind: &wire.Liaison_Fate{Fate: &wire.Fate{Txn: uint64(vote.ID)}}})
-		}
-		return
-	}
-	m.tellMain(voter, &wire.Liaison{Kind: &wire.Liaison_Txn{Txn: wire.TxnOf(decision)}})
-}
-
-func (m *Manager) hearFate(from board.GroupID, fate *wire.Fate) {
-	if o := m.orphans[txn.ID(fate.GetTxn())]; o != nil {
-		if o.committed = o.committed || fate.GetCommitted(); !slices.Contains(o.denied, from) {
-			o.denied = append(o.denied, from)
-		}
 	}
 }

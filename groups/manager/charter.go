@@ -2,7 +2,6 @@ package manager
 
 import (
 	"kairan/board"
-	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
@@ -30,28 +29,6 @@ func (m *Manager) recharter() {
 	}
 }
 
-// oweMembers has all who serve told at once. The rest hear when they next report.
-func (m *Manager) oweMembers() {
-	m.owe(m.mandate.Managers...)
-	for _, roster := range m.openRosters() {
-		m.owe(append(roster.Full(), roster.Joining()...)...)
-	}
-}
-
-// callAbsent sends their assignments to the members that do not report. They may
-// not know where this manager is, or may know of a newer one.
-func (m *Manager) callAbsent() {
-	if m.census.At()-m.called < groups.ReportInterval {
-		return
-	}
-	m.called = m.census.At()
-	for _, roster := range m.openRosters() {
-		for _, member := range without(roster.Members, m.census.present) {
-			m.owe(member.Peer)
-		}
-	}
-}
-
 // addAtlas adds to an assignment what a peer lacks for showing clients the way.
 // One without duties gets rosters only along with a charter: they may then be
 // old, but their members know the newer ones.
@@ -60,11 +37,15 @@ func (m *Manager) addAtlas(message *wire.Message, report *wire.Report) {
 	if board.EditionFrom(report.GetMandate()) != m.mandate.Edition {
 		atlas.Mandate, message.Contacts = m.mandate.Seal, append(message.Contacts, wire.Name(m.mandate.Managers...)...)
 	}
-	if report != nil && board.Epoch(report.GetCharter()) < m.charter.Version {
+	message.Atlas = atlas
+	if report == nil || message.GetAssignment().GetInquest() || m.isInherited(m.charter.Version) {
+		return // what the peer has may be newer
+	}
+	if board.Epoch(report.GetCharter()) < m.charter.Version {
 		atlas.Charter = m.charter.Seal
 	}
 	since := board.Epoch(report.GetThrough())
-	if report != nil && since < m.epoch && !m.isListening() && (atlas.Charter != nil || len(message.GetAssignment().GetDuties()) > 0) {
+	if since < m.epoch && (atlas.Charter != nil || len(message.GetAssignment().GetDuties()) > 0) {
 		atlas.Since, atlas.Through = uint64(since), uint64(m.epoch)
 		for _, roster := range m.rosters {
 			if roster.Epoch > since {
@@ -72,7 +53,6 @@ func (m *Manager) addAtlas(message *wire.Message, report *wire.Report) {
 			}
 		}
 	}
-	message.Atlas = atlas
 }
 
 // withAtlas adds to a response all that a client needs to do without the managers.

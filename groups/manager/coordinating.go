@@ -89,6 +89,9 @@ func (m *Manager) tellMain(group board.GroupID, liaison *wire.Liaison, introduce
 // of the group's threads is not out of date.
 func (m *Manager) hearMain(now time.Time, from board.PeerID, liaison *wire.Liaison) {
 	roster := m.roster(board.GroupID(liaison.GetGroup()))
+	if fate := liaison.GetFate(); fate != nil && roster.Closed && from == m.self().Peer {
+		m.hearFate(roster.Group, fate)
+	}
 	if !isOpen(roster) || roster.Epoch != board.Epoch(liaison.GetEpoch()) || from != roster.Main() || m.isInherited(roster.Epoch) {
 		return
 	}
@@ -138,7 +141,7 @@ func (m *Manager) forgetFinished() {
 func (m *Manager) checkRunning(group board.GroupID) error {
 	if roster := m.roster(group); !isOpen(roster) || !m.census.running(roster) {
 		return board.Errorf(board.ErrBusy, "no member of group %d is running", group)
-	} else if !m.isReclaimed(group) {
+	} else if !m.isAudited(group) {
 		return board.Errorf(board.ErrBusy, "%s", m.remarkOnRestore(roster))
 	}
 	return nil

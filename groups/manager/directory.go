@@ -13,11 +13,12 @@ const (
 	maxThreads = 1_000_000
 	// maxGroups keeps all rosters within one message.
 	maxGroups = 1000
-	// awaitGroups is how long a restored manager starts no thread while some group is unheard.
-	awaitGroups = 20 * time.Second
 	// lowestKey has ten digits, whatever the manager's clock says.
 	lowestKey board.ThreadKey = 1_000_000_000
 )
+
+var errUnheardGroups = board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups").
+	WithHint("`kairan status` shows whom it is waiting for")
 
 // errRebuilding has a client ask the groups, as when the manager is away.
 var errRebuilding = board.Errorf(board.ErrUnreachable, "the manager has been restored, and does not know yet where every thread is").
@@ -61,9 +62,8 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 	if len(m.threads) >= maxThreads {
 		return board.Placement{}, board.Errorf(board.ErrInvalid, "the network has %d threads, which is the limit", maxThreads)
 	}
-	// It may be a retry of one that some group has already.
-	if m.mayLackThreads() && m.census.age() < awaitGroups {
-		return board.Placement{}, board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups")
+	if m.mayLackThreads() { // the key, or the very thread, may be some group's already
+		return board.Placement{}, errUnheardGroups
 	}
 	group, err := m.groupWithRoom()
 	if err != nil {
@@ -90,7 +90,7 @@ func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
 func (m *Manager) groupWithRoom() (board.GroupID, error) {
 	running := slices.DeleteFunc(m.openRosters(), func(r board.Roster) bool {
 		p := m.planOf(r.Group)
-		return !m.census.running(r) || !m.isReclaimed(r.Group) || (p != nil && p.source == r.Group && p.retires())
+		return !m.census.running(r) || !m.isAudited(r.Group) || (p != nil && p.source == r.Group && p.retires())
 	})
 	if len(running) == 0 {
 		if !m.census.complete() || !m.census.fit(m.self()) || len(m.rosters) >= maxGroups {
@@ -115,7 +115,7 @@ func (m *Manager) appointGroup(idle []board.Member, family board.GroupID, why st
 		members = append(members, m.self())
 	}
 	group := max(m.lastGroup, board.GroupID(m.mandate.Generation)*groupsPerGeneration) + 1
-	m.markReclaimed(group)
+	m.markAudited(group)
 	m.appoint(board.Roster{}, board.Roster{Group: group, Members: members, Family: family}, why)
 	return group
 }

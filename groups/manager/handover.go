@@ -206,12 +206,12 @@ func (h *handover) lastTurn(now time.Time, open []*taker) bool {
 	return !slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) || !h.archived(t) })
 }
 
-// survivors returns the groups that go on, and may have threads that are not theirs.
+// survivors returns the groups that can be tidied.
 func (h *handover) survivors(open []*taker) (staying []board.GroupID) {
 	for _, t := range open {
 		staying = append(staying, t.group)
 	}
-	if h.failure == nil && !h.plan().retires() {
+	if h.failure == nil {
 		staying = append(staying, h.source)
 	}
 	return slices.DeleteFunc(staying, h.isGone)

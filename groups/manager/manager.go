@@ -212,6 +212,7 @@ func (m *Manager) Tick(now time.Time) {
 	}
 	m.balance()
 	m.callAbsent()
+	m.closeUnclaimed()
 }
 
 // Flush implements [groups.Machine].

@@ -135,6 +135,24 @@ func (m *Manager) checkMandate(next board.Mandate) error {
 		return board.Errorf(board.ErrInvalid, "only %d of the %d managers that would remain are running, so nothing could be decided", live, voters).
 			WithHint("start the others, or remove those first")
 	}
+	return m.checkArchives(next)
+}
+
+// checkArchives keeps a running manager for as long as its archive has the only copy of something.
+func (m *Manager) checkArchives(next board.Mandate) error {
+	for _, roster := range m.rosters {
+		var before, after uint64
+		for _, manager := range m.managers() {
+			if batches := m.census.holding(manager.Peer, roster.Group).GetBatches(); next.Has(manager.Peer) {
+				after = max(after, batches)
+			} else if m.census.present(manager) {
+				before = max(before, batches)
+			}
+		}
+		if after < before && (roster.Closed || !m.census.running(roster)) {
+			return board.Errorf(board.ErrBusy, "the other managers have yet to copy the archive of group %d", roster.Group)
+		}
+	}
 	return nil
 }
 

@@ -53,11 +53,16 @@ func (h *handover) move(now time.Time, t *taker, fence mutex.Fence) {
 	})
 }
 
-// tidy runs the transaction that has groups delete the posts of others' threads.
+// tidy runs the transaction that has groups delete the posts of others' threads. A
+// source that is to retire only confirms that the directory has missed none of its own.
 func (h *handover) tidy(now time.Time, staying []board.GroupID) {
 	program := func(w *txn.Workspace) (failure error) {
 		for _, group := range staying {
-			failure = cmp.Or(failure, w.Write(edit.Group(group), edit.Tidy()))
+			change := edit.Tidy()
+			if group == h.source && h.plan().retires() {
+				change = edit.Vacate()
+			}
+			failure = cmp.Or(failure, w.Write(edit.Group(group), change))
 		}
 		return failure
 	}

@@ -57,6 +57,9 @@ func (m *Manager) set(now time.Time, question groups.Question) error {
 	if err != nil {
 		return err
 	}
+	if m.resettled != m.mandate.Generation {
+		m.commit(&record.Command{Kind: &record.Command_Resettled{Resettled: uint32(m.mandate.Generation)}})
+	}
 	m.commit(&record.Command{Kind: &record.Command_Settings{Settings: settings.Proto()}})
 	m.Note(groups.Note{Event: groups.SettingChanged}, "the owner set %s to %s", key, value)
 	m.setters, m.reviewDue = append(m.setters, setter{ticket: question.Ticket, until: now.Add(holdSetter)}), true

@@ -33,12 +33,10 @@ func (p *plan) retires() bool { return p.GetThread() == nil }
 
 func (p *plan) groups() []board.GroupID { return append([]board.GroupID{p.source}, p.targets...) }
 
-// mayAdvance reports whether the directory can be trusted on a plan's groups.
+// mayAdvance reports whether a restored manager knows enough to go on with a plan.
+// A group must not retire while another may yet ask what it has committed.
 func (m *Manager) mayAdvance(p *plan) bool {
-	return !slices.ContainsFunc(p.groups(), func(group board.GroupID) bool {
-		roster := m.roster(group)
-		return roster.Group == 0 || (!roster.Closed && !m.isReclaimed(group))
-	})
+	return !m.mayLackThreads() && !slices.ContainsFunc(p.groups(), func(group board.GroupID) bool { return m.roster(group).Group == 0 })
 }
 
 func (p *plan) String() string {

@@ -56,7 +56,7 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 		return ownerOnly(from, "recover a group")
 	case !m.census.complete():
 		return board.Errorf(board.ErrBusy, "the manager has only just started, and does not know yet who is running")
-	case !m.census.silent(roster) && !m.isInherited(roster.Epoch):
+	case !m.census.silent(roster) && m.isAudited(roster.Group):
 		return board.Errorf(board.ErrInvalid, "group %d needs no recovery: a member that holds all its posts is running", roster.Group).
 			WithHint("missing members are replaced by themselves; `kairan status` shows how that is going")
 	default:

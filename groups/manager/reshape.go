@@ -65,9 +65,11 @@ func (m *Manager) checkFree(group board.GroupID) error {
 		return board.Errorf(board.ErrClosed, "group %d was given up, and its threads stay in the archive", group).WithHint("`kairan status` shows the groups")
 	case m.census.silent(roster):
 		return board.Errorf(board.ErrInvalid, "no member of group %d is running", group).WithHint("wait for one to return, or run `kairan admin recover %d`", group)
+	case m.mayLackThreads():
+		return errUnheardGroups
 	case m.planOf(group) != nil:
 		return board.Errorf(board.ErrBusy, "the manager is still %s", m.planOf(group)).WithHint("`kairan status` shows how far it is")
-	case !m.census.opened(roster) || !m.isReclaimed(group):
+	case !m.census.opened(roster):
 		return board.Errorf(board.ErrBusy, "the members of group %d are changing", group).WithHint("`kairan status` shows how that is going")
 	default:
 		return nil

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -32,9 +33,12 @@ func (m *Manager) isListening() bool {
 		slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return m.isInherited(r.Epoch) })
 }
 
-// wantsTestimony reports whether to ask a peer. Any peer may turn up at any time with a group that was not known.
+// wantsTestimony reports whether to ask a peer, which may turn up at any time with
+// a group that was not known. It is given no charter until it has answered.
 func (m *Manager) wantsTestimony(p *presence) bool {
-	return m.mandate.Generation > 0 && (!p.testified || p.testifiedStore != p.Store)
+	inherits := func(r board.Roster) bool { return m.isInherited(r.Epoch) && r.Place(p.Peer) >= 0 }
+	return p.report != nil && (!p.testified || p.testifiedStore != p.Store) &&
+		(m.isInherited(board.Epoch(p.report.GetCharter())) || (m.mandate.Generation > 0 && slices.ContainsFunc(m.rosters, inherits)))
 }
 
 func (m *Manager) hearTestimony(now time.Time, from board.PeerID, testimony *wire.Testimony) {
@@ -56,16 +60,19 @@ func (m *Manager) hearTestimony(now time.Time, from board.PeerID, testimony *wir
 }
 
 func (m *Manager) inheritCharter(charter board.Charter) {
-	if !m.isInherited(charter.Version) || charter.Version <= m.inherited.Version {
+	if !m.isInherited(charter.Version) {
 		return
 	}
-	m.commit(&record.Command{Kind: &record.Command_Inherited{Inherited: charter.Seal}})
 	for _, b := range charter.Boards {
 		if _, err := board.Find(m.boards, b.Name); err != nil {
 			m.commit(&record.Command{Kind: &record.Command_Board{Board: b.Proto()}})
 		}
 	}
-	if m.isInherited(m.charter.Version) && charter.Settings != m.settings { // later, the owner may have changed them again
+	if charter.Version <= m.inherited.Version {
+		return
+	}
+	m.commit(&record.Command{Kind: &record.Command_Inherited{Inherited: charter.Seal}})
+	if m.resettled != m.mandate.Generation && charter.Settings != m.settings {
 		m.commit(&record.Command{Kind: &record.Command_Settings{Settings: charter.Settings.Proto()}})
 	}
 	for _, roster := range m.Rosters() {
@@ -79,7 +86,7 @@ func (m *Manager) inheritCharter(charter board.Charter) {
 // inheritPlans replaces the plans of the groups that have not been taken back yet.
 func (m *Manager) inheritPlans(charter board.Charter) {
 	for _, p := range slices.Clone(m.plans) {
-		if !m.isReclaimed(p.source) {
+		if !m.isAudited(p.source) {
 			m.dropPlan(p)
 		}
 	}
@@ -131,29 +138,35 @@ func (m *Manager) inheritRoster(heard board.Roster) {
 	m.owe(append(heard.Full(), heard.Joining()...)...)
 }
 
-// unheard returns the members that may know of a newer roster than an inherited one.
+// unheard returns the full members that may know of a newer roster than an inherited
+// one. One that has lost its store cannot say. It counts only beside one that can,
+// and once the other peers have had time to find this manager.
 func (m *Manager) unheard(roster board.Roster) []board.Member {
-	return without(roster.Members, func(member board.Member) bool {
-		// One that has lost its store cannot say, so the others get time to find this manager.
+	full := without(roster.Members, isJoining)
+	knows := func(member board.Member) bool {
 		p := m.census.of(member.Peer)
-		return member.Joining || (p.testified && (p.testifiedStore == member.Store || m.census.complete()))
+		return p.testified && p.testifiedStore == member.Store
+	}
+	excused := slices.ContainsFunc(full, knows) && m.census.complete()
+	return without(full, func(member board.Member) bool {
+		return knows(member) || (excused && m.census.of(member.Peer).testified)
 	})
 }
 
-// reclaim gives an inherited group an epoch of this generation, once that is safe.
-func (m *Manager) reclaim(roster board.Roster) {
+// fence gives an inherited group an epoch of this generation, once that is safe.
+func (m *Manager) fence(roster board.Roster) {
 	if len(m.unheard(roster)) == 0 {
 		m.appoint(roster, board.Roster{Group: roster.Group, Members: roster.Members, Family: roster.Family}, "its members have all answered the restored manager")
 	}
 }
 
-// isReclaimed reports whether the directory has all of a group's threads.
-func (m *Manager) isReclaimed(group board.GroupID) bool {
+// isAudited reports whether the directory has all of a group's threads.
+func (m *Manager) isAudited(group board.GroupID) bool {
 	return m.audited[group] == m.mandate.Generation
 }
 
-func (m *Manager) markReclaimed(group board.GroupID) {
-	if !m.isReclaimed(group) {
+func (m *Manager) markAudited(group board.GroupID) {
+	if !m.isAudited(group) {
 		m.commit(&record.Command{Kind: &record.Command_Audited{Audited: &record.Audit{Group: uint32(group), Generation: uint32(m.mandate.Generation)}}})
 	}
 }
@@ -161,12 +174,32 @@ func (m *Manager) markReclaimed(group board.GroupID) {
 // isRebuilding reports whether there are groups left to hear from, the silent ones aside.
 func (m *Manager) isRebuilding() bool {
 	return m.mandate.Generation > 0 && (m.isListening() ||
-		slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isReclaimed(r.Group) && !m.census.silent(r) }))
+		slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isAudited(r.Group) && !m.census.silent(r) }))
 }
 
 // mayLackThreads reports whether one that the directory does not know may exist all the same.
 func (m *Manager) mayLackThreads() bool {
-	return m.mandate.Generation > 0 && slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isReclaimed(r.Group) })
+	return m.mandate.Generation > 0 && slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isAudited(r.Group) })
+}
+
+// closeUnclaimed falls back on the archive for the threads of a retired group that,
+// when every group has been heard or given up, none of them has.
+func (m *Manager) closeUnclaimed() {
+	if m.mandate.Generation == 0 || !m.census.complete() || m.mayLackThreads() || slices.ContainsFunc(m.rosters, m.isBeingSalvaged) {
+		return
+	}
+	for _, group := range slices.Sorted(maps.Keys(m.retired)) {
+		if len(m.catalogs[group]) > 0 {
+			m.appoint(board.Roster{}, board.Roster{Group: group, Members: m.retired[group].Members, Closed: true}, "no group has its threads but the backup's archive")
+		}
+	}
+}
+
+// isBeingSalvaged reports whether old members are bringing more of a closed group, or its archive has yet to be audited.
+func (m *Manager) isBeingSalvaged(roster board.Roster) bool {
+	archived := m.census.says(m.self().Peer, roster)
+	return roster.Closed && (archived == nil || archived.GetBatches() > m.watch(roster.Group).audit.batches ||
+		slices.ContainsFunc(roster.Members, func(member board.Member) bool { return m.census.present(member) && m.hasMore(member.Peer, roster) }))
 }
 
 // remarkOnRestore says what an inherited group waits for, or "".
@@ -176,11 +209,15 @@ func (m *Manager) remarkOnRestore(roster board.Roster) string {
 		names = append(names, member.Peer)
 	}
 	switch {
+	case m.isInherited(roster.Epoch) && !slices.ContainsFunc(roster.Members, func(member board.Member) bool { return !m.isManager(member) }):
+		return fmt.Sprintf("only the lost manager held it, as far as the restored one has heard; "+
+			"if no volunteer had joined since the backup, run `kairan admin recover %d`", roster.Group)
 	case m.isInherited(roster.Epoch) && len(names) > 0:
 		return fmt.Sprintf("the manager has been restored, and changes nothing here until it has heard from %s; "+
 			"if that will never be, run `kairan admin recover %d`", board.ShortList(names), roster.Group)
-	case !m.isReclaimed(roster.Group):
-		return "the manager has been restored, and has yet to learn which threads are here"
+	case !m.isAudited(roster.Group):
+		return fmt.Sprintf("the manager has been restored, and has yet to settle the transactions here and learn the threads; "+
+			"if that waits for a group that is gone for good, run `kairan admin recover %d`", roster.Group)
 	default:
 		return ""
 	}

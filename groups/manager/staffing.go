@@ -46,7 +46,7 @@ func (m *Manager) review(roster board.Roster) {
 		return
 	}
 	if m.isInherited(roster.Epoch) {
-		m.reclaim(roster)
+		m.fence(roster)
 		return
 	}
 	d, opened := &draft{members: slices.Clone(roster.Members)}, m.census.opened(roster)

@@ -56,6 +56,7 @@ type state struct {
 
 	inherited board.Charter // the newest of an earlier generation
 	audited   map[board.GroupID]board.Generation
+	resettled board.Generation
 }
 
 func newState(network board.NetworkID) state {
@@ -90,6 +91,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 	case *record.Command_Inherited:
 		s.inherited, err = board.OpenCharter(board.Stored{}, kind.Inherited)
 		return logKey('j', nil), err
+	case *record.Command_Resettled:
+		s.resettled = board.Generation(kind.Resettled)
+		return logKey('k', nil), nil
 	case *record.Command_Audited:
 		s.audited[board.GroupID(kind.Audited.GetGroup())] = board.Generation(kind.Audited.GetGeneration())
 		return logKey('v', binary.BigEndian.AppendUint32(nil, kind.Audited.GetGroup())), nil
@@ -183,9 +187,10 @@ func (s *state) changeRoster(change *record.RosterChange) (key []byte, err error
 	default:
 		return nil, board.Errorf(board.ErrInternal, "group %d is no longer in epoch %d", roster.Group, change.GetReplaces())
 	}
-	if s.epoch, s.lastGroup = max(s.epoch, roster.Epoch), max(s.lastGroup, roster.Group); roster.Retired {
+	s.epoch, s.lastGroup = max(s.epoch, roster.Epoch), max(s.lastGroup, roster.Group)
+	delete(s.retired, roster.Group)
+	if roster.Retired {
 		s.rosters, s.retired[roster.Group] = slices.DeleteFunc(s.rosters, func(r board.Roster) bool { return r.Retired }), roster
-		delete(s.catalogs, roster.Group)
 	}
 	return logKey('r', binary.BigEndian.AppendUint32(nil, uint32(roster.Group))), nil
 }

@@ -378,6 +378,7 @@ type Command struct {
 	//	*Command_Charter
 	//	*Command_Inherited
 	//	*Command_Audited
+	//	*Command_Resettled
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -573,6 +574,15 @@ func (x *Command) GetAudited() *Audit {
 	return nil
 }
 
+func (x *Command) GetResettled() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Resettled); ok {
+			return x.Resettled
+		}
+	}
+	return 0
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -645,6 +655,10 @@ type Command_Audited struct {
 	Audited *Audit `protobuf:"bytes,17,opt,name=audited,proto3,oneof"`
 }
 
+type Command_Resettled struct {
+	Resettled uint32 `protobuf:"varint,18,opt,name=resettled,proto3,oneof"` // the last generation in which the owner changed a setting
+}
+
 func (*Command_Settings) isCommand_Kind() {}
 
 func (*Command_Board) isCommand_Kind() {}
@@ -678,6 +692,8 @@ func (*Command_Charter) isCommand_Kind() {}
 func (*Command_Inherited) isCommand_Kind() {}
 
 func (*Command_Audited) isCommand_Kind() {}
+
+func (*Command_Resettled) isCommand_Kind() {}
 
 // The directory has all of a group's threads, as of a restore.
 type Audit struct {
@@ -1307,7 +1323,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\xbf\x05\n" +
+	" \x01(\fR\x02id\"\xdf\x05\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -1326,7 +1342,8 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\amandate\x18\x0e \x01(\fH\x00R\amandate\x12\x1a\n" +
 	"\acharter\x18\x0f \x01(\fH\x00R\acharter\x12\x1e\n" +
 	"\tinherited\x18\x10 \x01(\fH\x00R\tinherited\x123\n" +
-	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aauditedB\x06\n" +
+	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\x1e\n" +
+	"\tresettled\x18\x12 \x01(\rH\x00R\tresettledB\x06\n" +
 	"\x04kind\"=\n" +
 	"\x05Audit\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1e\n" +
@@ -1466,6 +1483,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Charter)(nil),
 		(*Command_Inherited)(nil),
 		(*Command_Audited)(nil),
+		(*Command_Resettled)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

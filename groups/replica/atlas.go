@@ -1,12 +1,10 @@
 package replica
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"maps"
 	"slices"
-	"time"
 
 	"kairan/board"
 	"kairan/coord/detect"
@@ -34,6 +32,7 @@ type atlas struct {
 
 	leader board.PeerID // the manager of the latest term heard
 	term   uint64
+	rival  board.Lineage // the last that has been warned of
 	heard  detect.Instant
 	missed bool // its silence has been noted
 }
@@ -46,7 +45,7 @@ func (r *Replica) loadAtlas() error {
 			return board.Errorf(board.ErrDamaged, "the store's copy of the directory cannot be read")
 		}
 		// One that does not open is simply sent again.
-		if mandate, err := board.OpenMandate(r.Network, part.GetMandate()); err == nil && mandate.Supersedes(r.atlas.mandate.Edition) {
+		if mandate, err := board.OpenMandate(r.Network, part.GetMandate()); err == nil && !r.atlas.mandate.Supersedes(mandate.Edition) {
 			r.atlas.mandate = mandate
 		}
 		if charter, err := board.OpenCharter(board.Stored{}, part.GetCharter()); err == nil && charter.Version > r.atlas.charter.Version {
@@ -62,85 +61,6 @@ func (r *Replica) loadAtlas() error {
 	})
 	r.atlas.leader = r.atlas.mandate.Managers[0]
 	return err
-}
-
-// learnMandate takes the owner's word from anyone.
-func (r *Replica) learnMandate(seal board.Seal) {
-	own := r.atlas.mandate
-	if seal == nil || bytes.Equal(seal, own.Seal) {
-		return
-	}
-	switch heard, err := board.OpenMandate(r.Network, seal); {
-	case err != nil:
-	case heard.Lineage != own.Lineage && ((heard.Generation > own.Generation && heard.Founder == r.self) || (heard.Generation == own.Generation && own.Founder == r.self)):
-		r.Fail(board.Errorf(board.ErrDenied, "this manager has been restored in another home since, as generation %d, so this copy must not run", heard.Generation).
-			WithHint("use that home; if it is lost, run `kairan admin restore FILE --generation %d` in a new one", heard.Generation+1))
-	case heard.Supersedes(own.Edition):
-		r.adoptMandate(heard)
-	}
-}
-
-func (r *Replica) adoptMandate(mandate board.Mandate) {
-	managed := r.keepsArchive()
-	if mandate.Lineage != r.atlas.mandate.Lineage {
-		r.atlas.term = 0
-	}
-	r.atlas.mandate, r.reporter.answered, r.reporter.sent = mandate, false, time.Time{}
-	r.Save().Put(atlasKey('m'), board.Encode(&wire.Atlas{Mandate: mandate.Seal}))
-	if r.keepsArchive() == managed {
-		return
-	}
-	if managed {
-		r.Note(groups.Note{Event: groups.OfficeChanged}, "this peer is no longer a manager")
-	} else {
-		r.Note(groups.Note{Event: groups.OfficeChanged}, "this peer is now a manager, and keeps an archive of every group")
-	}
-	for _, m := range r.members {
-		if m.place() < 0 {
-			m.takePlace(nil)
-		}
-	}
-}
-
-func (r *Replica) showMandate(to board.PeerID) {
-	mandate := r.atlas.mandate
-	r.Send(to, &wire.Message{Atlas: &wire.Atlas{Mandate: mandate.Seal}, Contacts: wire.Name(mandate.Managers...)})
-}
-
-// heeds reports whether a message is from the leading manager, as far as this peer can tell.
-func (r *Replica) heeds(from board.PeerID, reign *wire.Reign) bool {
-	switch a := &r.atlas; {
-	case reign == nil:
-		return false
-	case board.Lineage(reign.GetLineage()) != a.mandate.Lineage || !a.mandate.Has(from):
-		r.showMandate(from)
-		return false
-	case reign.GetTerm() < a.term:
-		return false
-	default:
-		if reign.GetTerm() > a.term {
-			a.term, r.reporter.sent = reign.GetTerm(), time.Time{} // a new leader knows nobody
-		}
-		a.leader, a.heard = from, r.clock.At()
-		return true
-	}
-}
-
-// managerSilence lets two answers to reports go missing.
-const managerSilence = 3*groups.ReportInterval + time.Second
-
-// mindManager notes when the managers fall silent, and when one is back.
-func (r *Replica) mindManager() {
-	a := &r.atlas
-	switch missed := r.clock.At()-a.heard > managerSilence; {
-	case missed == a.missed:
-		return
-	case missed:
-		r.Note(groups.Note{Event: groups.ManagerSilent}, "no manager has been heard for %v; new threads and changes of members must wait", managerSilence)
-	default:
-		r.Note(groups.Note{Event: groups.ManagerHeard, Peer: a.leader, Term: a.term}, "manager %s is heard, so nothing need wait", a.leader.Short())
-	}
-	a.missed = !a.missed
 }
 
 // learnAtlas takes what the leading manager says that this peer lacks.

@@ -42,11 +42,12 @@ func (c *copier) state() wire.Holding_State {
 }
 
 func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
-	// Any old member may hold the end of a closed group.
-	if slices.Contains(c.strays, from) || (!c.roster.Closed && !slices.Contains(c.roster.Full(), from)) {
+	// Any old member may hold the end of a closed group, and another archive that of a silent one.
+	member, archive := slices.Contains(c.roster.Full(), from), c.keepsArchive() && c.atlas.mandate.Has(from)
+	if slices.Contains(c.strays, from) || (!c.roster.Closed && !member && !archive) {
 		return
 	}
-	if ring.GetOffer().GetBatches() > c.matched && c.resting {
+	if ring.GetOffer().GetBatches() > c.matched && (c.resting || (!member && c.source != from)) {
 		c.source, c.resting, c.fetchDue = from, false, time.Time{}
 	}
 	fetched := ring.GetFetched()
@@ -63,7 +64,7 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 		if c.keepsArchive() && c.matched >= c.awaited {
 			rest = archiveRest
 		}
-		c.caughtUp, c.resting, c.fetchDue = true, true, now.Add(rest)
+		c.caughtUp, c.resting, c.fetchDue = c.caughtUp || member, true, now.Add(rest)
 	}
 }
 

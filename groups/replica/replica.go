@@ -7,6 +7,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -132,7 +133,7 @@ func (r *Replica) learn(seal board.Seal) *member {
 // Receive implements [groups.Machine].
 func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Message) {
 	r.clock.Advance(now)
-	r.learnMandate(message.GetAtlas().GetMandate())
+	r.learnMandate(from.Peer, message.GetAtlas().GetMandate())
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Report:
 		if r.atlas.mandate.Supersedes(board.EditionFrom(kind.Report.GetMandate())) && from.Peer != r.self {
@@ -163,6 +164,8 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 	case *wire.Message_ToMain:
 		if s := r.site(kind.ToMain.GetGroup()); s != nil && board.Epoch(kind.ToMain.GetEpoch()) == s.roster.Epoch {
 			s.inbox = append(s.inbox, kind.ToMain)
+		} else if m := r.member(board.GroupID(kind.ToMain.GetGroup())); m != nil && m.roster.Closed && kind.ToMain.GetFate() != nil {
+			m.tell(m.fate(txn.ID(kind.ToMain.GetFate().GetTxn())))
 		}
 	case *wire.Message_Forwarded:
 		r.receiveRing(now, board.From[board.PeerID](kind.Forwarded.GetPeer()), kind.Forwarded.GetRing())

@@ -9,6 +9,7 @@ import (
 
 	"kairan/board"
 	"kairan/coord/txn"
+	"kairan/groups"
 	"kairan/groups/edit"
 	"kairan/groups/wire"
 )
@@ -45,16 +46,6 @@ func newSite(l *lead) *site {
 
 func (s *site) holdBack(message func() *wire.Liaison) {
 	s.outbox = append(s.outbox, heldBack{s.tip().seq, message})
-}
-
-// fate tells a restored manager whether a transaction has committed here.
-func (s *site) fate(id txn.ID) *wire.Liaison {
-	_, committed, err := s.disk.Get(s.shelf.commit(id))
-	if err != nil {
-		_ = s.noteDamage(err) // the next main will be asked
-		return &wire.Liaison{}
-	}
-	return &wire.Liaison{Kind: &wire.Liaison_Fate{Fate: &wire.Fate{Txn: uint64(id), Committed: committed}}}
 }
 
 // admits reports whether an ordinary post to a thread need not wait for a transaction.
@@ -97,11 +88,6 @@ func (s *site) serve() {
 	})
 }
 
-func (s *site) tell(liaison *wire.Liaison) {
-	liaison.Group, liaison.Epoch, liaison.Batches = uint32(s.group), uint64(s.roster.Epoch), s.base.seq
-	s.Send(s.atlas.leader, &wire.Message{Kind: &wire.Message_FromMain{FromMain: liaison}})
-}
-
 // enter adds a batch to the journal, and sends it round at once.
 func (s *site) enter(b *batch) {
 	s.append(b)
@@ -135,6 +121,9 @@ func (s *site) Vet(record txn.Record) error {
 
 func (s *site) vet(update txn.Update) error {
 	effect, err := edit.Redo(s.network, update)
+	if effect.Tidy.GetVacate() && slices.ContainsFunc(s.catalog, func(card *groups.Card) bool { return s.owns(s.tipOf(card.ID)) }) {
+		return errors.New("it still holds a thread")
+	}
 	if err != nil || !effect.New.GetHeld() {
 		return err
 	}
@@ -191,7 +180,7 @@ func (s *site) Settle(record txn.Record, commit bool) {
 }
 
 func (s *site) amendments(e edit.Effect) []*wire.Amendment {
-	if e.Tidies {
+	if e.Tidy != nil && !e.Tidy.GetVacate() {
 		return s.drops()
 	}
 	amendment := &wire.Amendment{Thread: e.Thread[:], Closed: e.New.GetClosed(), Successor: e.New.GetSuccessor()}

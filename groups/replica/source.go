@@ -24,7 +24,7 @@ func (m *member) offerable() uint64 {
 // them, and from there to the rest, so that they agree on it.
 func (m *member) offer() {
 	for _, manager := range m.atlas.mandate.Managers {
-		wanted := m.roster.Place(manager) < 0
+		wanted := m.roster.Place(manager) < 0 && manager != m.self
 		if m.roster.Closed {
 			wanted = manager != m.self && (manager == m.atlas.leader || m.keepsArchive())
 		}
@@ -36,7 +36,7 @@ func (m *member) offer() {
 
 // serveFetch sends confirmed batches. A main sends its subs the window too.
 func (m *member) serveFetch(to board.PeerID, fetch *wire.Fetch) {
-	if !m.isFull() && !m.roster.Closed {
+	if !m.isFull() && !m.roster.Closed && !m.isArchive() {
 		return
 	}
 	last, confirmed := m.offerable(), m.offerable()

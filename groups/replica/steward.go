@@ -62,7 +62,7 @@ func (r *Replica) Mandate() board.Mandate { return r.atlas.mandate }
 // Heed takes a mandate that the peer has come by otherwise.
 func (r *Replica) Heed(mandate board.Mandate) {
 	if mandate.Supersedes(r.atlas.mandate.Edition) {
-		r.learnMandate(mandate.Seal)
+		r.learnMandate(r.self, mandate.Seal)
 	}
 }
 

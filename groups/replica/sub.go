@@ -83,7 +83,9 @@ func (s *sub) absorbRound(now time.Time, round *wire.Round) {
 func (s *sub) flush(now time.Time) {
 	s.absorbRounds(now)
 	s.confirmed = s.certain()
-	if s.matched < s.known && s.mayFetch(now) {
+	if s.matched >= s.known {
+		s.fetchDue = time.Time{} // the gap has closed by itself, and the next must not wait for its fetch
+	} else if s.mayFetch(now) {
 		s.fetch(now, s.roster.Main())
 	}
 	ready := stamp{min(s.vouched.seq, s.matched, s.saved()), s.vouched.lap}

@@ -1,7 +1,11 @@
 package replica
 
 import (
+	"maps"
+	"slices"
+
 	"kairan/board"
+	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/wire"
 )
@@ -10,6 +14,9 @@ import (
 
 // placementsPerPage keeps a page of the longest titles within one write of the manager's log.
 const placementsPerPage = 200
+
+// mostRostersTold keeps a testimony within one message.
+const mostRostersTold = 2000
 
 // A testimony is due once the mandate that fences off older generations is durable.
 type testimony struct {
@@ -27,6 +34,11 @@ func (r *Replica) testify() {
 	for _, roster := range r.rosters() {
 		known.Rosters, message.Contacts = append(known.Rosters, roster.Seal), append(message.Contacts, wire.ContactsOf(roster)...)
 	}
+	for _, group := range slices.Backward(slices.Sorted(maps.Keys(r.retired))) {
+		if len(known.GetRosters()) < mostRostersTold {
+			known.Rosters = append(known.Rosters, r.retired[group].Seal)
+		}
+	}
 	r.Send(r.atlas.leader, message)
 }
 
@@ -43,4 +55,19 @@ func (m *member) answerAudit(audit *wire.Audit) {
 		}
 	}
 	m.Send(m.atlas.leader, &wire.Message{Kind: &wire.Message_Audited{Audited: audited}})
+}
+
+// fate tells a restored manager whether a transaction has committed here.
+func (m *member) fate(id txn.ID) *wire.Liaison {
+	_, committed, err := m.disk.Get(m.shelf.commit(id))
+	if err != nil {
+		_ = m.noteDamage(err) // the next main will be asked
+		return &wire.Liaison{}
+	}
+	return &wire.Liaison{Kind: &wire.Liaison_Fate{Fate: &wire.Fate{Txn: uint64(id), Committed: committed}}}
+}
+
+func (m *member) tell(liaison *wire.Liaison) {
+	liaison.Group, liaison.Epoch, liaison.Batches = uint32(m.group), uint64(m.roster.Epoch), m.base.seq
+	m.Send(m.atlas.leader, &wire.Message{Kind: &wire.Message_FromMain{FromMain: liaison}})
 }

@@ -89,6 +89,12 @@ func (w *world) loseManager() {
 	w.after(w.between(0, 4*time.Second), func() {
 		if w.stormy && w.mayLose(founder) {
 			founder.restore(saved)
+			// At a new address, it takes some peers a while to find it.
+			for _, n := range w.nodes {
+				if late := pick(w, 0, 0, 0, 9*time.Second); late > 0 {
+					w.cut(n, founder, late)
+				}
+			}
 			w.after(w.between(0, time.Second), founder.start)
 		}
 	})

@@ -247,3 +247,76 @@ func TestADeposedLeaderLeavesItsSuccessorsTransactionsAlone(t *testing.T) {
 	main.send(s.manager, vote)
 	assert.Zero(t, s.count(sends("abort"), func() { s.pass(time.Second) }))
 }
+
+func TestANewManagerCopiesASilentGroupFromTheOldOne(t *testing.T) {
+	s := newScene(t, 3)
+	s.write(s.owner, "precious")
+	s.pass(5 * time.Second)
+	s.blackout(s.ring, time.Hour, time.Hour)
+	heir := s.addNode(s.newKey())
+	heir.start()
+	s.appoint(heir, true)
+	s.appoint(s.manager, false)
+	s.manager.crash()
+	page, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, page.Count)
+}
+
+func TestAManagerWhoseFilesWereRolledBackSaysSo(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	n := s.managers()[2]
+	old := &disk{id: n.managerDisk.id}
+	old.Write(n.managerDisk.contents(nil))
+	s.startThreads(3)
+	s.pass(time.Second)
+	n.crash()
+	n.managerDisk = old
+	n.start()
+	// It gets an entry and a heartbeat with no flush between them.
+	n.pause()
+	var piled []*wire.Message
+	s.count(func(_ *node, letter groups.Letter) bool {
+		if letter.To == n.peer() && letter.Message.GetCabinet() != nil {
+			piled = append(piled, letter.Message)
+		}
+		return false
+	}, func() {
+		require.NoError(t, s.newThread("x", 0))
+		s.pass(300 * time.Millisecond)
+	})
+	for _, message := range piled {
+		n.cabinet.Receive(n.now(), s.manager.sender, message)
+	}
+	n.resume()
+	s.runFor(time.Second)
+	assert.ErrorIs(t, s.failure, board.ErrDamaged)
+}
+
+func TestASnapshotCrossesAPoorUplinkOnce(t *testing.T) {
+	s := newScene(t, 3, "group-threads", "10000")
+	s.startThreads(1000)
+	s.pass(5 * time.Second)
+	size, sent := 0, 0
+	for _, record := range s.manager.managerDisk.contents(manager.RecordPrefix) {
+		size += len(record.Key) + len(record.Value)
+	}
+	s.manager.uplink = &uplink{bytesPerSecond: 30_000, buffer: 100 * time.Millisecond}
+	n := s.addNode(s.newKey())
+	n.start()
+	s.count(func(_ *node, letter groups.Letter) bool {
+		sent += len(letter.Message.GetCabinet().GetParcel().GetData())
+		return false
+	}, func() { s.appoint(n, true) })
+	assert.Less(t, sent, size*3/2)
+}
+
+func TestManagersServeAndElectOverVerySlowLinks(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	s.weather.delay, s.weather.jitter, s.weather.tidyDeaths = 550*time.Millisecond, 20*time.Millisecond, 0
+	s.pass(10 * time.Second)
+	_, err := s.readAs(s.addPerson(false), plainly)
+	require.NoError(t, err)
+	s.auditor.leader.crash()
+	require.NoError(t, s.newThread("after", time.Minute))
+}

@@ -96,7 +96,8 @@ func (w *world) storm(moving bool) (chatters []*person) {
 		length = 12 * time.Second
 		w.after(w.between(0, 2*time.Second), w.abandon)
 	}
-	if w.chance(0.2) {
+	if w.chance(0.15) {
+		length = pick(w, length, length, 14*time.Second)
 		w.after(w.between(0, 2*time.Second), w.loseManager)
 	}
 	w.weather, w.stormy = w.stormyWeather(), true

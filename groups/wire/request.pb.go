@@ -431,7 +431,7 @@ type Response struct {
 	Successor     int64           `protobuf:"varint,11,opt,name=successor,proto3" json:"successor,omitempty"` // with a placement: the key of the thread that carries it on
 	Mandate       []byte          `protobuf:"bytes,14,opt,name=mandate,proto3" json:"mandate,omitempty"`
 	Charter       []byte          `protobuf:"bytes,15,opt,name=charter,proto3" json:"charter,omitempty"`
-	Leader        []byte          `protobuf:"bytes,16,opt,name=leader,proto3" json:"leader,omitempty"` // from a manager that does not lead: the one that does
+	Leader        []byte          `protobuf:"bytes,16,opt,name=leader,proto3" json:"leader,omitempty"` // from a manager: the one that leads
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }

@@ -718,6 +718,7 @@ func (x *Close) GetSuccessor() []byte {
 // Deletes all that a group has of others' threads.
 type Tidy struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
+	Vacate        bool                   `protobuf:"varint,1,opt,name=vacate,proto3" json:"vacate,omitempty"` // instead, make sure that it has none of its own
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -750,6 +751,13 @@ func (x *Tidy) ProtoReflect() protoreflect.Message {
 // Deprecated: Use Tidy.ProtoReflect.Descriptor instead.
 func (*Tidy) Descriptor() ([]byte, []int) {
 	return file_groups_wire_txn_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Tidy) GetVacate() bool {
+	if x != nil {
+		return x.Vacate
+	}
+	return false
 }
 
 var File_groups_wire_txn_proto protoreflect.FileDescriptor
@@ -806,8 +814,9 @@ const file_groups_wire_txn_proto_rawDesc = "" +
 	"\atime_ms\x18\x03 \x01(\x03R\x06timeMs\x12\x1b\n" +
 	"\tmax_posts\x18\x04 \x01(\rR\bmaxPosts\"%\n" +
 	"\x05Close\x12\x1c\n" +
-	"\tsuccessor\x18\x01 \x01(\fR\tsuccessor\"\x06\n" +
-	"\x04TidyB\x14Z\x12kairan/groups/wireb\x06proto3"
+	"\tsuccessor\x18\x01 \x01(\fR\tsuccessor\"\x1e\n" +
+	"\x04Tidy\x12\x16\n" +
+	"\x06vacate\x18\x01 \x01(\bR\x06vacateB\x14Z\x12kairan/groups/wireb\x06proto3"
 
 var (
 	file_groups_wire_txn_proto_rawDescOnce sync.Once

@@ -84,7 +84,7 @@ var sceneBugs = map[string]struct {
 		"TestARestoredManagerWaits", edit{"manager/restore.go", "if len(m.unheard(roster)) == 0 {", "if len(m.unheard(roster)) < len(roster.Members) {"},
 	},
 	"a forgotten commit taken for an abort": {
-		"TestAForgottenCommit", edit{"manager/audit.go", "if o.committed {", "if false {"},
+		"TestAForgottenCommit", edit{"manager/orphans.go", "if o.committed {", "if false {"},
 	},
 	"a leader that answers without a majority": {
 		"TestALeaderThatHasSlept", edit{"cabinet/office.go", "if errors.Is(answer.Response.Err(), board.ErrBusy) {", "if true || errors.Is(nil, nil) {"},

@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/client"
+	"kairan/groups/wire"
+	"kairan/storage/kv"
+)
+
+// These are restores after which some of the truth turns up late, or never.
+
+func TestPeersMayFindARestoredManagerLate(t *testing.T) {
+	for _, volunteers := range []int{0, 3} {
+		s := newScene(t, volunteers)
+		saved := s.manager.backUp()
+		for range 3 - volunteers {
+			s.addNode(s.newKey()).start()
+		}
+		s.heal()
+		s.set("max-posts", "77")
+		require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.AddBoard(ctx, board.Board{Name: "later"}) }))
+		s.write(s.owner, "precious")
+		s.pass(5 * time.Second)
+		s.cutOff(s.manager, s.nodes, 10*time.Second)
+		s.restore(saved)
+		s.pass(20 * time.Second)
+		s.conclude()
+		p := s.addPerson(false)
+		require.NoError(t, s.act(p, func(ctx context.Context) error {
+			settings, _ := p.client.Settings(ctx)
+			assert.Equal(t, s.settings, settings)
+			_, err := p.client.NewThread(ctx, "later", "x", client.Draft{Content: board.Content{Text: "x"}})
+			return err
+		}))
+	}
+}
+
+func TestASecondRestoreKeepsAGroupThatTheFirstNeverHeardOf(t *testing.T) {
+	s := newScene(t, 6, "group-threads", "1")
+	older := s.manager.backUp()
+	s.startThreads(1)
+	s.pass(5 * time.Second)
+	newer := s.manager.backUp()
+	s.blackout(s.members(2), 30*time.Second, 30*time.Second)
+	s.cutOff(s.manager, s.nodes, 10*time.Second)
+	s.restore(older)
+	s.pass(29 * time.Second)
+	s.restore(newer)
+	s.pass(20 * time.Second)
+	s.conclude()
+}
+
+func TestAPeerThatSawOnlyAFailedRestoreComesRound(t *testing.T) {
+	s := newScene(t, 4)
+	saved, first, idle := s.manager.backUp(), s.mandate, s.idle()
+	s.blackout(s.ring, 10*time.Second, 10*time.Second)
+	s.restore(saved)
+	s.pass(9 * time.Second)
+	idle.crash()
+	s.mandate = first
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	idle.start()
+	s.ring[2].crash()
+	s.await("it to serve", func() bool { return slices.Contains(s.members(1), idle) })
+	s.conclude()
+}
+
+func TestTheBackupHasWhatNoGroupHasAnyMore(t *testing.T) {
+	s := newScene(t, 7)
+	s.startThreads(1)
+	s.write(s.owner, "precious")
+	s.pass(5 * time.Second)
+	saved := s.manager.backUp()
+	require.NoError(t, s.split(1))
+	s.pass(time.Second)
+	lost := s.auditor.roster(s.thread).Group
+	s.manager.crash()
+	for _, n := range s.members(lost) {
+		n.wipe()
+	}
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(lost))
+	s.pass(10 * time.Second)
+	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
+}
+
+// halfCommit loses the manager when one group has heard its decision and another has not.
+func (s *scene) halfCommit(deaf board.GroupID, run func(context.Context, *person)) {
+	p, votes := s.addPerson(true), 0
+	p.do(func(ctx context.Context) { run(ctx, p) })
+	s.at(func(from *node, letter groups.Letter) bool {
+		if sends("yes")(from, letter) {
+			votes++
+		}
+		return votes == 2
+	})
+	s.cut(s.manager, s.members(deaf)[0], time.Second)
+	s.pass(100 * time.Millisecond)
+	s.manager.crash()
+	p.stop()
+}
+
+func TestARecoveredGroupStillSaysWhatItCommitted(t *testing.T) {
+	for deaf, recovered := range map[board.GroupID]board.GroupID{1: 2, 2: 1} {
+		s := newTwoGroups(t)
+		saved := s.manager.backUp()
+		s.halfCommit(deaf, func(ctx context.Context, p *person) { _ = p.client.Move(ctx, s.thread.alias, 2, quietly) }) // it is cut short
+		s.members(recovered)[2].crash()
+		s.restore(saved)
+		s.pass(10 * time.Second)
+		require.NoError(t, s.recoverGroup(recovered))
+		s.pass(10 * time.Second)
+		assert.EqualValues(t, 2, s.auditor.roster(s.thread).Group)
+		assert.EqualValues(t, 1, s.page(s.thread.alias).Count)
+		read := &wire.Request{Group: 1, Kind: &wire.Request_Read{Read: &wire.Read{Thread: s.thread.id[:]}}}
+		assert.ErrorIs(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, read), board.ErrMisrouted, "the source has it too")
+	}
+}
+
+func TestNothingIsStartedOrRetiredWhileAGroupIsUnheard(t *testing.T) {
+	s := newTwoGroups(t)
+	saved := s.manager.backUp()
+	s.startThreads(200) // their keys are ahead of the clock
+	s.blackout(s.members(2), 2*time.Minute, 2*time.Minute)
+	s.restore(saved)
+	s.pass(30 * time.Second)
+	assert.ErrorContains(t, s.newThread("too soon", time.Second), "still hearing from the groups")
+	assert.ErrorContains(t, s.split(1), "still hearing from the groups")
+	s.pass(time.Minute)
+	require.NoError(t, s.newThread("now", 0))
+	s.conclude()
+	assert.False(t, s.noted("started anew"))
+}
+
+func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
+	s := newTwoGroups(t)
+	s.manager.crash()
+	s.manager.managerDisk.Write(kv.Batch{{Kind: kv.Delete, Key: append([]byte("mt"), s.thread.id[:]...)}, {Kind: kv.DeletePrefix, Key: []byte("mo")}})
+	s.manager.start()
+	s.pass(time.Second)
+	require.ErrorContains(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 1, quietly) }), "has stopped")
+	assert.False(t, s.roster().Retired)
+}
