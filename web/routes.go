@@ -39,6 +39,8 @@ func (h handler) routes() http.Handler {
 		"/settings":                           {get: h.settings, post: h.set},
 		"/managers":                           {post: h.addManager},
 		"/managers/{peer}/remove":             {post: h.removeManager},
+		"/contacts":                           {get: h.contacts},
+		"/stores":                             {get: h.stores},
 		"/invites":                            {post: h.invite},
 		"/outbox":                             {get: h.outbox},
 		"/outbox/send":                        {post: h.sendOutbox},
@@ -53,6 +55,7 @@ func (h handler) routes() http.Handler {
 	for path, route := range routes {
 		mux.Handle(api.Prefix+path, route)
 	}
+	mux.Handle("/metrics", methods{get: h.metrics()})
 	mux.Handle("/", endpoint(func(_ *reply, r *http.Request) error {
 		return board.Errorf(board.ErrNotFound, "there is no route %.100q", r.URL.Path).
 			WithHint("the routes under %s are %s", api.Prefix, strings.Join(slices.Sorted(maps.Keys(routes)), ", "))

@@ -177,9 +177,11 @@ func (m *Manager) isRebuilding() bool {
 		slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isAudited(r.Group) && !m.census.silent(r) }))
 }
 
-// mayLackThreads reports whether one that the directory does not know may exist all the same.
+// mayLackThreads reports whether one that the directory does not know may exist all
+// the same. Just after the restore, so may a group that was too new for others to know.
 func (m *Manager) mayLackThreads() bool {
-	return m.mandate.Generation > 0 && slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isAudited(r.Group) })
+	return m.mandate.Generation > 0 &&
+		((m.restored && !m.census.complete()) || slices.ContainsFunc(m.openRosters(), func(r board.Roster) bool { return !m.isAudited(r.Group) }))
 }
 
 // closeUnclaimed falls back on the archive for the threads of a retired group that,

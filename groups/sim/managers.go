@@ -108,3 +108,9 @@ func (n *node) restore(from backup) {
 	n.managerDisk.Write(slices.Concat(from.records, cabinet.Found(n.mandate, n.managerDisk.id)))
 	n.joinedUnder = n.mandate
 }
+
+// isUnheardOf reports whether a group is of an earlier generation still.
+func (w *world) isUnheardOf(group board.GroupID) bool {
+	roster := w.auditor.latest[group]
+	return !roster.Retired && roster.Epoch.Generation() < w.mandate.Generation
+}

@@ -45,3 +45,21 @@ func (c *Client) AddManager(ctx context.Context, peer string) (Managers, error) 
 func (c *Client) RemoveManager(ctx context.Context, peer string) (Managers, error) {
 	return one[Managers](ctx, c, request{path: "/managers/" + url.PathEscape(peer) + "/remove", body: noBody{}})
 }
+
+// Contacts lists where the peer is, and then where it knows others to be.
+func (c *Client) Contacts(ctx context.Context) ([]board.Contact, error) {
+	contacts, _, err := all[board.Contact](ctx, c, request{path: "/contacts"})
+	return contacts, err
+}
+
+// A StoreEntry is one key of the managers' records, or of the archive.
+type StoreEntry struct {
+	Archive bool   `json:"archive"`
+	Key     []byte `json:"key"`
+	Value   []byte `json:"value"`
+}
+
+// Stores passes on a snapshot of a manager's records, and then one of its archive.
+func (c *Client) Stores(ctx context.Context, each func(StoreEntry) error) error {
+	return stream(ctx, c, request{path: "/stores"}, each)
+}
