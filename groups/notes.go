@@ -67,6 +67,7 @@ var (
 	MergeFinished        = ManagerEvents.add(slog.LevelInfo, "merge_finished")
 	MoveFinished         = ManagerEvents.add(slog.LevelInfo, "move_finished")
 	RosterRelearned      = ManagerEvents.add(slog.LevelInfo, "roster_relearned")
+	ThreadStranded       = ManagerEvents.add(slog.LevelWarn, "thread_stranded")
 	DirectoryRebuilt     = ManagerEvents.add(slog.LevelInfo, "directory_rebuilt")
 )
 
@@ -83,6 +84,7 @@ var (
 	PlaceChanged   = ReplicaEvents.add(slog.LevelInfo, "place_changed")
 	CopyDeleted    = ReplicaEvents.add(slog.LevelInfo, "copy_deleted")
 	OfficeChanged  = ReplicaEvents.add(slog.LevelInfo, "office_changed")
+	RivalRestore   = ReplicaEvents.add(slog.LevelWarn, "rival_restore")
 	ManagerSilent  = ReplicaEvents.add(slog.LevelWarn, "manager_silent")
 	ManagerHeard   = ReplicaEvents.add(slog.LevelInfo, "manager_heard")
 	HistoryRefused = ReplicaEvents.add(slog.LevelWarn, "history_refused")

@@ -37,6 +37,7 @@ type Manager struct {
 	authority board.Authority
 	seats     []Seat
 	writers   *groups.Authors
+	restored  bool // this life is the first of its generation
 	founding  bool // this life began the network, so it has missed no report
 
 	census    census
@@ -91,7 +92,8 @@ func Load(config Config) (*Manager, error) {
 	if m.authority, named = m.mandate.Authority(config.Network, config.Key); !named {
 		return nil, board.Errorf(board.ErrDenied, "this peer is not one of the managers")
 	}
-	if m.isInherited(m.charter.Version) && m.inherited.Version < m.charter.Version {
+	m.restored = m.isInherited(m.charter.Version)
+	if m.restored && m.inherited.Version < m.charter.Version {
 		m.commit(&record.Command{Kind: &record.Command_Inherited{Inherited: m.charter.Seal}})
 	}
 	if m.founding = len(m.rosters) == 0; m.founding {
@@ -212,6 +214,7 @@ func (m *Manager) Tick(now time.Time) {
 	}
 	m.balance()
 	m.callAbsent()
+	m.closeUnclaimed()
 }
 
 // Flush implements [groups.Machine].

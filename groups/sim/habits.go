@@ -123,6 +123,9 @@ func (p *person) check(ctx context.Context, act string, err error) error {
 	if errors.Is(err, board.ErrNotFound) && slices.ContainsFunc(p.auditor.threads, p.auditor.closed) {
 		return err // the archive may lack the whole thread
 	}
+	if errors.Is(err, board.ErrNotFound) && slices.ContainsFunc(p.auditor.groups, p.isUnheardOf) {
+		return err // a restored manager knows nothing of that group yet
+	}
 	p.fail("%s could not %s: %w", p.name, act, err)
 	p.yield(struct{}{}) // the run is over
 	return err
