@@ -76,7 +76,6 @@ func (x *nemesis) run(length time.Duration) {
 	for pace := time.Tick(pollEvery); harming() || x.away() > 0; <-pace {
 		if harming() && time.Now().After(next) {
 			x.strike()
-			x.strikeManager()
 			next = time.Now().Add(x.upTo(longestLull))
 		}
 		for _, v := range x.everyone() {
@@ -91,8 +90,28 @@ func (x *nemesis) upTo(longest time.Duration) time.Duration {
 	return time.Duration(x.choices.Int64N(int64(longest)))
 }
 
+// strike asks all that it needs first, since a status waits for those who are stopped.
 func (x *nemesis) strike() {
+	leader := x.leaderOfAll()
 	groups := x.survey()
+	if x.strikeVolunteers(groups); leader != nil {
+		x.strikeManager(leader, groups)
+	}
+}
+
+// leaderOfAll returns nil unless every manager votes, so a majority outlives one more fault.
+func (x *nemesis) leaderOfAll() *victim {
+	if slices.ContainsFunc(x.cabinet, func(v *victim) bool { return v.away }) {
+		return nil
+	}
+	leader, err := x.network.checkCabinet()
+	if err != nil {
+		return nil
+	}
+	return x.find(leader.Peer)
+}
+
+func (x *nemesis) strikeVolunteers(groups []group) {
 	for range 1 + x.choices.IntN(mostAtOnce) {
 		// Half of the blows are aimed at a main.
 		v := x.volunteers[x.choices.IntN(len(x.volunteers))]
@@ -113,24 +132,15 @@ func (x *nemesis) strike() {
 	}
 }
 
-// strikeManager harms one if all have a vote, so that a majority always remains.
-func (x *nemesis) strikeManager() {
-	if slices.ContainsFunc(x.cabinet, func(v *victim) bool { return v.away }) {
-		return
-	}
-	leader, err := x.network.checkCabinet()
-	if err != nil {
-		return
-	}
-	groups := x.survey()
+func (x *nemesis) strikeManager(leader *victim, groups []group) {
 	// Half of the blows are aimed at the leader.
 	v := x.cabinet[x.choices.IntN(len(x.cabinet))]
 	if x.choices.IntN(2) == 0 {
-		v = find(v.t, x.cabinet, func(other *victim) bool { return other.home == leader })
+		v = leader
 	}
 	if v.away = true; !x.allSurvive(groups) { // it may be filling in
 		v.away = false
-	} else if x.hurt(v); v.home == leader {
+	} else if x.hurt(v); v == leader {
 		x.leaders++
 	}
 }

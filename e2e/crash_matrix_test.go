@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -83,10 +82,7 @@ func TestCrashOfALeaderForGoodAtEveryStep(t *testing.T) {
 		points []point
 		run    func(*stage, point)
 	}{
-		{"merge", retiringPoints, func(s *stage, at point) {
-			s.merge(at)
-			s.manager.run("admin", "split", fmt.Sprint(s.status().Groups[0].ID))
-		}},
+		{"merge", retiringPoints, func(s *stage, at point) { s.merge(at); s.splitUnharmed() }},
 		{"split", retiringPoints, func(s *stage, at point) { s.mergeUnharmed(); s.split(at) }},
 		{"commit", commitPoints, (*stage).commit},
 	} {

@@ -45,12 +45,17 @@ func newCabinetStage(t *testing.T) *stage {
 	return s
 }
 
-// mergeUnharmed makes room for a split.
-func (s *stage) mergeUnharmed() {
-	s.t.Helper()
-	groups := s.awaitRest(2).Groups
-	s.manager.run("admin", "merge", fmt.Sprint(groups[0].ID), fmt.Sprint(groups[1].ID))
-	s.awaitRest(1)
+func (n *network) mergeUnharmed() {
+	n.t.Helper()
+	groups := n.awaitRest(2).Groups
+	n.manager.run("admin", "merge", fmt.Sprint(groups[0].ID), fmt.Sprint(groups[1].ID))
+	n.awaitRest(1)
+}
+
+func (n *network) splitUnharmed() {
+	n.t.Helper()
+	n.manager.run("admin", "split", fmt.Sprint(n.awaitRest(1).Groups[0].ID))
+	n.awaitRest(2)
 }
 
 func TestManagerInAMinorityChangesNothing(t *testing.T) {

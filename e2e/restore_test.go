@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"errors"
-	"fmt"
 	"path/filepath"
 	"testing"
 	"time"
@@ -31,13 +30,13 @@ func TestOldBackupLosesNoConfirmedPost(t *testing.T) {
 	old.run("admin", "backup", file)
 	stopPosting()
 
-	// The backup knows none of these groups, half of their members, and two of the threads.
+	// The backup knows neither of these groups, and only half of their members and threads.
 	threads = append(threads, writer.newThread("Coffee").Thread)
 	stopPosting = keepPosting()
 	for range replicas {
 		n.addIdlePeer()
 	}
-	old.run("admin", "split", fmt.Sprint(n.awaitRest(1).Groups[0].ID))
+	n.splitUnharmed()
 	writer.newThread("Cocoa")
 	n.awaitRest(2)
 	owners := n.owners()
