@@ -23,7 +23,7 @@ const crashStatus = 137
 type role string
 
 const (
-	theManager role = "manager" // of several, the leader
+	theManager role = "manager" // of several, only the leader passes most points
 	aMember    role = "member"  // whichever gets to the point first
 )
 
