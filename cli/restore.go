@@ -49,7 +49,8 @@ func restore(c *call) error {
 		return err
 	}
 	defer file.Close()
-	c.advise("It holds %s of %s as of %s. Asking that network's peers who manages it now", size(file.Total()), file.Network, file.Made.Local().Format(time.DateTime))
+	c.advise("It is a backup of %s, made on %s, with %s of data.", file.Network, file.Made.Local().Format(time.DateTime), size(file.Total()))
+	c.advise("Asking the network's peers who manages it now")
 	done, err := peer.Restore(c.ctx, c.home(), file, options)
 	if err != nil {
 		return err
@@ -79,7 +80,7 @@ func (c *call) generation() (board.Generation, error) {
 
 func (c *call) warnOfRestore(done peer.Restored) {
 	if !done.Heard && !c.IsSet("generation") {
-		remark("warning: no peer answered, so the generation comes from the backup alone; if the network has been restored since, restore again with a higher --generation")
+		remark("warning: no peer answered, so the generation comes from the backup alone; if the network has been restored since, restore in another home with a higher --generation")
 	}
 	if len(done.Answering) > 0 {
 		remark("warning: a manager still answers (%s), and stands down once it hears of this one", board.ShortList(done.Answering))
@@ -99,9 +100,9 @@ func (c *call) adviseAfterRestore() {
 	c.advise("")
 	c.advise("Start its peer, with --listen and --announce if its address is new, and never the old one again:")
 	c.advise("  %s", c.spell("peer"))
-	c.advise("Until a group's members have all answered, `kairan status` says whom it waits for.")
-	c.advise("A group that had no member but the old manager waits for good, since posts after the backup may")
-	c.advise("have been seen. In a network of one peer, this continues its threads:")
+	c.advise("It takes each group back once the members have answered; until then `kairan status` says whom it waits for.")
+	c.advise("If the old manager was the only peer, posts after the backup are lost but may have been seen,")
+	c.advise("so its threads take no more. This continues each in a new thread:")
 	c.advise("  %s", c.spell("admin recover 1"))
 	c.advise("The owner's key is now owner.key in this home; it may be moved offline.")
 }
