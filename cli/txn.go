@@ -81,12 +81,12 @@ func transact(c *call) error {
 	if failure.Kind == board.ErrExists && c.IsSet("key") {
 		failure = failure.WithHint("if this --key has been used for another script, choose a new one")
 	}
-	switch {
-	case failure.Kind == board.ErrUnconfirmed:
+	switch failure.Kind {
+	case board.ErrUnconfirmed:
 		return undecided{failure.WithHint("%s", c.retryAdvice(key, text, rewritten))}
-	case failure.Kind == board.ErrPartial:
+	case board.ErrPartial:
 		return undecided{failure}
-	case failure.Kind == board.ErrContradiction:
+	case board.ErrContradiction:
 		return failure
 	default:
 		return c.unchanged(failure)
