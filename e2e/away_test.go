@@ -18,14 +18,10 @@ func TestBoardOutlivesItsOnlyManager(t *testing.T) {
 	newcomers := []*home{n.addClient(), n.addClient(), n.addClient(), n.addClient()}
 	resident := n.addPeer("--no-serve")
 	threads := []alias{n.manager.newThread("Tea").Thread, n.manager.newThread("Milk").Thread}
-	browse := func(h *home) {
-		t.Helper()
-		require.NoError(t, n.ledger.check(threads[0], h.read(threads[0])), "a thread that it has not seen listed")
-		require.Len(t, h.list(), len(threads))
-	}
 	browseAndPost := func(h *home) {
 		t.Helper()
-		browse(h)
+		require.NoError(t, n.ledger.check(threads[0], h.read(threads[0], "--fresh")), "a thread that it has not seen listed")
+		require.Len(t, h.list(), len(threads))
 		for _, thread := range threads {
 			require.Equal(t, replicas, h.post(thread, "from "+h.name).Copies)
 			require.NoError(t, n.ledger.check(thread, h.read(thread)))
@@ -40,10 +36,13 @@ func TestBoardOutlivesItsOnlyManager(t *testing.T) {
 	restartTogether(members[1:]...)
 	browseAndPost(newcomers[1])
 
-	// A main that restarts needs a new epoch, which only a manager can give.
+	// A main that restarts needs a new epoch, which only a manager can give. Until
+	// then no member may remember that the last post was confirmed.
 	restartTogether(members...)
 	late := newcomers[2]
-	browse(late)
+	require.Len(t, late.list(), len(threads))
+	seen := late.read(threads[0])
+	require.NotEmpty(t, seen)
 	_, err := late.tryPost(threads[0], "after the restart", "--timeout", "1s")
 	requireExit(t, exitWaiting, err)
 	require.ErrorContains(t, err, "has restarted, and needs the manager's word")
@@ -58,6 +57,7 @@ func TestBoardOutlivesItsOnlyManager(t *testing.T) {
 	late.run("outbox", "send")
 	delivered := one[post](late, "read", string(threads[0]), "4-", "--fresh")
 	n.ledger.add(threads[0], entry{4, delivered.ID, "after the restart"})
+	require.Equal(t, n.verify()[threads[0]][:len(seen)], seen)
 	n.renewInvite()
 	n.requireManaged(threads[0])
 }
