@@ -55,8 +55,8 @@ type Cabinet struct {
 
 	office *office // nil unless it leads
 	colleagues
-	campaign
-	seating
+	campaign campaign
+	seating  seating
 	shipping
 }
 

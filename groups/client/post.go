@@ -123,7 +123,7 @@ func (w *way) askMain(ctx context.Context, deadline time.Time, request *wire.Req
 // whereNext says where a closed thread's conversation goes on.
 func whereNext(successor board.Alias) string {
 	if successor == (board.Alias{}) {
-		return "start another with `kairan new`"
+		return "start another with `kairan new`, unless `kairan list` shows one that continues it"
 	}
 	return fmt.Sprintf("it goes on as %s", successor)
 }

@@ -120,7 +120,7 @@ func (m *Manager) trim(group board.GroupID, d *draft) {
 	if m.needsManager(volunteers) && len(fillers) == 0 {
 		return
 	}
-	needed := append(volunteers, fillers...)
+	needed := slices.Concat(volunteers, fillers)
 	for _, member := range slices.Clone(d.members) {
 		if !hasPeer(needed, member.Peer) {
 			d.drop(member, "is no longer needed")

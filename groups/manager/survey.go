@@ -43,7 +43,7 @@ func (m *Manager) remarks(roster board.Roster) (remarks []string) {
 		return nil
 	}
 	if waiting := m.remarkOnRestore(roster); waiting != "" {
-		remark("%s", waiting)
+		return []string{waiting}
 	}
 	w := m.watch(roster.Group)
 	for _, member := range roster.Members {

@@ -84,6 +84,9 @@ func (r *Replica) loadMember(value []byte) error {
 	if err := m.load(&stored); err != nil {
 		return err
 	}
+	if roster.Main() == r.self && len(roster.Full()) == 1 && !roster.Holds(r.self, r.Store) {
+		m.confirm(m.tip().seq) // a backup of the only full copy, which nobody could have cut
+	}
 	m.resume(roster)
 	r.members = append(r.members, m)
 	return nil

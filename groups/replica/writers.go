@@ -45,6 +45,8 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 		m.refuse(question, err)
 	case m.roster.Closed && m.keepsArchive():
 		m.answerClosed(question, &submitted.Post)
+	case m.hasLostStore():
+		m.refuse(question, board.Errorf(board.ErrMisrouted, "%s", m.trouble(now)))
 	case m.place() != 0:
 		m.refuse(question, m.misrouted("the main"))
 	case m.writers.count() >= maxWriters:

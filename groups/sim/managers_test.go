@@ -83,8 +83,9 @@ func TestAManagerInAMinorityChangesNothing(t *testing.T) {
 	s.cutOff(old, others, 20*time.Second)
 	s.blackout(others, 20*time.Second, 20*time.Second)
 	s.ring[2].crash()
-	sent := s.count(func(from *node, letter groups.Letter) bool {
-		return slices.ContainsFunc(letter.Message.GetAssignment().GetDuties(), func(duty *wire.Duty) bool { return string(duty.GetRoster()) != string(s.auditor.rosters[before].Seal) })
+	isNews := func(duty *wire.Duty) bool { return string(duty.GetRoster()) != string(s.auditor.rosters[before].Seal) }
+	sent := s.count(func(_ *node, letter groups.Letter) bool {
+		return slices.ContainsFunc(letter.Message.GetAssignment().GetDuties(), isNews)
 	}, func() {
 		assert.ErrorContains(t, s.newThread("never", 10*time.Second), "no manager leads: 1 of the 3 answered")
 	})

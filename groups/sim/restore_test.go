@@ -107,13 +107,13 @@ func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
 func TestANetworkOfOnePeerComesBackFromItsArchive(t *testing.T) {
 	s := newScene(t, 0)
 	s.write(s.owner, "precious")
-	s.manager.member.Checkpoint()
-	s.pass(100 * time.Millisecond)
+	s.manager.crash() // before any checkpoint
 	s.restore(s.manager.backUp())
 	s.pass(10 * time.Second)
 	page, err := s.readAs(s.addPerson(false), plainly)
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, page.Count)
+	assert.Contains(t, s.remarks()[0], "only the lost manager held it")
 	require.NoError(t, s.recoverGroup(1))
 	assert.NotZero(t, s.page(s.thread.alias).Next)
 }
