@@ -35,8 +35,18 @@ func (c *Client) isManager(peer board.PeerID) bool { return slices.Contains(c.ma
 // askManager retries a request to the leading manager until the deadline. It makes
 // one attempt even if that has passed.
 func (c *Client) askManager(ctx context.Context, deadline time.Time, request *wire.Request) (response *wire.Response, err error) {
+	var consulted time.Time
 	err = c.retry(ctx, deadline, func(patience time.Duration) error {
 		response, err = c.findLeader(ctx, request, c.within(deadline, patience))
+		if response != nil || !errors.Is(err, board.ErrUnreachable) || c.network.Now().Sub(consulted) < missFor {
+			return err
+		}
+		// There may be managers that this home has not heard of. A newcomer's invite has named all it can ask.
+		known := c.Mandate()
+		if known.Seal != nil && c.consult(ctx, leastPatience) && c.Mandate().Edition != known.Edition {
+			response, err = c.findLeader(ctx, request, c.within(deadline, patience))
+		}
+		consulted = c.network.Now()
 		return err
 	})
 	return response, err

@@ -45,7 +45,6 @@ func (c *Client) Status(ctx context.Context) Status {
 	status := Status{Author: c.identity.Key.Author(), Owner: c.identity.Certificate.Owner}
 	overview, err := c.survey(ctx, c.network.Now())
 	if err != nil {
-		c.consult(ctx, leastPatience)
 		status.Trouble, overview = err.Error(), &wire.Overview{}
 		for _, group := range c.memory.outline().charter.Groups {
 			overview.Groups = append(overview.Groups, &wire.GroupSummary{Group: uint32(group)})

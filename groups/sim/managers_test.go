@@ -321,3 +321,14 @@ func TestManagersServeAndElectOverVerySlowLinks(t *testing.T) {
 	s.auditor.leader.crash()
 	require.NoError(t, s.newThread("after", time.Minute))
 }
+
+func TestAHomeThatKnowsOnlyTheDeadFounderFindsTheOthers(t *testing.T) {
+	s := newScene(t, 3)
+	p := s.addPerson(false)
+	s.addManagers()
+	s.manager.crash()
+	require.NoError(t, s.act(p, func(ctx context.Context) error {
+		_, err := p.client.NewThread(ctx, board.General, "after", client.Draft{Content: board.Content{Text: "x"}})
+		return err
+	}))
+}
