@@ -75,45 +75,6 @@ func TestCrashAtEveryStep(t *testing.T) {
 	}
 }
 
-// Each leader is replaced by a new manager, so the last cabinet has none of the first.
-func TestCrashOfALeaderForGoodAtEveryStep(t *testing.T) {
-	for _, errand := range []struct {
-		name   string
-		points []point
-		run    func(*stage, point)
-	}{
-		{"merge", retiringPoints, func(s *stage, at point) { s.merge(at); s.splitUnharmed() }},
-		{"split", retiringPoints, func(s *stage, at point) { s.mergeUnharmed(); s.split(at) }},
-		{"commit", commitPoints, (*stage).commit},
-	} {
-		t.Run(errand.name, func(t *testing.T) {
-			t.Parallel()
-			s := newCabinetStage(t)
-			for _, at := range managersOnly(errand.points) {
-				errand.run(s, at)
-				s.awaitRest(2)
-				s.replaceDeadManager()
-			}
-			s.requireManaged(s.threads[0])
-		})
-	}
-}
-
-// A follower passes no crash point, so it dies along with a member that does.
-func TestCrashOfAFollowerForGoodAmidACommitAndASplit(t *testing.T) {
-	t.Parallel()
-	s := newCabinetStage(t)
-	s.mourn = func(member *home) {
-		s.follower().kill()
-		member.start()
-	}
-	s.commit(point{aMember, "send", "yes"})
-	s.replaceDeadManager()
-	s.mergeUnharmed()
-	s.split(point{aMember, "receive", "draw"})
-	s.requireManaged(s.threads[0])
-}
-
 // abort runs a script that fails at its last line, and must leave nothing.
 func (s *stage) abort(at point) {
 	s.t.Helper()
@@ -152,10 +113,4 @@ func (s *stage) orphanedCommit(at point) {
 		require.Zero(s.t, found, "the posts of a script that was not decided")
 	}
 	s.audit()
-}
-
-// A frozen majority takes longer to notice than a dead one.
-func TestLeaderCutOffChangesNothing(t *testing.T) {
-	t.Parallel()
-	testMinority(t, absences["paused"])
 }

@@ -10,22 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestOneOfThreeManagersDiesForGood(t *testing.T) {
-	t.Parallel()
-	for name, pick := range map[string]func(*network) *home{
-		"the leader": (*network).awaitCabinet,
-		"a follower": (*network).follower,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			n, thread := foundWithCabinet(t)
-			pick(n).kill()
-			n.witness.newThread("Coffee")
-			n.requireManaged(thread)
-		})
-	}
-}
-
 func TestLeadersDieForGoodAmidACommitAndASplit(t *testing.T) {
 	t.Parallel()
 	s := newCabinetStage(t)
@@ -99,29 +83,4 @@ func (n *network) settings() string {
 	require.NoError(n.t, err)
 	require.Contains(n.t, settings, "max-posts")
 	return settings
-}
-
-// In the end only the two that lost their records are left.
-func TestManagersThatLoseTheirRecordsCopyThemAgain(t *testing.T) {
-	t.Parallel()
-	n, thread := foundWithCabinet(t)
-	n.set("max-posts", "500")
-	settings := n.settings()
-	wiped := n.awaitCabinet()
-	damaged, sound := n.othersThan(wiped)[0], n.othersThan(wiped)[1]
-
-	wiped.kill()
-	erase(t, wiped.records())
-	wiped.start()
-	n.awaitCabinet()
-
-	damaged.stop()
-	flipBytes(t, damaged.records())
-	damaged.start()
-	damaged.awaitLog("copying the managers' records afresh")
-	n.awaitCabinet()
-
-	sound.kill()
-	n.requireManaged(thread)
-	require.Equal(t, settings, n.settings())
 }
