@@ -22,12 +22,12 @@ type Continuation struct {
 // threads, and starts a continuation of each elsewhere. Only the owner may. If
 // it is cut short, doing it again finishes the job and doubles nothing.
 func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Continuation) error) error {
-	tell := func(finished bool) error {
-		request := &wire.Request{Kind: &wire.Request_Recover{Recover: &wire.Recover{Group: uint32(group), Finished: finished}}}
+	tell := func(finished bool, threads int) error {
+		request := &wire.Request{Kind: &wire.Request_Recover{Recover: &wire.Recover{Group: uint32(group), Finished: finished, Threads: uint32(threads)}}}
 		_, err := c.askManager(ctx, c.network.Now().Add(readTimeout), request)
 		return err
 	}
-	if err := tell(false); err != nil {
+	if err := tell(false, 0); err != nil {
 		return err
 	}
 	threads, err := c.closedThreads(ctx, group)
@@ -53,7 +53,7 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 			return err
 		}
 	}
-	return tell(true)
+	return tell(true, len(threads))
 }
 
 // closedThreads returns a closed group's threads, last bumped first. The directory

@@ -79,7 +79,11 @@ func (m *Manager) inheritPlacement(seal board.Seal) {
 			"group %d turns out to have a thread %s, but that thread or that key has been started anew since; its copies are kept, and cannot be opened", placement.Group, placement.Alias)
 		return
 	}
-	if _, err := board.OpenPlacement(m.authority.Network, seal); err == nil {
-		m.commitPlacement(placement)
+	if _, err := board.OpenPlacement(m.authority.Network, seal); err != nil {
+		return
+	}
+	m.commitPlacement(placement)
+	if m.recovered[placement.Group] {
+		m.commit(&record.Command{Kind: &record.Command_Unrecovered{Unrecovered: uint32(placement.Group)}})
 	}
 }

@@ -49,7 +49,7 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 		return errNoGroup(board.GroupID(request.GetGroup()))
 	}
 	switch roster := m.rosters[at]; {
-	case roster.Closed && request.GetFinished():
+	case roster.Closed && request.GetFinished() && int(request.GetThreads()) >= len(m.catalogs[roster.Group]):
 		m.commit(&record.Command{Kind: &record.Command_Recovered{Recovered: request.GetGroup()}})
 	case roster.Closed:
 	case !from.Certificate.Owner:

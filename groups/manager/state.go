@@ -117,6 +117,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 	case *record.Command_Recovered:
 		s.recovered[board.GroupID(kind.Recovered)] = true
 		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Recovered)), nil
+	case *record.Command_Unrecovered:
+		delete(s.recovered, board.GroupID(kind.Unrecovered))
+		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Unrecovered)), nil
 	case *record.Command_Closed:
 		return logKey('u', kind.Closed), s.closeThread(board.From[board.ThreadID](kind.Closed))
 	case *record.Command_Life:
@@ -141,7 +144,7 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 
 // erases reports whether a command only undoes an earlier one, so that the log needs neither.
 func erases(command *record.Command) bool {
-	return command.GetForget() != 0 || command.GetPlan().GetEnded() || (command.GetResult() != nil && command.GetResult().GetResponse() == nil)
+	return command.GetForget() != 0 || command.GetUnrecovered() != 0 || command.GetPlan().GetEnded() || (command.GetResult() != nil && command.GetResult().GetResponse() == nil)
 }
 
 func (s *state) putPlan(p *plan) {

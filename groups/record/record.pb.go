@@ -378,6 +378,7 @@ type Command struct {
 	//	*Command_Charter
 	//	*Command_Inherited
 	//	*Command_Audited
+	//	*Command_Unrecovered
 	//	*Command_Resettled
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
@@ -574,6 +575,15 @@ func (x *Command) GetAudited() *Audit {
 	return nil
 }
 
+func (x *Command) GetUnrecovered() uint32 {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Unrecovered); ok {
+			return x.Unrecovered
+		}
+	}
+	return 0
+}
+
 func (x *Command) GetResettled() uint32 {
 	if x != nil {
 		if x, ok := x.Kind.(*Command_Resettled); ok {
@@ -655,6 +665,10 @@ type Command_Audited struct {
 	Audited *Audit `protobuf:"bytes,17,opt,name=audited,proto3,oneof"`
 }
 
+type Command_Unrecovered struct {
+	Unrecovered uint32 `protobuf:"varint,19,opt,name=unrecovered,proto3,oneof"` // a closed group that has turned out to have more threads
+}
+
 type Command_Resettled struct {
 	Resettled uint32 `protobuf:"varint,18,opt,name=resettled,proto3,oneof"` // the last generation in which the owner changed a setting
 }
@@ -692,6 +706,8 @@ func (*Command_Charter) isCommand_Kind() {}
 func (*Command_Inherited) isCommand_Kind() {}
 
 func (*Command_Audited) isCommand_Kind() {}
+
+func (*Command_Unrecovered) isCommand_Kind() {}
 
 func (*Command_Resettled) isCommand_Kind() {}
 
@@ -1323,7 +1339,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\xdf\x05\n" +
+	" \x01(\fR\x02id\"\x83\x06\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -1342,7 +1358,8 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\amandate\x18\x0e \x01(\fH\x00R\amandate\x12\x1a\n" +
 	"\acharter\x18\x0f \x01(\fH\x00R\acharter\x12\x1e\n" +
 	"\tinherited\x18\x10 \x01(\fH\x00R\tinherited\x123\n" +
-	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\x1e\n" +
+	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\"\n" +
+	"\vunrecovered\x18\x13 \x01(\rH\x00R\vunrecovered\x12\x1e\n" +
 	"\tresettled\x18\x12 \x01(\rH\x00R\tresettledB\x06\n" +
 	"\x04kind\"=\n" +
 	"\x05Audit\x12\x14\n" +
@@ -1483,6 +1500,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Charter)(nil),
 		(*Command_Inherited)(nil),
 		(*Command_Audited)(nil),
+		(*Command_Unrecovered)(nil),
 		(*Command_Resettled)(nil),
 	}
 	type x struct{}

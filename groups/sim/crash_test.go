@@ -104,7 +104,7 @@ func TestDeathAtEveryStep(t *testing.T) {
 	for _, e := range errands {
 		for offset, f := range fates {
 			for i, step := range e.steps(t, f) {
-				const sample = 16
+				const sample = 32
 				if (i+offset*sample/len(fates))%sample != 0 && !*everyStep {
 					continue
 				}

@@ -98,6 +98,9 @@ func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
 	s.pass(10 * time.Second)
 	require.NoError(t, s.recoverGroup(1))
 	s.pass(10 * time.Second)
+	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { // as the manager's peer does by itself
+		return s.owner.client.FinishRecoveries(ctx, func(client.Continuation) error { return nil })
+	}))
 	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
 	later := s.page(s.auditor.threads[1].alias)
 	assert.True(t, later.Closed)

@@ -2174,6 +2174,7 @@ type Recover struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Group         uint32                 `protobuf:"varint,1,opt,name=group,proto3" json:"group,omitempty"`
 	Finished      bool                   `protobuf:"varint,2,opt,name=finished,proto3" json:"finished,omitempty"` // each of its threads now has a continuation
+	Threads       uint32                 `protobuf:"varint,3,opt,name=threads,proto3" json:"threads,omitempty"`   // that the client knew of; a restored manager may have found more meanwhile
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2220,6 +2221,13 @@ func (x *Recover) GetFinished() bool {
 		return x.Finished
 	}
 	return false
+}
+
+func (x *Recover) GetThreads() uint32 {
+	if x != nil {
+		return x.Threads
+	}
+	return 0
 }
 
 type AddInvite struct {
@@ -2500,10 +2508,11 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05moved\x18\x03 \x01(\rR\x05moved\x12\x12\n" +
 	"\x04left\x18\x04 \x01(\rR\x04left\x12\x18\n" +
 	"\awaiting\x18\x05 \x01(\tR\awaiting\x12\x1a\n" +
-	"\bfinished\x18\x06 \x01(\bR\bfinished\";\n" +
+	"\bfinished\x18\x06 \x01(\bR\bfinished\"U\n" +
 	"\aRecover\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1a\n" +
-	"\bfinished\x18\x02 \x01(\bR\bfinished\"P\n" +
+	"\bfinished\x18\x02 \x01(\bR\bfinished\x12\x18\n" +
+	"\athreads\x18\x03 \x01(\rR\athreads\"P\n" +
 	"\tAddInvite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04uses\x18\x02 \x01(\rR\x04uses\x12\x1f\n" +
