@@ -94,11 +94,6 @@ func (n *network) awaitCabinet() (leader *home) {
 	return leader
 }
 
-func (n *network) follower() *home {
-	n.t.Helper()
-	return n.othersThan(n.awaitCabinet())[0]
-}
-
 func (n *network) othersThan(manager *home) []*home {
 	return slices.DeleteFunc(slices.Clone(n.managers), func(h *home) bool { return h == manager })
 }

@@ -24,6 +24,11 @@ func TestCrashOfAnyOneManagerForGood(t *testing.T) {
 	}
 }
 
+func (n *network) follower() *home {
+	n.t.Helper()
+	return n.othersThan(n.awaitCabinet())[0]
+}
+
 // Each leader is replaced by a new manager, so the last cabinet has none of the first.
 func TestCrashOfALeaderForGoodAtEveryStep(t *testing.T) {
 	for _, errand := range []struct {
