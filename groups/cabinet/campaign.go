@@ -29,18 +29,22 @@ type campaign struct {
 	gap   time.Duration  // 0 until it has given up on it
 	next  detect.Instant // when it stands, or asks for a seat
 
-	term    uint64         // of the leader
-	elected detect.Instant // when that was first heard
+	begun bool           // it has heard a leader or given a vote since it started
+	term  uint64         // of the leader
+	young detect.Instant // until when that may be about to load the records
 }
 
 // awaitLeader puts the campaign off, on a word from the leader or on giving a vote.
 func (c *Cabinet) awaitLeader(leads bool, term uint64) {
 	at, last := c.clock.At(), c.campaign
-	c.campaign = campaign{quiet: at + leaderSilence, term: last.term, elected: last.elected}
+	c.campaign = campaign{quiet: at + leaderSilence, begun: true, term: last.term, young: last.young}
 	if leads && term != last.term {
-		c.campaign.term, c.campaign.elected = term, at
+		// A leader that was there before this manager started is not a new one.
+		if c.campaign.term = term; last.begun {
+			c.campaign.young = at + 2*heartbeat
+		}
 	}
-	if leads && at-c.campaign.elected < 2*heartbeat {
+	if leads && at < c.campaign.young {
 		c.campaign.quiet = at + loadingSilence
 	}
 }

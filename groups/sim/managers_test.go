@@ -332,3 +332,15 @@ func TestAHomeThatKnowsOnlyTheDeadFounderFindsTheOthers(t *testing.T) {
 		return err
 	}))
 }
+
+func TestAFollowerThatHasJustRestartedDoesNotHoldUpTheElection(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	s.pass(3 * time.Second)
+	follower := s.managers()[1]
+	follower.crash()
+	follower.start()
+	s.pass(350 * time.Millisecond)
+	s.manager.pause()
+	s.pass(3 * time.Second)
+	assert.True(t, follower.managing() != nil || s.managers()[2].managing() != nil, "nobody has taken the lead")
+}
