@@ -46,6 +46,8 @@ type nemesis struct {
 	volunteers []*victim
 	cabinet    []*victim
 	choices    *rand.Rand
+	leader     *victim   // as last seen, unless harmed since
+	crowned    time.Time // when it was first seen to lead
 
 	members, managers        tally
 	mains, leaders, mostAway int
@@ -100,6 +102,7 @@ func (x *nemesis) strike() {
 }
 
 // leaderOfAll returns nil unless every manager votes, so a majority outlives one more fault.
+// It also spares a leader just elected, whose silence is taken for loading for 10 s.
 func (x *nemesis) leaderOfAll() *victim {
 	if slices.ContainsFunc(x.cabinet, func(v *victim) bool { return v.away }) {
 		return nil
@@ -108,7 +111,13 @@ func (x *nemesis) leaderOfAll() *victim {
 	if err != nil {
 		return nil
 	}
-	return x.find(leader.Peer)
+	if seen := x.find(leader.Peer); seen != x.leader {
+		x.leader, x.crowned = seen, time.Now()
+	}
+	if time.Since(x.crowned) < convalescence {
+		return nil
+	}
+	return x.leader
 }
 
 func (x *nemesis) strikeVolunteers(groups []group) {
@@ -141,6 +150,7 @@ func (x *nemesis) strikeManager(leader *victim, groups []group) {
 	if v.away = true; !x.allSurvive(groups) { // it may be filling in
 		v.away = false
 	} else if x.hurt(v); v == leader {
+		x.leader = nil
 		x.leaders++
 	}
 }
