@@ -1,10 +1,6 @@
 package board
 
 import (
-	"runtime"
-	"slices"
-	"sync"
-
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
 )
@@ -19,12 +15,8 @@ type Claim struct {
 	Signature Signature
 }
 
-const (
-	// cachedKeys bounds the signers whose decompressed keys are kept.
-	cachedKeys = 1024
-	// leastShare is the fewest claims that are worth a core of their own.
-	leastShare = 128
-)
+// cachedKeys bounds the signers whose decompressed keys are kept.
+const cachedKeys = 1024
 
 var (
 	verifier = cache.NewVerifier(cache.NewLRUCache(cachedKeys))
@@ -42,22 +34,8 @@ var (
 // Holds reports whether the claim is true.
 func (c Claim) Holds() bool { return Verify([]Claim{c})[0] }
 
-// Verify reports which claims are true. Many cost far less each than one, and
-// very many are shared among the cores.
+// Verify reports which claims are true. Many cost far less each than one.
 func Verify(claims []Claim) []bool {
-	shares := make([][]bool, min(len(claims)/leastShare, runtime.GOMAXPROCS(0)))
-	if len(shares) < 2 {
-		return verifyTogether(claims)
-	}
-	var checking sync.WaitGroup
-	for i := range shares {
-		checking.Go(func() { shares[i] = verifyTogether(claims[i*len(claims)/len(shares) : (i+1)*len(claims)/len(shares)]) })
-	}
-	checking.Wait()
-	return slices.Concat(shares...)
-}
-
-func verifyTogether(claims []Claim) []bool {
 	if len(claims) == 1 {
 		claim := &claims[0]
 		return []bool{verifier.VerifyWithOptions(claim.Signer[:], claim.Digest[:], claim.Signature, signatureRules)}
