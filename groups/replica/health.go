@@ -80,6 +80,8 @@ func (m *member) trouble(now time.Time) string {
 	for place, link := range m.links {
 		if m.isDown(place) && !slices.Contains(m.relayed, link.peer) {
 			return fmt.Sprintf("peer %s does not answer, and only the manager can take it out of group %d", link.peer.Short(), m.group)
+		} else if m.isDown(place) && !m.inTouch(now) {
+			return fmt.Sprintf("peer %s can be reached only through the manager, which is not passing group %d's posts on", link.peer.Short(), m.group)
 		}
 	}
 	if m.isFull() && !m.inTouch(now) {

@@ -97,3 +97,13 @@ func TestAnOldRecordNeverReplacesANewerOne(t *testing.T) {
 		return err
 	}))
 }
+
+func TestARingThatNeedsTheManagersRelayWaitsForIt(t *testing.T) {
+	s := newScene(t, 3)
+	s.cutOff(s.ring[0], s.ring[1:2], time.Hour)
+	s.write(s.owner, "relayed")
+	s.manager.crash()
+	assert.ErrorContains(t, s.act(s.owner, func(ctx context.Context) error { return s.post(ctx, s.owner, 6*time.Second) }), "only through the manager")
+	s.manager.start()
+	s.write(s.owner, "relayed again")
+}
