@@ -61,7 +61,7 @@ var bugs = map[string][]edit{
 		{"replica/site.go", "return s.participant.Idle() ||", "return true ||"},
 	},
 	"a vote sent before the ring has it": {
-		{"replica/site.go", "heldBack{s.tip().seq, m}", "heldBack{0, m}"},
+		{"replica/site.go", "heldBack{s.tip().seq, message}", "heldBack{0, message}"},
 	},
 	"a decision sent before it is saved": {
 		{"manager/coordinating.go", "m.tell(roster.Main(), message)", "m.Send(roster.Main(), message)"},
