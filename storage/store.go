@@ -159,7 +159,8 @@ func (s *Store) Write(batch kv.Batch) error {
 		reserve = spaceToDelete
 	}
 	if err := s.tree.note(checkSpace(s.tree.brake.dir, reserve+batchCopies*uint64(size))); err != nil {
-		return err
+		// The disk may be filling fast, so the backlog goes in while the margin lasts.
+		return cmp.Or(s.catchUp(), err)
 	}
 	if number, err := s.log.append(batch); err != nil {
 		s.refusal = unwritable(s.dir, err)
