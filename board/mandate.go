@@ -9,6 +9,9 @@ import (
 // MaxManagers bounds a network's managers. Each more slows every decision.
 const MaxManagers = 7
 
+// Majority returns how many of so many managers it takes to decide anything.
+func Majority(managers int) int { return managers/2 + 1 }
+
 // A Generation counts how often a network's manager has been restored from a backup.
 type Generation uint32
 
@@ -61,6 +64,14 @@ type Mandate struct {
 	warrants []Signature
 }
 
+// CheckOwner refuses a key that cannot sign the network's mandates.
+func CheckOwner(network NetworkID, key Key) error {
+	if key.Network() != network {
+		return Errorf(ErrDenied, "that is not this network's owner key").WithHint("it is the file owner.key that `kairan peer --new` made")
+	}
+	return nil
+}
+
 // FirstMandate begins a lineage, with one manager.
 func FirstMandate(owner Key, generation Generation, lineage Lineage, founder PeerID) Mandate {
 	return Mandate{Edition: Edition{Generation: generation, Lineage: lineage}, Founder: founder}.Next(owner, []PeerID{founder})
@@ -99,6 +110,9 @@ func OpenMandate(network NetworkID, seal Seal) (Mandate, error) {
 
 // Has reports whether a peer is one of the managers.
 func (m Mandate) Has(peer PeerID) bool { return slices.Contains(m.Managers, peer) }
+
+// HasOnly reports whether a peer is the sole manager.
+func (m Mandate) HasOnly(peer PeerID) bool { return len(m.Managers) == 1 && m.Has(peer) }
 
 // Authority returns what a manager seals with, if the mandate names it.
 func (m Mandate) Authority(network NetworkID, key Key) (_ Authority, named bool) {

@@ -81,6 +81,9 @@ func (r Roster) Full() []PeerID { return r.peers(false) }
 // Joining returns the members that are not yet full.
 func (r Roster) Joining() []PeerID { return r.peers(true) }
 
+// Peers returns all the members, the full ones first.
+func (r Roster) Peers() []PeerID { return append(r.Full(), r.Joining()...) }
+
 func (r Roster) peers(joining bool) []PeerID {
 	peers := make([]PeerID, 0, len(r.Members))
 	for _, member := range r.Members {

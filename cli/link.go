@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"kairan/board"
@@ -96,9 +95,23 @@ func (c *call) visit() (*link, error) {
 	return l, nil
 }
 
+// visitBesidePeer visits although the home's peer may be running. That one knows
+// where it is, and where others are, sooner than the address book does.
+func (c *call) visitBesidePeer() (*link, error) {
+	l, err := c.visit()
+	if err != nil {
+		return nil, err
+	}
+	if running, _ := c.runningPeer(); running != nil {
+		contacts, _ := running.Contacts(c.ctx) // without them, this is an ordinary visit
+		l.visitor.Learn(contacts)
+	}
+	return l, nil
+}
+
 // lacksManager reports whether this is the only manager's home, without its peer.
 func (l *link) lacksManager() bool {
-	return l.visitor != nil && slices.Equal(l.visitor.Client().Mandate().Managers, []board.PeerID{l.visitor.ID()})
+	return l.visitor != nil && l.visitor.Client().Mandate().HasOnly(l.visitor.ID())
 }
 
 // awaitOutbox gives the posts that are sent alongside a moment to get through.

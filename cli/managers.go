@@ -70,7 +70,7 @@ func (c *call) changeManagers(change func(*api.Client, context.Context, string) 
 	}
 	// On a visit this process signs, so a key from outside the home never reaches the peer.
 	if c.IsSet(ownerKeyFlag) {
-		if c.link, err = c.visit(); err != nil {
+		if c.link, err = c.visitBesidePeer(); err != nil {
 			return err
 		}
 	}
@@ -89,8 +89,6 @@ func (c *call) changeManagers(change func(*api.Client, context.Context, string) 
 	})
 }
 
-func majority(managers int) int { return managers/2 + 1 }
-
 // tolerance says how many failures so many managers survive.
 func tolerance(managers int) string {
 	switch managers {
@@ -100,7 +98,7 @@ func tolerance(managers int) string {
 		return "Two managers tolerate no failure: both must be running. Add a third, since three tolerate one."
 	default:
 		return fmt.Sprintf("These %d managers tolerate %s: any %d of them carry on.",
-			managers, count(managers-majority(managers), "failure", "failures"), majority(managers))
+			managers, count(managers-board.Majority(managers), "failure", "failures"), board.Majority(managers))
 	}
 }
 
@@ -113,6 +111,6 @@ func withoutManager(managers int) string {
 	case 2:
 		return "Two managers tolerate no failure, so until this one is back, " + stalled
 	default:
-		return fmt.Sprintf("The other managers carry on, as long as %d of them are running.", majority(managers))
+		return fmt.Sprintf("The other managers carry on, as long as %d of them are running.", board.Majority(managers))
 	}
 }

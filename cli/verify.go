@@ -76,7 +76,7 @@ func remedy(group api.Verification, ownManagerStopped bool) string {
 		return "this home's own peer is the manager, and is not running: start it with `kairan peer`"
 	case !some(answers):
 		return "no peer answers: check your connection, and ask the owner whether a manager is running"
-	case 2*silent >= managers && managers > 1:
+	case managers-silent < board.Majority(managers) && managers > 1:
 		return fmt.Sprintf("there is no answer from %d of the %d managers, and no member is replaced without most of them: ask the owner whether they are running", silent, managers)
 	case silent > 0 && managers > 1:
 		return "a manager does not answer, and the others carry on: the owner can start it, or run `kairan admin remove-manager PEER`"

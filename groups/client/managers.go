@@ -85,7 +85,7 @@ func (c *Client) findLeader(ctx context.Context, request *wire.Request, patience
 func (c *Client) errNoLeader(answered int, silence error) error {
 	switch managers := c.managers(); {
 	case len(c.Mandate().Managers) > 1:
-		return board.Errorf(board.ErrUnreachable, "no manager leads: %d of the %d answered, and it takes %d that reach one another", answered, len(managers), len(managers)/2+1).
+		return board.Errorf(board.ErrUnreachable, "no manager leads: %d of the %d answered, and it takes %d that reach one another", answered, len(managers), board.Majority(len(managers))).
 			WithHint("check your connection, and ask the owner whether the managers' `kairan peer` are running")
 	case c.isStopped(managers[0]):
 		return errManagerStopped
@@ -130,7 +130,7 @@ func (c *Client) AddManager(ctx context.Context, owner board.Key, name string) (
 		}
 		for _, group := range overview.GetGroups() {
 			if roster, _ := c.memory.roster(board.GroupID(group.GetGroup())); !roster.Closed {
-				peers = slices.Concat(peers, roster.Full(), roster.Joining())
+				peers = append(peers, roster.Peers()...)
 			}
 		}
 		peer, err := pickPeer(peers, name, "running peer")
@@ -153,8 +153,8 @@ func (c *Client) RemoveManager(ctx context.Context, owner board.Key, name string
 }
 
 func (c *Client) changeManagers(ctx context.Context, owner board.Key, change func([]board.PeerID, *wire.Overview) ([]board.PeerID, error)) ([]board.PeerID, error) {
-	if owner.Network() != c.identity.Network {
-		return nil, board.Errorf(board.ErrDenied, "that is not this network's owner key").WithHint("it is the file owner.key that `kairan peer --new` made")
+	if err := board.CheckOwner(c.identity.Network, owner); err != nil {
+		return nil, err
 	}
 	overview, err := c.survey(ctx, c.lookupDeadline())
 	if err != nil {

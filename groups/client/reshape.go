@@ -49,11 +49,8 @@ func (c *Client) reshape(ctx context.Context, reshape *wire.Reshape, each func(P
 		}
 		sent := response.GetProgress()
 		progress := Progress{
-			From: board.GroupID(sent.GetSource()), Moved: int(sent.GetMoved()), Left: int(sent.GetLeft()),
-			Waiting: sent.GetWaiting(), Finished: sent.GetFinished(),
-		}
-		for _, target := range sent.GetTargets() {
-			progress.To = append(progress.To, board.GroupID(target))
+			From: board.GroupID(sent.GetSource()), To: board.Renumber[board.GroupID](sent.GetTargets()),
+			Moved: int(sent.GetMoved()), Left: int(sent.GetLeft()), Waiting: sent.GetWaiting(), Finished: sent.GetFinished(),
 		}
 		if err := each(progress); err != nil || progress.Finished {
 			return err

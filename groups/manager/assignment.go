@@ -21,7 +21,7 @@ func (m *Manager) owe(peers ...board.PeerID) {
 func (m *Manager) oweMembers() {
 	m.owe(m.mandate.Managers...)
 	for _, roster := range m.openRosters() {
-		m.owe(append(roster.Full(), roster.Joining()...)...)
+		m.owe(roster.Peers()...)
 	}
 }
 

@@ -25,7 +25,7 @@ var errRebuilding = board.Errorf(board.ErrUnreachable, "the manager has been res
 	WithHint("`kairan status` shows whom it is waiting for")
 
 func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
-	alias := board.Alias{Board: board.Name(locate.GetBoard()), Key: board.ThreadKey(locate.GetKey())}
+	alias := locate.Alias()
 	if _, err := board.Find(m.boards, alias.Board); err != nil && !m.mayLackThreads() {
 		return nil, err
 	}

@@ -131,7 +131,7 @@ func (m *Manager) checkMandate(next board.Mandate) error {
 			return board.Errorf(board.ErrFull, "the manager's records have more than %d MiB, which is the most that another can copy", MaxRecordBytes>>20)
 		}
 	}
-	if 2*live <= voters {
+	if live < board.Majority(voters) {
 		return board.Errorf(board.ErrInvalid, "only %d of the %d managers that would remain are running, so nothing could be decided", live, voters).
 			WithHint("start the others, or remove those first")
 	}

@@ -21,11 +21,7 @@ type plan struct {
 }
 
 func planFrom(stored *record.Plan) *plan {
-	p := &plan{Plan: stored, source: board.GroupID(stored.GetSource())}
-	for _, target := range stored.GetTargets() {
-		p.targets = append(p.targets, board.GroupID(target))
-	}
-	return p
+	return &plan{Plan: stored, source: board.GroupID(stored.GetSource()), targets: board.Renumber[board.GroupID](stored.GetTargets())}
 }
 
 // retires reports whether the source is to hand over all that it has.

@@ -135,7 +135,7 @@ func (m *Manager) inheritRoster(heard board.Roster) {
 	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: heard.Seal, Replaces: uint64(own.Epoch)}}})
 	m.Note(groups.Note{Event: groups.RosterRelearned, Group: heard.Group, Epoch: heard.Epoch},
 		"group %d had become %s since the backup", heard.Group, heard)
-	m.owe(append(heard.Full(), heard.Joining()...)...)
+	m.owe(heard.Peers()...)
 }
 
 // unheard returns the full members that may know of a newer roster than an inherited

@@ -42,6 +42,13 @@ func (p *Peer) keepAddresses(ctx context.Context, h home.Home, book []board.Cont
 	}
 }
 
+// Learn tells the peer where others are.
+func (p *Peer) Learn(contacts []board.Contact) {
+	for _, contact := range contacts {
+		p.host.Learn(contact)
+	}
+}
+
 // noteAddresses adds what a host knows to the address book.
 func noteAddresses(h home.Home, host *p2p.Host, invited ...board.Contact) error {
 	return h.NoteContacts(home.Sightings{Met: append(host.Met(), invited...), Heard: host.Heard(), Managers: host.Managers()})

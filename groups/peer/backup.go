@@ -44,9 +44,8 @@ func Manifest(h home.Home, ownerKey func() (board.Key, error)) (backup.Manifest,
 	if err := cmp.Or(keyErr, ownerErr); err != nil {
 		return backup.Manifest{}, err
 	}
-	if owner.Network() != p.identity.Network {
-		return backup.Manifest{}, board.Errorf(board.ErrDenied, "that is not this network's owner key").
-			WithHint("it is the file owner.key that `kairan peer --new` made")
+	if err := board.CheckOwner(p.identity.Network, owner); err != nil {
+		return backup.Manifest{}, err
 	}
 	return backup.Manifest{
 		Made:     time.Now().UTC().Truncate(time.Second),

@@ -33,10 +33,7 @@ type seat struct {
 	cabinet *cabinet.Cabinet
 }
 
-func (m *managing) isSole() bool {
-	managers := m.peer.Mandate().Managers
-	return len(managers) == 1 && managers[0] == m.peer.ID()
-}
+func (m *managing) isSole() bool { return m.peer.Mandate().HasOnly(m.peer.ID()) }
 
 // open refuses a sole manager's store that is missing or damaged, since nobody
 // else has what it held. One of several copies the records from the others.

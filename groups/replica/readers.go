@@ -87,7 +87,7 @@ func (m *member) browse(request *wire.Request, stale bool) *wire.Response {
 	listing.Stale = stale
 	response := &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
 	if locate := request.GetLocate(); locate != nil {
-		alias := board.Alias{Board: board.Name(locate.GetBoard()), Key: board.ThreadKey(locate.GetKey())}
+		alias := locate.Alias()
 		if at := slices.IndexFunc(m.catalog, func(card *groups.Card) bool { return card.Placement.Alias == alias }); at >= 0 {
 			response.Placement, listing.Stale = m.catalog[at].Placement.Seal, false
 		}

@@ -50,10 +50,10 @@ func (r *Replica) Leave() {
 // it serves only where nobody else can.
 func (r *Replica) HasLeft() (left bool, err error) {
 	serving, managers := slices.IndexFunc(r.members, func(m *member) bool { return m.place() >= 0 }), len(r.atlas.mandate.Managers)
-	if serving >= 0 && 2*len(r.undialled) >= managers {
+	if serving >= 0 && managers-len(r.undialled) < board.Majority(managers) {
 		err = board.Errorf(board.ErrUnreachable, "the manager is away, so group %d takes no posts until it or this peer is back", r.members[serving].group)
 	}
-	return r.leaving && (serving < 0 || (r.keepsArchive() && managers == 1) || err != nil), err
+	return r.leaving && (serving < 0 || r.atlas.mandate.HasOnly(r.self) || err != nil), err
 }
 
 // Mandate returns the newest that the replica knows.

@@ -36,9 +36,14 @@ func (r *Response) WithMandate(mandate board.Mandate) *Response {
 	return r
 }
 
+// Alias returns the thread that is sought.
+func (l *Locate) Alias() board.Alias {
+	return board.Alias{Board: board.Name(l.GetBoard()), Key: board.ThreadKey(l.GetKey())}
+}
+
 // ContactsOf names a roster's members.
 func ContactsOf(roster board.Roster) []*boardpb.Contact {
-	return Name(append(roster.Full(), roster.Joining()...)...)
+	return Name(roster.Peers()...)
 }
 
 // Name returns contacts without addresses.
