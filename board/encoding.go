@@ -2,6 +2,7 @@ package board
 
 import (
 	"fmt"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
@@ -16,6 +17,30 @@ func From[T ~[16]byte | ~[32]byte](field []byte) T {
 		return value
 	}
 	return T(field)
+}
+
+// unlessZero is the inverse of [From], and saves the room of a value that is not set.
+func unlessZero[T ~[16]byte | ~[32]byte](value T) (field []byte) {
+	var zero T
+	for i := 0; value != zero && i < len(value); i++ {
+		field = append(field, value[i])
+	}
+	return field
+}
+
+// millisOf and timeOf convert a time that may not be set.
+func millisOf(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func timeOf(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis)
 }
 
 // Encode marshals a message. That fails only for a string field holding
@@ -39,8 +64,8 @@ func Decode(encoded []byte, message proto.Message) error {
 // fields are the first few fields of a flat protobuf message, by number. The
 // bytes are not copied.
 type fields struct {
-	numbers [8]uint64
-	bytes   [8][]byte
+	numbers [9]uint64
+	bytes   [9][]byte
 }
 
 func (f *fields) read(encoded []byte) (ok bool) {

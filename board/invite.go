@@ -3,6 +3,7 @@ package board
 import (
 	"encoding/base32"
 	"encoding/binary"
+	"encoding/hex"
 	"hash/crc32"
 	"strings"
 	"unicode"
@@ -16,11 +17,25 @@ type InviteSecret [16]byte
 // An InviteID names an invite without giving away its secret.
 type InviteID [16]byte
 
+// String returns the start of the ID, which is enough to tell a network's invites apart.
+func (i InviteID) String() string { return hex.EncodeToString(i[:6]) }
+
 // ID hashes the secret.
 func (s InviteSecret) ID() InviteID {
 	digest := NewDigest("invite").Bytes(s[:]).Sum()
 	return InviteID(digest[:len(InviteID{})])
 }
+
+// An InviteState says whether an invite still lets anyone in.
+type InviteState string
+
+// The states.
+const (
+	InviteOpen    InviteState = "open"
+	InviteExpired InviteState = "expired"
+	InviteUsedUp  InviteState = "used up"
+	InviteRevoked InviteState = "revoked"
+)
 
 // An Invite is all that a newcomer needs: which network, where its manager is,
 // and a secret.

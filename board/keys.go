@@ -77,11 +77,13 @@ const peerIDPrefix = "\x00\x24\x08\x01\x12\x20"
 // String returns the ID as libp2p writes it.
 func (p PeerID) String() string { return base58.Encode(append([]byte(peerIDPrefix), p[:]...)) }
 
-// Short returns the end of the ID, which is enough to tell peers apart.
+// ShortPeerLength is how many characters of an ID are enough to tell peers apart.
+const ShortPeerLength = 8
+
+// Short returns the end of the ID.
 func (p PeerID) Short() string {
-	const length = 8
 	full := p.String()
-	return full[len(full)-length:]
+	return full[len(full)-ShortPeerLength:]
 }
 
 // Compare orders peers by key.

@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"slices"
 
 	"kairan/board/boardpb"
@@ -41,6 +42,11 @@ type Edition struct {
 // Supersedes reports whether e is the newer.
 func (e Edition) Supersedes(other Edition) bool {
 	return e.Generation > other.Generation || (e.Lineage == other.Lineage && e.Serial > other.Serial)
+}
+
+// Compare orders editions, even those of rival restores.
+func (e Edition) Compare(other Edition) int {
+	return cmp.Or(cmp.Compare(e.Generation, other.Generation), cmp.Compare(e.Lineage, other.Lineage), cmp.Compare(e.Serial, other.Serial))
 }
 
 // Proto returns the edition's protobuf form.

@@ -55,6 +55,8 @@ type Post struct {
 	Time   time.Time
 	Link   Hash
 
+	Erasure Seal // the ruling that stands in for the content, once that is deleted
+
 	body []byte // the encoded content, exactly as its author hashed it
 }
 
@@ -79,8 +81,11 @@ func (p *Post) Claim() Claim {
 	return Claim{Signer: p.Author, Digest: Hash(p.ID), Signature: p.Signature}
 }
 
-// IsOutline reports whether the post came without its content.
-func (p *Post) IsOutline() bool { return len(p.body) == 0 }
+// IsOutline reports whether the post came without its content, and with no ruling instead.
+func (p *Post) IsOutline() bool { return len(p.body) == 0 && !p.IsErased() }
+
+// IsErased reports whether the post claims to be deleted, which is for [Post.CheckErasure] to prove.
+func (p *Post) IsErased() bool { return len(p.Erasure) > 0 }
 
 // Outline returns just enough of the post to check the links through it.
 func (p *Post) Outline() Post {
@@ -90,8 +95,8 @@ func (p *Post) Outline() Post {
 // Encode returns the form in which the post is sent and stored.
 func (p *Post) Encode() []byte {
 	record := &boardpb.Post{Author: p.Author[:], Signature: p.Signature, Content: p.body}
-	if p.IsOutline() {
-		record.Id = p.ID[:]
+	if len(p.body) == 0 {
+		record.Id, record.Erasure = p.ID[:], p.Erasure
 	}
 	if p.Number != 0 {
 		record.Number, record.TimeMs, record.Link = uint32(p.Number), p.Time.UnixMilli(), p.Link[:]
@@ -120,7 +125,8 @@ func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error
 		Link:      From[Hash](record.bytes[6]),
 		ID:        From[PostID](record.bytes[7]),
 	}
-	if post.IsOutline() {
+	if len(post.body) == 0 {
+		post.Erasure = record.bytes[8]
 		return post, nil
 	}
 	if len(post.body) > maxBodyBytes {

@@ -23,7 +23,7 @@ type Summary struct {
 // After returns the summary with one more post.
 func (s Summary) After(post *board.Post) Summary {
 	s.Head, s.Updated = post.Head(), post.Time
-	if !post.Sage || post.Number == 1 {
+	if (!post.Sage && !post.IsErased()) || post.Number == 1 {
 		s.Bumped = post.Time
 	}
 	return s
@@ -34,9 +34,13 @@ type Card struct {
 	ID        board.ThreadID
 	Placement board.Placement
 	Closed    bool
-	Successor board.Seal // the placement of the thread that carries it on
+	Closing   board.Seal // the ruling that has closed it, if one has
+	Successor board.Seal // the bare placement of the thread that carries it on
 	Summary
 }
+
+// Ended reports whether the thread takes no more posts, however few it has.
+func (c *Card) Ended() bool { return c.Closed || c.Placement.Deleted }
 
 // A Catalog lists the threads of one group, ordered by ID so that any holder
 // can continue a listing that another began.
@@ -73,7 +77,7 @@ func (c Catalog) Page(after []byte, size int) (page Catalog, next []byte) {
 }
 
 // List returns one page of the threads that the request asks for.
-func (c Catalog) List(request *wire.List) *wire.Listing {
+func (c Catalog) List(request *wire.List, docket *Docket) *wire.Listing {
 	if len(request.GetQuery()) > utf8.UTFMax*board.MaxTitleLength {
 		return &wire.Listing{}
 	}
@@ -86,7 +90,13 @@ func (c Catalog) List(request *wire.List) *wire.Listing {
 			continue
 		}
 		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: title, Posts: uint32(card.Head.Count)}
-		row.Group, row.Ownership, row.Closed = uint32(card.Placement.Group), uint32(card.Placement.Ownership), card.Closed
+		row.Group, row.Ownership, row.Closed = uint32(card.Placement.Group), uint32(card.Placement.Ownership), card.Ended()
+		if card.Placement.Erasure != nil {
+			row.Untitled = card.Placement.Seal
+		}
+		if pin := docket.InForce(board.Act{Kind: board.ActPin, Thread: card.ID}); pin != nil {
+			row.Pin = pin.Seal
+		}
 		if row.Posts > 0 {
 			row.BumpedMs, row.UpdatedMs = card.Bumped.UnixMilli(), card.Updated.UnixMilli()
 		}

@@ -89,6 +89,8 @@ type Answer struct {
 // reports too, so as to tell the sender if it has the managers wrong.
 func Addressees(message *wire.Message) (replica, manager bool) {
 	switch message.GetKind().(type) {
+	case *wire.Message_Docket:
+		return message.GetReign() != nil, message.GetReign() == nil
 	case *wire.Message_Report:
 		return true, true
 	case *wire.Message_Echo, *wire.Message_Forward, *wire.Message_FromMain, *wire.Message_Cabinet, *wire.Message_Testimony, *wire.Message_Audited:

@@ -44,6 +44,8 @@ func (e *Events) add(level slog.Level, name string) Event {
 var (
 	AuthorJoined         = ManagerEvents.add(slog.LevelInfo, "author_joined")
 	InviteMade           = ManagerEvents.add(slog.LevelInfo, "invite_made")
+	ActRuled             = ManagerEvents.add(slog.LevelInfo, "act_ruled")
+	RulingsRelearned     = ManagerEvents.add(slog.LevelInfo, "rulings_relearned")
 	BoardAdded           = ManagerEvents.add(slog.LevelInfo, "board_added")
 	SettingChanged       = ManagerEvents.add(slog.LevelInfo, "setting_changed")
 	ManagersChanged      = ManagerEvents.add(slog.LevelInfo, "managers_changed")

@@ -33,7 +33,7 @@ func newPostLines() postLines {
 }
 
 func (l postLines) encode(thread board.Alias, p *board.Post) ([]byte, error) {
-	key := lineKey{thread, p.Link, p.IsOutline()}
+	key := lineKey{thread, p.Link, p.IsErased()}
 	if line, ok := l.kept.Get(key); ok {
 		return line, nil
 	}

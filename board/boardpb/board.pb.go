@@ -102,7 +102,8 @@ type Post struct {
 	Signature     []byte                 `protobuf:"bytes,4,opt,name=signature,proto3" json:"signature,omitempty"`
 	Content       []byte                 `protobuf:"bytes,5,opt,name=content,proto3" json:"content,omitempty"` // an encoded Content
 	Link          []byte                 `protobuf:"bytes,6,opt,name=link,proto3" json:"link,omitempty"`
-	Id            []byte                 `protobuf:"bytes,7,opt,name=id,proto3" json:"id,omitempty"` // only when content is left out
+	Id            []byte                 `protobuf:"bytes,7,opt,name=id,proto3" json:"id,omitempty"`           // only when content is left out
+	Erasure       []byte                 `protobuf:"bytes,8,opt,name=erasure,proto3" json:"erasure,omitempty"` // the sealed ruling that has deleted the content
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -186,13 +187,24 @@ func (x *Post) GetId() []byte {
 	return nil
 }
 
+func (x *Post) GetErasure() []byte {
+	if x != nil {
+		return x.Erasure
+	}
+	return nil
+}
+
 // A record with a manager's signature and the owner's word for that manager.
 type Seal struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
-	Record        []byte                 `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
-	Manager       []byte                 `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
-	Signature     []byte                 `protobuf:"bytes,3,opt,name=signature,proto3" json:"signature,omitempty"`
-	Warrant       []byte                 `protobuf:"bytes,4,opt,name=warrant,proto3" json:"warrant,omitempty"`
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Record    []byte                 `protobuf:"bytes,1,opt,name=record,proto3" json:"record,omitempty"`
+	Manager   []byte                 `protobuf:"bytes,2,opt,name=manager,proto3" json:"manager,omitempty"`
+	Signature []byte                 `protobuf:"bytes,3,opt,name=signature,proto3" json:"signature,omitempty"`
+	Warrant   []byte                 `protobuf:"bytes,4,opt,name=warrant,proto3" json:"warrant,omitempty"`
+	// Beside a placement, unsigned: what the thread's ID hashes, or else the sealed ruling that has deleted it.
+	Title         string `protobuf:"bytes,5,opt,name=title,proto3" json:"title,omitempty"`
+	Nonce         []byte `protobuf:"bytes,6,opt,name=nonce,proto3" json:"nonce,omitempty"`
+	Erasure       []byte `protobuf:"bytes,7,opt,name=erasure,proto3" json:"erasure,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +263,27 @@ func (x *Seal) GetSignature() []byte {
 func (x *Seal) GetWarrant() []byte {
 	if x != nil {
 		return x.Warrant
+	}
+	return nil
+}
+
+func (x *Seal) GetTitle() string {
+	if x != nil {
+		return x.Title
+	}
+	return ""
+}
+
+func (x *Seal) GetNonce() []byte {
+	if x != nil {
+		return x.Nonce
+	}
+	return nil
+}
+
+func (x *Seal) GetErasure() []byte {
+	if x != nil {
+		return x.Erasure
 	}
 	return nil
 }
@@ -437,12 +470,14 @@ func (x *Thread) GetNonce() []byte {
 
 type Placement struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Thread        *Thread                `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
+	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
 	Board         string                 `protobuf:"bytes,2,opt,name=board,proto3" json:"board,omitempty"`
 	Key           int64                  `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
 	Group         uint32                 `protobuf:"varint,4,opt,name=group,proto3" json:"group,omitempty"`
 	Continues     int64                  `protobuf:"varint,5,opt,name=continues,proto3" json:"continues,omitempty"` // the key of the thread of that board which this one carries on
 	Ownership     uint32                 `protobuf:"varint,6,opt,name=ownership,proto3" json:"ownership,omitempty"` // from 1, and one higher with each move
+	Author        []byte                 `protobuf:"bytes,7,opt,name=author,proto3" json:"author,omitempty"`
+	StartedMs     int64                  `protobuf:"varint,8,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -477,7 +512,7 @@ func (*Placement) Descriptor() ([]byte, []int) {
 	return file_board_boardpb_board_proto_rawDescGZIP(), []int{6}
 }
 
-func (x *Placement) GetThread() *Thread {
+func (x *Placement) GetThread() []byte {
 	if x != nil {
 		return x.Thread
 	}
@@ -515,6 +550,20 @@ func (x *Placement) GetContinues() int64 {
 func (x *Placement) GetOwnership() uint32 {
 	if x != nil {
 		return x.Ownership
+	}
+	return 0
+}
+
+func (x *Placement) GetAuthor() []byte {
+	if x != nil {
+		return x.Author
+	}
+	return nil
+}
+
+func (x *Placement) GetStartedMs() int64 {
+	if x != nil {
+		return x.StartedMs
 	}
 	return 0
 }
@@ -1382,7 +1431,7 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x04text\x18\x01 \x01(\tR\x04text\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x12\n" +
 	"\x04sage\x18\x03 \x01(\bR\x04sage\x12\x14\n" +
-	"\x05nonce\x18\x04 \x01(\fR\x05nonce\"\xab\x01\n" +
+	"\x05nonce\x18\x04 \x01(\fR\x05nonce\"\xc5\x01\n" +
 	"\x04Post\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\rR\x06number\x12\x17\n" +
 	"\atime_ms\x18\x02 \x01(\x03R\x06timeMs\x12\x16\n" +
@@ -1390,12 +1439,16 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\tsignature\x18\x04 \x01(\fR\tsignature\x12\x18\n" +
 	"\acontent\x18\x05 \x01(\fR\acontent\x12\x12\n" +
 	"\x04link\x18\x06 \x01(\fR\x04link\x12\x0e\n" +
-	"\x02id\x18\a \x01(\fR\x02id\"p\n" +
+	"\x02id\x18\a \x01(\fR\x02id\x12\x18\n" +
+	"\aerasure\x18\b \x01(\fR\aerasure\"\xb6\x01\n" +
 	"\x04Seal\x12\x16\n" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\fR\amanager\x12\x1c\n" +
 	"\tsignature\x18\x03 \x01(\fR\tsignature\x12\x18\n" +
-	"\awarrant\x18\x04 \x01(\fR\awarrant\"g\n" +
+	"\awarrant\x18\x04 \x01(\fR\awarrant\x12\x14\n" +
+	"\x05title\x18\x05 \x01(\tR\x05title\x12\x14\n" +
+	"\x05nonce\x18\x06 \x01(\fR\x05nonce\x12\x18\n" +
+	"\aerasure\x18\a \x01(\fR\aerasure\"g\n" +
 	"\vCertificate\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\fR\x06author\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\fR\x04peer\x12\x16\n" +
@@ -1407,14 +1460,17 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x06Thread\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\fR\x06author\x12\x14\n" +
 	"\x05title\x18\x02 \x01(\tR\x05title\x12\x14\n" +
-	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"\xb6\x01\n" +
-	"\tPlacement\x12/\n" +
-	"\x06thread\x18\x01 \x01(\v2\x17.kairan.board.v1.ThreadR\x06thread\x12\x14\n" +
+	"\x05nonce\x18\x03 \x01(\fR\x05nonce\"\xd4\x01\n" +
+	"\tPlacement\x12\x16\n" +
+	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x14\n" +
 	"\x05board\x18\x02 \x01(\tR\x05board\x12\x10\n" +
 	"\x03key\x18\x03 \x01(\x03R\x03key\x12\x14\n" +
 	"\x05group\x18\x04 \x01(\rR\x05group\x12\x1c\n" +
 	"\tcontinues\x18\x05 \x01(\x03R\tcontinues\x12\x1c\n" +
-	"\townership\x18\x06 \x01(\rR\townership\"L\n" +
+	"\townership\x18\x06 \x01(\rR\townership\x12\x16\n" +
+	"\x06author\x18\a \x01(\fR\x06author\x12\x1d\n" +
+	"\n" +
+	"started_ms\x18\b \x01(\x03R\tstartedMs\"L\n" +
 	"\x06Member\x12\x12\n" +
 	"\x04peer\x18\x01 \x01(\fR\x04peer\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\fR\x05store\x12\x18\n" +
@@ -1516,22 +1572,21 @@ var file_board_boardpb_board_proto_goTypes = []any{
 	(*Problem)(nil),     // 19: kairan.board.v1.Problem
 }
 var file_board_boardpb_board_proto_depIdxs = []int32{
-	5,  // 0: kairan.board.v1.Placement.thread:type_name -> kairan.board.v1.Thread
-	8,  // 1: kairan.board.v1.Settings.rules:type_name -> kairan.board.v1.Rules
-	7,  // 2: kairan.board.v1.Roster.members:type_name -> kairan.board.v1.Member
-	8,  // 3: kairan.board.v1.Roster.rules:type_name -> kairan.board.v1.Rules
-	11, // 4: kairan.board.v1.Mandate.edition:type_name -> kairan.board.v1.Edition
-	13, // 5: kairan.board.v1.Mandate.managers:type_name -> kairan.board.v1.Appointment
-	16, // 6: kairan.board.v1.Charter.boards:type_name -> kairan.board.v1.Board
-	9,  // 7: kairan.board.v1.Charter.settings:type_name -> kairan.board.v1.Settings
-	15, // 8: kairan.board.v1.Charter.transfers:type_name -> kairan.board.v1.Transfer
-	17, // 9: kairan.board.v1.Invite.manager:type_name -> kairan.board.v1.Contact
-	17, // 10: kairan.board.v1.Invite.others:type_name -> kairan.board.v1.Contact
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	8,  // 0: kairan.board.v1.Settings.rules:type_name -> kairan.board.v1.Rules
+	7,  // 1: kairan.board.v1.Roster.members:type_name -> kairan.board.v1.Member
+	8,  // 2: kairan.board.v1.Roster.rules:type_name -> kairan.board.v1.Rules
+	11, // 3: kairan.board.v1.Mandate.edition:type_name -> kairan.board.v1.Edition
+	13, // 4: kairan.board.v1.Mandate.managers:type_name -> kairan.board.v1.Appointment
+	16, // 5: kairan.board.v1.Charter.boards:type_name -> kairan.board.v1.Board
+	9,  // 6: kairan.board.v1.Charter.settings:type_name -> kairan.board.v1.Settings
+	15, // 7: kairan.board.v1.Charter.transfers:type_name -> kairan.board.v1.Transfer
+	17, // 8: kairan.board.v1.Invite.manager:type_name -> kairan.board.v1.Contact
+	17, // 9: kairan.board.v1.Invite.others:type_name -> kairan.board.v1.Contact
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_board_boardpb_board_proto_init() }

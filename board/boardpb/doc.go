@@ -1,3 +1,3 @@
 // Package boardpb holds the protobuf forms of package board's types. It is
-// generated from board.proto by `go generate ./...`.
+// generated from the .proto files here by `go generate ./...`.
 package boardpb

@@ -68,6 +68,7 @@ type minutes struct {
 	records  kv.Batch        // applied, and not yet saved
 	dirty    bool
 	applied  int    // bytes of the entries that are applied and kept
+	titled   bool   // entries that are applied and kept may hold titles that are deleted
 	reseated uint64 // the index of the last change of seats
 }
 
@@ -159,6 +160,7 @@ func (m *minutes) install(snapshot *raftpb.Snapshot) error {
 	m.effects.Save().DeletePrefix(entryPrefix)
 	m.records.DeletePrefix(manager.RecordPrefix)
 	m.change(content.GetRecords())
+	m.forgetTitles()
 	return m.ApplySnapshot(snapshotAt(at, content.GetSeats()))
 }
 
@@ -171,6 +173,7 @@ func (m *minutes) change(changes []*record.Change) {
 			m.records.Delete(change.GetKey())
 		default:
 			m.records.Put(change.GetKey(), change.GetValue())
+			m.titled = m.titled || manager.DeletesTitles(change.GetKey(), change.GetValue())
 		}
 	}
 	m.dirty = true
@@ -180,9 +183,12 @@ func (m *minutes) change(changes []*record.Change) {
 func (m *minutes) advance(entry *raftpb.Entry) error {
 	m.stored.Applied, m.dirty = &record.LogPosition{Index: entry.GetIndex(), Term: entry.GetTerm()}, true
 	from, upTo := m.stored.GetCompacted().GetIndex(), entry.GetIndex()
-	if upTo-from > 2*keptEntries {
+	switch {
+	case m.titled:
+		m.forgetTitles()
+	case upTo-from > 2*keptEntries:
 		upTo -= keptEntries
-	} else if m.applied < 2*keptBytes {
+	case m.applied < 2*keptBytes:
 		return nil
 	}
 	term, err := m.Term(upTo)
@@ -194,6 +200,14 @@ func (m *minutes) advance(entry *raftpb.Entry) error {
 	}
 	m.stored.Compacted, m.applied = &record.LogPosition{Index: upTo, Term: term}, 0
 	return m.Compact(upTo)
+}
+
+// forgetTitles goes with dropping all entries that are applied.
+func (m *minutes) forgetTitles() {
+	if m.titled {
+		groups.CallForErasure(&m.records)
+	}
+	m.titled = false
 }
 
 // save adds all that has changed to the write being gathered.

@@ -105,6 +105,9 @@ func (r *reading) checkAuthors(posts []board.Post) error {
 	if posts[0].Number == 1 && posts[0].Author != r.thread.placement.Author {
 		return errNotTheAuthor
 	}
+	if err := r.checkErasures(posts); err != nil {
+		return err
+	}
 	var (
 		claims  []board.Claim
 		numbers []board.Number
@@ -118,5 +121,15 @@ func (r *reading) checkAuthors(posts []board.Post) error {
 		return fmt.Errorf("post %d was not signed by its author", numbers[forged])
 	}
 	r.thread.checked = r.thread.checked.with(span{posts[0].Number, posts[len(posts)-1].Number})
+	return nil
+}
+
+// checkErasures takes nothing from earlier reads, since any post may have been deleted since.
+func (c *Client) checkErasures(posts []board.Post) error {
+	for i := range posts {
+		if err := posts[i].CheckErasure(c.identity.Network); err != nil {
+			return err
+		}
+	}
 	return nil
 }

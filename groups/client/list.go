@@ -29,11 +29,13 @@ type Listed struct {
 	Bumped  time.Time // the last post without sage
 	Updated time.Time // the last post
 	Closed  bool      // it takes no more posts
+	Pinned  bool
+	Deleted bool // nothing is left of it to show
 
 	ownership board.Ownership
 }
 
-// A Listing is threads, last bumped first, and why it may be incomplete.
+// A Listing is threads, the pinned and then the last bumped first, and why it may be incomplete.
 type Listing struct {
 	Threads  []Listed
 	Warnings []string
@@ -42,7 +44,19 @@ type Listing struct {
 // List returns the threads of a board, or of all boards. It asks the groups
 // themselves, so a post shows as soon as it is confirmed.
 func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
-	return c.list(ctx, c.lookupDeadline(), name, "")
+	listing, err := c.list(ctx, c.lookupDeadline(), name, "")
+	var pinned, others []Listed
+	for _, thread := range listing.Threads {
+		switch {
+		case thread.Deleted:
+		case thread.Pinned:
+			pinned = append(pinned, thread)
+		default:
+			others = append(others, thread)
+		}
+	}
+	listing.Threads = append(pinned, others...)
+	return listing, err
 }
 
 func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, query string) (Listing, error) {
@@ -103,7 +117,7 @@ func bumpOrder(a, b Listed) int {
 
 func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error) {
 	group, archived := board.GroupID(list.GetGroup()), false
-	listing, err := gather(list, func(request *wire.Request) (*wire.Response, error) {
+	listing, err := c.gather(list, func(request *wire.Request) (*wire.Response, error) {
 		got, err := (&way{Client: c, group: group}).askMembers(ctx, c.anyMember, request)
 		archived = got.stale() && c.isArchive(group, got.member)
 		return got.Response, err
@@ -119,11 +133,11 @@ func (c *Client) listGroup(ctx context.Context, list *wire.List) (Listing, error
 
 // directory lists the threads that the manager has placed, without their posts.
 func (c *Client) directory(ctx context.Context, deadline time.Time, list *wire.List) (Listing, error) {
-	return gather(list, func(request *wire.Request) (*wire.Response, error) { return c.askManager(ctx, deadline, request) })
+	return c.gather(list, func(request *wire.Request) (*wire.Response, error) { return c.askManager(ctx, deadline, request) })
 }
 
 // gather asks for one page after another.
-func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (Listing, error) {
+func (c *Client) gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (Listing, error) {
 	var listing Listing
 	for range maxListingPages {
 		response, err := ask(&wire.Request{Kind: &wire.Request_List{List: list}})
@@ -132,9 +146,13 @@ func gather(list *wire.List, ask func(*wire.Request) (*wire.Response, error)) (L
 		}
 		page := response.GetListing()
 		for _, row := range page.GetRows() {
-			if listed, err := listedFrom(row); err == nil {
-				listing.Threads = append(listing.Threads, listed)
+			listed, err := listedFrom(row)
+			if err != nil {
+				continue
+			} else if err := c.checkMarks(&listed, row); err != nil {
+				return Listing{}, err
 			}
+			listing.Threads = append(listing.Threads, listed)
 		}
 		if list.After = page.GetNext(); len(list.GetAfter()) > 0 {
 			continue

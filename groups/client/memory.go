@@ -82,7 +82,7 @@ func (m *memory) learnThread(learned view) view {
 	if ok {
 		learned = known.merge(learned)
 	}
-	if !ok || learned.progress != known.progress || learned.placement.Ownership != known.placement.Ownership {
+	if !ok || learned.progress != known.progress || !bytes.Equal(learned.placement.Seal, known.placement.Seal) {
 		m.threads.Add(alias, learned)
 		m.unsavedThreads[alias] = learned
 	}
@@ -152,16 +152,17 @@ func (m *memory) save() error {
 	if outlineUnsaved {
 		failures = append(failures, m.saveOutline(outline))
 	}
-	if len(threads) > 0 {
-		failures = append(failures, m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) }))
-	}
 	for alias, known := range threads {
 		failures = append(failures, m.cache.Update(threadFile(alias), func(old []byte) []byte {
 			if theirs, ok := decodeView(old); ok {
 				known = theirs.merge(known)
+				threads[alias] = known // another process may have learned that its title is deleted
 			}
 			return known.encode()
 		}))
+	}
+	if len(threads) > 0 {
+		failures = append(failures, m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) }))
 	}
 	for group, roster := range rosters {
 		failures = append(failures, m.cache.Update(groupFile(group), func(old []byte) []byte {

@@ -21,7 +21,8 @@ type ReadOptions struct {
 // A Page is consecutive posts that have passed their checks.
 type Page struct {
 	Thread   board.Alias
-	Title    string
+	Title    string       // empty once it is deleted
+	Deleted  bool         // the whole thread is
 	Count    board.Number // posts in the thread
 	Posts    []board.Post
 	Stale    bool        // it came from the archive, or a member out of touch with its ring, so there may be more
@@ -118,15 +119,20 @@ func (r *reading) accept(got answer, read *wire.Read) (chain, error) {
 		return chain{}, r.blame(got.member, err)
 	}
 	if seal := got.GetPage().GetSuccessor(); seal != nil {
-		next, err := board.OpenPlacement(r.identity.Network, seal)
+		next, err := board.OpenPointer(r.identity.Network, seal)
 		if err != nil || next.Predecessor() != r.alias {
 			return chain{}, r.blame(got.member, errFalseSuccessor)
 		}
 		r.next = next.Alias
 	}
-	r.closed = r.closed || got.GetPage().GetClosed()
+	if page := got.GetPage(); page.GetClosed() {
+		if err := board.CheckClosing(r.identity.Network, r.thread.id, page.GetClosing(), page.GetSuccessor()); err != nil {
+			return chain{}, r.blame(got.member, err)
+		}
+		r.closed = true
+	}
 	r.thread.read, r.thread.linked = checked.head, r.thread.posted.Count
-	r.memory.learnThread(r.thread)
+	r.thread.placement = r.memory.learnThread(r.thread).placement // the answer may have deleted the title
 	return checked, nil
 }
 
@@ -141,7 +147,7 @@ func (r *reading) deliver(ctx context.Context, from chain) (delivered int, _ err
 		r.memory.learnThread(r.thread)
 		placement := r.thread.placement
 		err := r.each(Page{
-			Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready,
+			Thread: placement.Alias, Title: placement.Title, Deleted: placement.Deleted, Count: from.head.Count, Posts: ready,
 			Stale: from.stale, Archived: r.isArchive(r.group, from.member),
 			Closed: r.closed || r.memory.isClosed(r.group), Next: r.next, Previous: placement.Predecessor(),
 		})

@@ -37,7 +37,10 @@ func withTitles(cached []byte, threads map[board.Alias]view) *wire.Listing {
 	}
 	for alias, thread := range threads {
 		row := &wire.Row{Board: string(alias.Board), Key: int64(alias.Key), Title: thread.placement.Title}
-		if !slices.ContainsFunc(kept.GetRows(), func(r *wire.Row) bool { return r.GetKey() == row.GetKey() && r.GetBoard() == row.GetBoard() }) {
+		same := func(r *wire.Row) bool { return r.GetKey() == row.GetKey() && r.GetBoard() == row.GetBoard() }
+		if thread.placement.Erasure != nil {
+			kept.Rows = slices.DeleteFunc(kept.Rows, same)
+		} else if !slices.ContainsFunc(kept.GetRows(), same) {
 			kept.Rows = append(kept.Rows, row)
 		}
 	}

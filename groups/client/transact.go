@@ -46,7 +46,7 @@ func (c *Client) Transact(ctx context.Context, script Script) ([]Effect, error) 
 	return effects, err
 }
 
-// Close has a thread take no more posts. Only the owner may.
+// Close has a thread take no more posts. Only moderators may.
 func (c *Client) Close(ctx context.Context, alias board.Alias) (posts board.Number, _ error) {
 	effects, err := c.Transact(ctx, Script{Statements: []board.Statement{{Verb: board.Close, Thread: alias}}})
 	if err != nil {
@@ -98,6 +98,10 @@ func (t *transaction) sign(ctx context.Context, deadline time.Time, index int, k
 			return nil, err
 		}
 		sent.Thread = thread.id[:]
+	}
+	if s.Verb == board.Close {
+		closing := t.signAct(board.Act{Kind: board.ActClose, Thread: thread.id, Alias: s.Thread})
+		sent.Closing = closing.Proto()
 	}
 	if s.Verb != board.Reply && s.Verb != board.Start {
 		return sent, nil
@@ -171,7 +175,7 @@ func (c *Client) Next(ctx context.Context, full board.Alias, title string, draft
 		return Receipt{}, false, err
 	}
 	draft.Text = cmp.Or(draft.Text, fmt.Sprintf("This continues %s.", full))
-	return c.startThread(ctx, board.Statement{Thread: full, Board: full.Board, Title: cmp.Or(title, board.NextTitle(thread.placement.Title))}, draft)
+	return c.startThread(ctx, board.Statement{Thread: full, Board: full.Board, Title: cmp.Or(title, board.NextTitle(cmp.Or(thread.placement.Title, "Untitled")))}, draft)
 }
 
 func (c *Client) startThread(ctx context.Context, start board.Statement, draft Draft) (_ Receipt, opened bool, _ error) {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 
 // takeStock asks a holder how many posts it has of each thread.
 func (a *audit) takeStock(ctx context.Context, h *holder) {
-	listing, err := gather(&wire.List{Group: uint32(a.roster.Group)}, func(request *wire.Request) (*wire.Response, error) {
+	listing, err := a.gather(&wire.List{Group: uint32(a.roster.Group)}, func(request *wire.Request) (*wire.Response, error) {
 		return a.askHolder(ctx, a.lookupDeadline(), h, request, transient)
 	})
 	if err != nil {
@@ -89,7 +90,7 @@ func (a *audit) readLinks(ctx context.Context, h *holder, thread view, after boa
 	var links []board.Hash
 	for pending := checked.posts; ; {
 		ready := pending[:wholePosts(pending)]
-		if err := signed.check(thread.placement, ready); err != nil {
+		if err := cmp.Or(signed.check(thread.placement, ready), a.checkErasures(ready)); err != nil {
 			return nil, err
 		}
 		for i := range ready {

@@ -93,7 +93,7 @@ func (s *stage) Call(_ context.Context, call Call) (*wire.Response, error) {
 	case request.GetLocate() != nil:
 		return (&wire.Response{Placement: s.placement.Seal}).WithRoster(s.roster), nil
 	case request.GetList() != nil:
-		row := &wire.Row{Board: string(board.General), Key: int64(s.placement.Alias.Key), Posts: uint32(len(posts)), Group: 1}
+		row := &wire.Row{Title: s.placement.Title, Board: string(board.General), Key: int64(s.placement.Alias.Key), Posts: uint32(len(posts)), Group: 1}
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: &wire.Listing{Rows: []*wire.Row{row}}}}, nil
 	case held.refusal != nil:
 		return wire.Refusal(held.refusal), nil

@@ -1,6 +1,8 @@
 package client
 
 import (
+	"bytes"
+
 	"kairan/board"
 	"kairan/groups/record"
 	"kairan/groups/wire"
@@ -52,10 +54,14 @@ func (p progress) heads() []*wire.Head {
 	return heads
 }
 
-// merge keeps the newer placement, and the further of each head.
+// merge keeps the newer placement without any title that is deleted, and the further of each head.
 func (v view) merge(other view) view {
 	if other.placement.Ownership > v.placement.Ownership {
-		v.placement = other.placement
+		v.placement, other.placement = other.placement, v.placement
+	}
+	if erasure := other.placement.Erasure; erasure != nil && !bytes.Equal(erasure, v.placement.Erasure) {
+		ruling, _ := board.OpenRuling(board.Stored{}, erasure) // it was checked with its placement
+		v.placement, _ = v.placement.Under(ruling)
 	}
 	if other.read == v.read {
 		v.checked = v.checked.with(other.checked)

@@ -80,7 +80,10 @@ func apply(network board.NetworkID, state *wire.ThreadState, encoded txn.Change)
 	case *wire.ThreadChange_Depart:
 		return step{state: &wire.ThreadState{Placement: kind.Depart}}, nil
 	case *wire.ThreadChange_Close:
-		if state.Closed = true; state.GetSuccessor() == nil {
+		if !state.GetClosed() {
+			state.Closed, state.Closing = true, kind.Close.GetClosing()
+		}
+		if state.GetSuccessor() == nil {
 			state.Successor = kind.Close.GetSuccessor()
 		}
 		return step{state: state}, nil
@@ -112,8 +115,13 @@ func Ended(thread board.Alias, count, limit board.Number, closed bool, successor
 	if count >= limit && (!closed || successor != nil) {
 		err = board.Errorf(board.ErrFull, "%s is full: it ends at post %d", thread, count).WithHint("open the next one with `kairan next %s`", thread)
 	}
-	if next, unlinked := board.OpenPlacement(board.Stored{}, successor); successor != nil && unlinked == nil {
+	if next, unlinked := board.OpenPointer(board.Stored{}, successor); successor != nil && unlinked == nil {
 		return err.WithHint("it goes on as %s", next.Alias)
 	}
 	return err
+}
+
+// Deleted is the refusal of any change to a thread that has been deleted.
+func Deleted(thread board.Alias) error {
+	return board.Errorf(board.ErrClosed, "%s has been deleted", thread).WithHint("`kairan mod log` shows by whom")
 }

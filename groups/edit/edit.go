@@ -37,6 +37,7 @@ func Held(card *groups.Card) txn.Value {
 		Head:      wire.HeadOf(card.Head),
 		UpdatedMs: card.Updated.UnixMilli(),
 		Closed:    card.Closed,
+		Closing:   card.Closing,
 		Successor: card.Successor,
 	})
 }
@@ -74,9 +75,14 @@ func Append(post *board.Post, at time.Time, rules board.Rules) txn.Change {
 	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Append{Append: added}})
 }
 
-// Close ends a thread, and links it to its successor if one is given.
-func Close(successor board.Seal) txn.Change {
-	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Close{Close: &wire.Close{Successor: successor}}})
+// Close ends a thread by a ruling.
+func Close(closing *board.Ruling) txn.Change {
+	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Close{Close: &wire.Close{Closing: closing.Seal}}})
+}
+
+// Continue ends a thread, and links it to its successor.
+func Continue(successor board.Placement) txn.Change {
+	return board.Encode(&wire.ThreadChange{Kind: &wire.ThreadChange_Close{Close: &wire.Close{Successor: successor.Seal.Bare()}}})
 }
 
 // Vacate changes nothing, but a group votes for it only if it holds no thread.

@@ -22,9 +22,10 @@ func (m *Manager) addInvite(now time.Time, from board.Caller, add *wire.AddInvit
 		return board.Errorf(board.ErrFull, "the network has made %d invites, which is the limit", maxInvites)
 	}
 	m.commit(&record.Command{Kind: &record.Command_Invite{Invite: &record.Invite{
-		Id:        add.GetId(),
-		Uses:      add.GetUses(),
-		ExpiresMs: now.UnixMilli() + add.GetLifetimeMs(),
+		Id:         add.GetId(),
+		Uses:       add.GetUses(),
+		ExpiresMs:  now.UnixMilli() + add.GetLifetimeMs(),
+		Generation: uint32(m.mandate.Generation),
 	}}})
 	m.Note(groups.Note{Event: groups.InviteMade}, "the owner made an invite that lasts %v", time.Duration(add.GetLifetimeMs())*time.Millisecond)
 	return nil
@@ -36,6 +37,9 @@ func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire
 	authority, author := m.authority, board.From[board.AuthorID](join.GetAuthor())
 	if !board.Delegated(authority.Network, author, peer, join.GetProof()) {
 		return nil, board.Errorf(board.ErrDenied, "the request to join was not signed for this network")
+	}
+	if err := m.docket.CheckMember(author, peer); err != nil {
+		return nil, err
 	}
 	certificate, known := m.authors[author]
 	if !known || certificate.Peer != peer {
@@ -54,15 +58,20 @@ func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {
 	refuse := func(why string) error {
 		return board.Errorf(board.ErrDenied, "the invite %s", why).WithHint("ask the network's owner for a new one")
 	}
-	switch invite, ok := m.invites[id]; {
+	invite, ok := m.invites[id]
+	switch state := m.inviteState(now, id); {
+	case state == board.InviteRevoked:
+		return refuse("has been revoked")
 	case !ok:
 		return refuse("is not one of this network's")
-	case !now.Before(invite.expires):
+	case state == board.InviteExpired:
 		return refuse("has expired")
-	case invite.uses != 0 && m.joined[id] >= invite.uses:
+	case state == board.InviteUsedUp:
 		return refuse("has been used up")
 	case len(m.authors) >= maxAuthors:
 		return board.Errorf(board.ErrFull, "the network has %d members, which is the limit", maxAuthors)
+	case invite.generation < m.mandate.Generation:
+		return m.checkDocket()
 	default:
 		return nil
 	}

@@ -33,7 +33,7 @@ func (m *Manager) recharter() {
 // One without duties gets rosters only along with a charter: they may then be
 // old, but their members know the newer ones.
 func (m *Manager) addAtlas(message *wire.Message, report *wire.Report) {
-	atlas := &wire.Atlas{}
+	atlas := &wire.Atlas{Docket: m.docket.Has()}
 	if board.EditionFrom(report.GetMandate()) != m.mandate.Edition {
 		atlas.Mandate, message.Contacts = m.mandate.Seal, append(message.Contacts, wire.Name(m.mandate.Managers...)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"kairan/board"
+	"kairan/groups/edit"
 	"kairan/groups/wire"
 )
 
@@ -55,11 +56,13 @@ func (s *script) readStatement(sent *wire.Statement, certificate board.Seal) (*s
 		if st.card = s.threads[board.From[board.ThreadID](sent.GetThread())]; st.card == nil {
 			return nil, s.errNoThread()
 		}
-		st.Thread = st.card.Placement.Alias
+		if st.Thread = st.card.Placement.Alias; st.card.Placement.Deleted {
+			return nil, edit.Deleted(st.Thread)
+		}
 	}
 	switch st.Verb {
 	case board.Close:
-		return st, ownerOnly(s.from, "close a thread")
+		return st, s.readClosing(st, sent)
 	case board.Reply:
 		return st, s.readPost(st, st.card.ID, sent.GetPost(), certificate)
 	case board.Start:
@@ -80,7 +83,7 @@ func (s *script) readPost(st *statement, thread board.ThreadID, encoded []byte, 
 	if err != nil {
 		return err
 	}
-	if err := post.Check(); err != nil {
+	if err := cmp.Or(post.Check(), s.docket.CheckWriter(post.Author)); err != nil {
 		return err
 	}
 	author, err := s.writers.Admit(post.Author, certificate)

@@ -69,10 +69,13 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 	if err != nil {
 		return board.Placement{}, err
 	}
-	return m.authority.Place(board.Placement{Thread: thread, Alias: m.freeAlias(now, after.Board), Group: group, Ownership: 1, Continues: after.Key}), nil
+	return m.authority.Place(board.Placement{
+		Thread: thread, Alias: m.freeAlias(now, after.Board), Group: group, Ownership: 1, Continues: after.Key, Started: m.docket.Unpurged(thread.Author, now),
+	}), nil
 }
 
 func (m *Manager) commitPlacement(placement board.Placement) {
+	placement, _ = m.docket.Redact(placement) // it may have been sealed before its title was deleted
 	m.commit(&record.Command{Kind: &record.Command_Placement{Placement: placement.Seal}})
 }
 

@@ -62,6 +62,6 @@ func isJoining(member board.Member) bool { return member.Joining }
 
 func isFull(member board.Member) bool { return !member.Joining }
 
-func without(members []board.Member, drop func(board.Member) bool) []board.Member {
-	return slices.DeleteFunc(slices.Clone(members), drop)
+func without[S ~[]T, T any](all S, drop func(T) bool) S {
+	return slices.DeleteFunc(slices.Clone(all), drop)
 }

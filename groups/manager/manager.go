@@ -59,8 +59,9 @@ type Manager struct {
 	nextKeys  map[board.Name]board.ThreadKey
 	petitions []petition
 	setters   []setter
-	withheld  []withheld
-	untold    []groups.Output // of which only the notes are kept
+	circulation
+	withheld []withheld
+	untold   []groups.Output // of which only the notes are kept
 }
 
 // Load makes a manager from what its disk holds. With only a mandate there, it founds
@@ -75,6 +76,7 @@ func Load(config Config) (*Manager, error) {
 		watches:  map[board.GroupID]*watch{},
 		nextKeys: map[board.Name]board.ThreadKey{},
 	}
+	m.enforced = map[board.PeerID]uint32{}
 	m.failures, _ = simplelru.NewLRU[requestID, func() *wire.Response](rememberedRequests, nil) // fails only for a size below 1
 	m.charged, _ = simplelru.NewLRU[requestID, struct{}](rememberedRequests, nil)
 	err := groups.Each(config.Disk, RecordPrefix, func(value []byte) error {
@@ -123,11 +125,12 @@ func (m *Manager) commit(command *record.Command) {
 
 // Receive implements [groups.Machine].
 func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Message) {
-	if m.census.Advance(now); !from.Resident() {
+	if m.census.Advance(now); !from.Resident() || m.docket.CheckCaller(from.Caller) != nil {
 		return
 	}
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Report:
+		m.recognise(from.Certificate)
 		m.census.record(from, kind.Report)
 		m.reviewDue = true
 		m.owe(from.Peer)
@@ -141,6 +144,8 @@ func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Messa
 		m.hearTestimony(now, from.Peer, kind.Testimony)
 	case *wire.Message_Audited:
 		m.hearAudit(from.Peer, kind.Audited)
+	case *wire.Message_Docket:
+		m.hearDocket(from.Peer, kind.Docket)
 	}
 }
 
@@ -158,12 +163,14 @@ func (m *Manager) Ask(now time.Time, question groups.Question) {
 		response *wire.Response
 		err      error
 	)
-	switch request := question.Request; {
+	switch request, removed := question.Request, m.docket.CheckCaller(question.From); {
+	case removed != nil:
+		err = removed
 	case request.GetJoin() != nil:
 		response, err = m.join(now, question.From.Peer, request.GetJoin())
 	case !question.From.Admitted():
 		err = groups.ErrStranger
-	case len(m.petitions) >= maxPetitions && (request.GetTransact() != nil || request.GetReshape() != nil):
+	case len(m.petitions)+len(m.moderators) >= maxPetitions && (request.GetTransact() != nil || request.GetReshape() != nil || request.GetAct() != nil):
 		err = board.Errorf(board.ErrBusy, "the manager has too many clients waiting")
 	case request.GetTransact() != nil:
 		err = m.transact(now, question)
@@ -171,6 +178,8 @@ func (m *Manager) Ask(now time.Time, question groups.Question) {
 		err = m.reshape(now, question)
 	case request.GetSet() != nil:
 		err = m.set(now, question)
+	case request.GetAct() != nil:
+		err = m.moderate(now, question)
 	default:
 		response, err = m.handle(now, question.From, request)
 	}
@@ -188,8 +197,14 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 	case *wire.Request_Locate:
 		return m.locate(kind.Locate)
 	case *wire.Request_List:
-		listing := m.catalogs[board.GroupID(kind.List.GetGroup())].List(kind.List)
+		listing := m.catalogs[board.GroupID(kind.List.GetGroup())].List(kind.List, &m.docket)
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}, nil
+	case *wire.Request_Docket:
+		return &wire.Response{Kind: &wire.Response_Docket{Docket: m.docket.Page(kind.Docket.GetHas())}}, nil
+	case *wire.Request_Identify:
+		return m.identify(from, kind.Identify.GetName())
+	case *wire.Request_ListInvites:
+		return m.listInvites(now, from, kind.ListInvites)
 	case *wire.Request_AddInvite:
 		return &wire.Response{}, m.addInvite(now, from, kind.AddInvite)
 	case *wire.Request_AddBoard:
@@ -239,6 +254,7 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 	m.answerPetitions(now)
 	m.forgetFinished()
 	m.answerSetters(now)
+	m.answerModerators(now)
 	m.speak()
 	return m.holdNotes(m.Take())
 }

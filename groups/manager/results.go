@@ -118,13 +118,16 @@ func (m *Manager) interim(id requestID) *wire.Response {
 	return wire.Refusal(board.Errorf(board.ErrBusy, "the transaction is waiting for its groups"))
 }
 
-// present adds to a saved answer what changes with time: routes, and counts of copies.
+// present adds to a saved answer what changes with time: titles, routes, and counts of copies.
 func (m *Manager) present(saved *wire.Response) *wire.Response {
 	response, routed := proto.CloneOf(saved), map[board.GroupID]bool{}
 	for _, effect := range response.GetOutcome().GetEffects() {
 		card := m.threads[board.From[board.ThreadID](effect.GetThread())]
 		if effect.GetReceipt() == nil {
 			continue
+		}
+		if effect.GetPlacement() != nil {
+			effect.Placement = card.Placement.Seal
 		}
 		roster := m.roster(card.Placement.Group)
 		if roster.Group == 0 {

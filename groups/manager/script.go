@@ -30,11 +30,12 @@ type script struct {
 
 type statement struct {
 	board.Statement
-	card   *groups.Card // of Thread
-	post   *board.Post
-	start  board.Thread
-	placed board.Placement // of the thread that it starts, once that has a seal
-	end    int             // of the block that it begins
+	card    *groups.Card // of Thread
+	post    *board.Post
+	closing *board.Ruling
+	start   board.Thread
+	placed  board.Placement // of the thread that it starts, once that has a seal
+	end     int             // of the block that it begins
 }
 
 // run is the transaction's program.
@@ -100,15 +101,19 @@ func (s *script) perform(w *txn.Workspace, index int) error {
 	case err != nil:
 		return err
 	case st.Verb == board.Reply:
-		return s.write(w, index, thread, edit.Append(st.post, s.came, s.settings.Rules))
+		return s.write(w, index, thread, s.appending(st.post))
 	case st.Verb == board.Close:
-		return s.write(w, index, thread, edit.Close(nil))
+		return s.write(w, index, thread, edit.Close(st.closing))
 	}
 	state, err := readThread(w, thread)
 	if posts := state.GetHead().Value().Count; err == nil && posts != st.Posts {
 		return board.Errorf(board.ErrAborted, "%s ends at post %d, not %d", st.Thread, posts, st.Posts).WithHint("`kairan read %s l10` shows how it ends", st.Thread)
 	}
 	return err
+}
+
+func (s *script) appending(post *board.Post) txn.Change {
+	return edit.Append(post, s.docket.Unpurged(post.Author, s.came), s.settings.Rules)
 }
 
 func (s *script) object(thread board.Placement) (txn.Object, error) {
@@ -153,7 +158,7 @@ func (s *script) startThread(w *txn.Workspace, index int) (err error) {
 	if st.card != nil {
 		unlinked = s.link(w, st)
 	}
-	return cmp.Or(unlinked, s.write(w, -1, thread, edit.Found(st.placed)), s.write(w, index, thread, edit.Append(st.post, s.came, s.settings.Rules)))
+	return cmp.Or(unlinked, s.write(w, -1, thread, edit.Found(st.placed)), s.write(w, index, thread, s.appending(st.post)))
 }
 
 // rivalOf returns the thread that a statement would start a second time, if any.
@@ -179,5 +184,5 @@ func (s *script) link(w *txn.Workspace, st *statement) error {
 	case posts < limit:
 		err = board.Errorf(board.ErrInvalid, "%s is not full: it has %d of %d posts", st.Thread, posts, limit).WithHint("go on posting there")
 	}
-	return cmp.Or(err, s.write(w, -1, previous, edit.Close(st.placed.Seal)))
+	return cmp.Or(err, s.write(w, -1, previous, edit.Continue(st.placed)))
 }

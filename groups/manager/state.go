@@ -19,8 +19,9 @@ var RecordPrefix = []byte{'m'}
 func logKey(table byte, name []byte) []byte { return slices.Concat(RecordPrefix, []byte{table}, name) }
 
 type invite struct {
-	uses    uint32 // 0 for any number
-	expires time.Time
+	uses       uint32 // 0 for any number
+	expires    time.Time
+	generation board.Generation
 }
 
 // state is all that the manager must not forget. It is a function of the
@@ -37,6 +38,10 @@ type state struct {
 	invites map[board.InviteID]invite
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
+
+	docket    groups.Docket
+	ruled     map[board.Hash]*board.Ruling // by act
+	retracted map[board.AuthorID]int       // how many of their own posts authors have deleted
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -66,6 +71,8 @@ func newState(network board.NetworkID) state {
 		invites:    map[board.InviteID]invite{},
 		joined:     map[board.InviteID]uint32{},
 		authors:    map[board.AuthorID]board.Certificate{},
+		ruled:      map[board.Hash]*board.Ruling{},
+		retracted:  map[board.AuthorID]int{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -106,10 +113,12 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return logKey('b', []byte(kind.Board.GetName())), nil
 	case *record.Command_Invite:
 		id := board.From[board.InviteID](kind.Invite.GetId())
-		s.invites[id] = invite{uses: kind.Invite.GetUses(), expires: time.UnixMilli(kind.Invite.GetExpiresMs())}
+		s.invites[id] = invite{uses: kind.Invite.GetUses(), expires: time.UnixMilli(kind.Invite.GetExpiresMs()), generation: board.Generation(kind.Invite.GetGeneration())}
 		return logKey('i', id[:]), nil
 	case *record.Command_Certificate:
 		return s.certify(kind.Certificate)
+	case *record.Command_Ruling:
+		return s.addRuling(kind.Ruling)
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:

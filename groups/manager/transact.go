@@ -59,7 +59,7 @@ func (m *Manager) transact(now time.Time, question groups.Question) error {
 // admit counts a script against its author's rate before it costs any group a
 // thing: once for each post, and at least once, however often it is retried.
 func (s *script) admit(request *wire.Transact) error {
-	if err := s.checkLoad(s.from); err != nil {
+	if err := cmp.Or(s.checkLoad(s.from), s.docket.CheckWriter(s.from.Certificate.Author)); err != nil {
 		return err
 	}
 	if err := s.read(request); err != nil || s.charged.Contains(s.id) {
@@ -106,6 +106,12 @@ func (s *script) decide(id txn.ID, writes []txn.Write) error {
 	}) {
 		return txn.ErrContention
 	}
+	// A purge does not reach what it has not seen.
+	for _, st := range s.posts() {
+		if err := s.docket.CheckWriter(st.post.Author); err != nil {
+			return err
+		}
+	}
 	effects, author := s.undone, s.from.Certificate.Author
 	for i, write := range writes {
 		if s.causes[i] < 0 {
@@ -121,8 +127,11 @@ func (s *script) decide(id txn.ID, writes []txn.Write) error {
 			closed := ended.Placement
 			s.Note(groups.Note{Event: groups.ThreadClosed, Thread: closed.Alias, Group: closed.Group, Author: author}, "ID:%s closed %s", author, closed.Alias)
 		}
+		if st.Verb == board.Close && s.settledBy(st.closing.Act) == nil {
+			s.rule(s.came, st.closing.Act)
+		}
 		receipt := &wire.Receipt{Head: edit.State(write.Value).GetHead()}
-		effects = append(effects, &wire.Effect{Statement: uint32(s.causes[i]), Thread: thread[:], Receipt: receipt, Placement: st.placed.Seal})
+		effects = append(effects, &wire.Effect{Statement: uint32(s.causes[i]), Thread: thread[:], Receipt: receipt, Placement: st.placed.Seal.Bare()})
 	}
 	slices.SortFunc(effects, func(a, b *wire.Effect) int { return cmp.Compare(a.GetStatement(), b.GetStatement()) })
 	s.conclude(s.id, id, &wire.Response{Kind: &wire.Response_Outcome{Outcome: &wire.Outcome{Effects: effects}}})

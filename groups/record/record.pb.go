@@ -33,6 +33,7 @@ type Group struct {
 	Bytes         uint64                 `protobuf:"varint,3,opt,name=bytes,proto3" json:"bytes,omitempty"`        // the size of the batches up to there
 	Epoch         uint64                 `protobuf:"varint,4,opt,name=epoch,proto3" json:"epoch,omitempty"`        // of the last of them
 	Votes         []uint64               `protobuf:"varint,5,rep,packed,name=votes,proto3" json:"votes,omitempty"` // the marks of those that have no decision up to there
+	Redacted      uint32                 `protobuf:"varint,6,opt,name=redacted,proto3" json:"redacted,omitempty"`  // how many of the peer's rulings it has been cleared of
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -100,6 +101,13 @@ func (x *Group) GetVotes() []uint64 {
 		return x.Votes
 	}
 	return nil
+}
+
+func (x *Group) GetRedacted() uint32 {
+	if x != nil {
+		return x.Redacted
+	}
+	return 0
 }
 
 // A batch of the journal. The posts themselves are stored by thread and number.
@@ -247,11 +255,13 @@ type Thread struct {
 	BumpedMs      int64                  `protobuf:"varint,3,opt,name=bumped_ms,json=bumpedMs,proto3" json:"bumped_ms,omitempty"`
 	UpdatedMs     int64                  `protobuf:"varint,4,opt,name=updated_ms,json=updatedMs,proto3" json:"updated_ms,omitempty"`
 	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
-	Successor     []byte                 `protobuf:"bytes,6,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Successor     []byte                 `protobuf:"bytes,6,opt,name=successor,proto3" json:"successor,omitempty"` // a bare placement
 	Bytes         uint64                 `protobuf:"varint,7,opt,name=bytes,proto3" json:"bytes,omitempty"`        // of its posts
 	Dropped       uint64                 `protobuf:"varint,8,opt,name=dropped,proto3" json:"dropped,omitempty"`    // the batch that last deleted its posts
 	Hollow        bool                   `protobuf:"varint,9,opt,name=hollow,proto3" json:"hollow,omitempty"`      // some of its posts came hollow, and their deletion has yet to
 	Id            []byte                 `protobuf:"bytes,10,opt,name=id,proto3" json:"id,omitempty"`
+	Closing       []byte                 `protobuf:"bytes,11,opt,name=closing,proto3" json:"closing,omitempty"`       // a sealed ruling
+	Placed        []uint64               `protobuf:"varint,12,rep,packed,name=placed,proto3" json:"placed,omitempty"` // the batches that hold its title
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -356,6 +366,20 @@ func (x *Thread) GetId() []byte {
 	return nil
 }
 
+func (x *Thread) GetClosing() []byte {
+	if x != nil {
+		return x.Closing
+	}
+	return nil
+}
+
+func (x *Thread) GetPlaced() []uint64 {
+	if x != nil {
+		return x.Placed
+	}
+	return nil
+}
+
 // One change to the manager's state.
 type Command struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -380,6 +404,7 @@ type Command struct {
 	//	*Command_Audited
 	//	*Command_Unrecovered
 	//	*Command_Resettled
+	//	*Command_Ruling
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -593,6 +618,15 @@ func (x *Command) GetResettled() uint32 {
 	return 0
 }
 
+func (x *Command) GetRuling() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Ruling); ok {
+			return x.Ruling
+		}
+	}
+	return nil
+}
+
 type isCommand_Kind interface {
 	isCommand_Kind()
 }
@@ -673,6 +707,10 @@ type Command_Resettled struct {
 	Resettled uint32 `protobuf:"varint,18,opt,name=resettled,proto3,oneof"` // the last generation in which the owner changed a setting
 }
 
+type Command_Ruling struct {
+	Ruling []byte `protobuf:"bytes,30,opt,name=ruling,proto3,oneof"` // sealed
+}
+
 func (*Command_Settings) isCommand_Kind() {}
 
 func (*Command_Board) isCommand_Kind() {}
@@ -710,6 +748,8 @@ func (*Command_Audited) isCommand_Kind() {}
 func (*Command_Unrecovered) isCommand_Kind() {}
 
 func (*Command_Resettled) isCommand_Kind() {}
+
+func (*Command_Ruling) isCommand_Kind() {}
 
 // The directory has all of a group's threads, as of a restore.
 type Audit struct {
@@ -992,6 +1032,7 @@ type Invite struct {
 	Id            []byte                 `protobuf:"bytes,1,opt,name=id,proto3" json:"id,omitempty"`
 	Uses          uint32                 `protobuf:"varint,2,opt,name=uses,proto3" json:"uses,omitempty"` // 0 for any number
 	ExpiresMs     int64                  `protobuf:"varint,3,opt,name=expires_ms,json=expiresMs,proto3" json:"expires_ms,omitempty"`
+	Generation    uint32                 `protobuf:"varint,4,opt,name=generation,proto3" json:"generation,omitempty"` // in which it was made
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1043,6 +1084,13 @@ func (x *Invite) GetUses() uint32 {
 func (x *Invite) GetExpiresMs() int64 {
 	if x != nil {
 		return x.ExpiresMs
+	}
+	return 0
+}
+
+func (x *Invite) GetGeneration() uint32 {
+	if x != nil {
+		return x.Generation
 	}
 	return 0
 }
@@ -1310,13 +1358,14 @@ var File_groups_record_record_proto protoreflect.FileDescriptor
 
 const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
-	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\x99\x01\n" +
+	"\x1agroups/record/record.proto\x12\x10kairan.record.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/request.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xb5\x01\n" +
 	"\x05Group\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x126\n" +
 	"\tconfirmed\x18\x02 \x01(\v2\x18.kairan.wire.v1.PositionR\tconfirmed\x12\x14\n" +
 	"\x05bytes\x18\x03 \x01(\x04R\x05bytes\x12\x14\n" +
 	"\x05epoch\x18\x04 \x01(\x04R\x05epoch\x12\x14\n" +
-	"\x05votes\x18\x05 \x03(\x04R\x05votes\"\x8c\x01\n" +
+	"\x05votes\x18\x05 \x03(\x04R\x05votes\x12\x1a\n" +
+	"\bredacted\x18\x06 \x01(\rR\bredacted\"\x8c\x01\n" +
 	"\x05Batch\x12\x14\n" +
 	"\x05epoch\x18\x01 \x01(\x04R\x05epoch\x12\x12\n" +
 	"\x04hash\x18\x02 \x01(\fR\x04hash\x12/\n" +
@@ -1326,7 +1375,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x16\n" +
 	"\x06number\x18\x02 \x01(\rR\x06number\x12\x12\n" +
 	"\x04link\x18\x03 \x01(\fR\x04link\x12\x16\n" +
-	"\x06hollow\x18\x04 \x01(\bR\x06hollow\"\x9a\x02\n" +
+	"\x06hollow\x18\x04 \x01(\bR\x06hollow\"\xcc\x02\n" +
 	"\x06Thread\x12\x1c\n" +
 	"\tplacement\x18\x01 \x01(\fR\tplacement\x12(\n" +
 	"\x04head\x18\x02 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x1b\n" +
@@ -1339,7 +1388,9 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\x83\x06\n" +
+	" \x01(\fR\x02id\x12\x18\n" +
+	"\aclosing\x18\v \x01(\fR\aclosing\x12\x16\n" +
+	"\x06placed\x18\f \x03(\x04R\x06placed\"\x9d\x06\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -1360,7 +1411,8 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\tinherited\x18\x10 \x01(\fH\x00R\tinherited\x123\n" +
 	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\"\n" +
 	"\vunrecovered\x18\x13 \x01(\rH\x00R\vunrecovered\x12\x1e\n" +
-	"\tresettled\x18\x12 \x01(\rH\x00R\tresettledB\x06\n" +
+	"\tresettled\x18\x12 \x01(\rH\x00R\tresettled\x12\x18\n" +
+	"\x06ruling\x18\x1e \x01(\fH\x00R\x06rulingB\x06\n" +
 	"\x04kind\"=\n" +
 	"\x05Audit\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x1e\n" +
@@ -1387,12 +1439,15 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\x05moved\x18\x05 \x01(\rR\x05moved\x12\x10\n" +
 	"\x03txn\x18\x06 \x01(\x04R\x03txn\x12\x16\n" +
 	"\x06tidied\x18\a \x01(\bR\x06tidied\x12\x14\n" +
-	"\x05ended\x18\b \x01(\bR\x05ended\"K\n" +
+	"\x05ended\x18\b \x01(\bR\x05ended\"k\n" +
 	"\x06Invite\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\fR\x02id\x12\x12\n" +
 	"\x04uses\x18\x02 \x01(\rR\x04uses\x12\x1d\n" +
 	"\n" +
-	"expires_ms\x18\x03 \x01(\x03R\texpiresMs\"B\n" +
+	"expires_ms\x18\x03 \x01(\x03R\texpiresMs\x12\x1e\n" +
+	"\n" +
+	"generation\x18\x04 \x01(\rR\n" +
+	"generation\"B\n" +
 	"\fRosterChange\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12\x1a\n" +
 	"\breplaces\x18\x02 \x01(\x04R\breplaces\"\xdd\x01\n" +
@@ -1502,6 +1557,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Audited)(nil),
 		(*Command_Unrecovered)(nil),
 		(*Command_Resettled)(nil),
+		(*Command_Ruling)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -49,7 +49,7 @@ func (e *entry) proto() *wire.PostEntry {
 
 func decodeEntry(network board.NetworkID, sent *wire.PostEntry) (entry, error) {
 	post, err := board.DecodePost(network, board.From[board.ThreadID](sent.GetThread()), sent.GetPost())
-	if err == nil {
+	if err == nil && !post.IsErased() {
 		err = post.Check()
 	}
 	return entry{Post: post, encoded: sent.GetPost()}, err
@@ -90,6 +90,9 @@ func decodeBatch(network board.NetworkID, after position, sent *wire.Batch) (*ba
 	if deed != nil {
 		mostPosts, mostBytes = board.MaxStatements, 2*maxRecordBytes
 	}
+	for i := range entries {
+		mostBytes += len(entries[i].Erasure) // a ruling may be longer than the text that it replaces
+	}
 	b := newBatch(after, board.Epoch(sent.GetEpoch()), deed, entries)
 	if len(entries) > mostPosts || b.size() > mostBytes {
 		return nil, errors.New("a batch is too large")
@@ -119,13 +122,16 @@ func (b *batch) size() int {
 	return size
 }
 
-// checkSignatures makes sure that each post is its author's.
-func checkSignatures(batches ...*batch) error {
+// checkSignatures makes sure that each post is its author's, and each deletion has its ruling.
+func checkSignatures(network board.NetworkID, batches ...*batch) error {
 	var claims []board.Claim
 	for _, b := range batches {
 		claims = slices.Grow(claims, len(b.entries))
 		for i := range b.entries {
 			if e := &b.entries[i]; !e.isHollow() {
+				if err := e.CheckErasure(network); err != nil {
+					return err
+				}
 				claims = append(claims, e.Claim())
 			}
 		}

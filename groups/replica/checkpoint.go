@@ -28,6 +28,7 @@ type checkpoint struct {
 	// What is to be deleted waits for it, since a start replays all that follows it.
 	settled []txn.Mark // votes
 	emptied []*thread
+	tainted bool // it replaces a vote or a title that has deleted text
 }
 
 func (c *checkpoint) touch(t *thread, size int) {
@@ -44,8 +45,8 @@ func (j *journal) checkpointDue(now time.Time) bool {
 	if j.base.seq == j.checkpointed {
 		return false
 	}
-	if len(j.emptied) > 0 {
-		return true // before the thread can come back
+	if len(j.emptied) > 0 || j.tainted {
+		return true // before the thread can come back, or the files are wiped
 	}
 	j.dirtySince = cmp.Or(j.dirtySince, now)
 	age := now.Sub(j.dirtySince)
@@ -66,7 +67,9 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 			BumpedMs:  t.Bumped.UnixMilli(),
 			UpdatedMs: t.Updated.UnixMilli(),
 			Closed:    t.Closed,
+			Closing:   t.Closing,
 			Successor: t.Successor,
+			Placed:    t.placed,
 			Bytes:     t.bytes,
 			Dropped:   t.dropped,
 			Hollow:    t.hollow,
@@ -75,12 +78,15 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 	for _, mark := range j.settled {
 		save.Delete(j.shelf.vote(mark))
 	}
+	if j.tainted {
+		groups.CallForErasure(save)
+	}
 	for _, t := range j.emptied {
 		if t.Head.Count == 0 && t.tip.Head.Count == 0 && t.tip.dropped == t.dropped { // else it is back, with the same posts
 			save.DeletePrefix(j.shelf.posts(t.ID))
 		}
 	}
-	stored := &record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes, Epoch: uint64(j.baseEpoch)}
+	stored := &record.Group{Roster: roster.Seal, Confirmed: j.base.proto(), Bytes: j.bytes, Epoch: uint64(j.baseEpoch), Redacted: uint32(j.redacted)}
 	for _, v := range j.votes {
 		if uint64(v.mark) <= j.base.seq {
 			stored.Votes = append(stored.Votes, uint64(v.mark))
@@ -94,7 +100,7 @@ func (j *journal) saveCheckpoint(roster board.Roster) {
 func (j *journal) load(stored *record.Group) error {
 	confirmed := positionFrom(stored.GetConfirmed())
 	j.base, j.checkpointed = confirmed, confirmed.seq
-	j.bytes, j.baseEpoch = stored.GetBytes(), board.Epoch(stored.GetEpoch())
+	j.bytes, j.baseEpoch, j.redacted = stored.GetBytes(), board.Epoch(stored.GetEpoch()), min(j.redacted, int(stored.GetRedacted()))
 	if err := groups.Each(j.disk, j.shelf.threads(), j.loadThread); err != nil {
 		return err
 	}
@@ -138,7 +144,7 @@ func (j *journal) loadThread(value []byte) error {
 		return j.damaged("a thread cannot be read")
 	}
 	t.Summary = groups.Summary{Head: stored.GetHead().Value(), Bumped: time.UnixMilli(stored.GetBumpedMs()), Updated: time.UnixMilli(stored.GetUpdatedMs())}
-	t.Closed, t.Successor = stored.GetClosed(), stored.GetSuccessor()
+	t.Closed, t.Closing, t.Successor, t.placed = stored.GetClosed(), stored.GetClosing(), stored.GetSuccessor(), stored.GetPlaced()
 	t.bytes, t.dropped, t.hollow = stored.GetBytes(), stored.GetDropped(), stored.GetHollow()
 	if t.tip, t.reach = t.stage, t.Head.Count; t.hollow {
 		j.hollowed[t.ID] = t

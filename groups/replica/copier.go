@@ -27,12 +27,15 @@ type copier struct {
 	turn     int
 	resting  bool
 	caughtUp bool
-	pledged  uint64         // the certain count that was last saved
-	pledge   groups.WriteID // and its write
-	strays   []board.PeerID // whose last batches of a closed group lost to another's
+	pledged  uint64                        // the certain count that was last saved
+	pledge   groups.WriteID                // and its write
+	strays   []board.PeerID                // whose last batches of a closed group lost to another's
+	gaps     map[board.PeerID]map[gap]bool // what each member has last sent hollow
 }
 
-func newCopier(m *member) *copier { return &copier{mirror: newMirror(m)} }
+func newCopier(m *member) *copier {
+	return &copier{mirror: newMirror(m), gaps: map[board.PeerID]map[gap]bool{}}
+}
 
 func (c *copier) state() wire.Holding_State {
 	if c.caughtUp && c.fault == "" && !c.lacks() && !c.keepsArchive() {
@@ -54,6 +57,7 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	if fetched == nil {
 		return
 	}
+	fetched = c.corroborate(from, fetched)
 	switch err := c.takeFetched(fetched); {
 	case err != nil && c.roster.Closed:
 		c.strays = append(c.strays, from)

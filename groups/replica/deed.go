@@ -3,11 +3,13 @@ package replica
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
 	"kairan/board"
 	"kairan/coord/txn"
+	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -29,6 +31,7 @@ type amendment struct {
 	thread    board.ThreadID
 	placement board.Placement // without a seal if it stays as it is
 	closed    bool
+	closing   board.Seal
 	successor board.Seal
 	drop      bool
 }
@@ -59,7 +62,7 @@ func decodeDeed(opener board.Opener, sent *wire.Deed) (*deed, error) {
 	for _, sent := range sent.GetDecision().GetAmendments() {
 		a, err := decodeAmendment(opener, sent)
 		if err != nil {
-			return nil, fmt.Errorf("a decision has a false placement: %w", err)
+			return nil, fmt.Errorf("a decision has a false record: %w", err)
 		}
 		d.amendments = append(d.amendments, a)
 	}
@@ -67,9 +70,11 @@ func decodeDeed(opener board.Opener, sent *wire.Deed) (*deed, error) {
 }
 
 func decodeAmendment(opener board.Opener, sent *wire.Amendment) (a amendment, err error) {
-	a = amendment{thread: board.From[board.ThreadID](sent.GetThread()), closed: sent.GetClosed(), successor: sent.GetSuccessor(), drop: sent.GetDrop()}
+	a = amendment{thread: board.From[board.ThreadID](sent.GetThread()), closed: sent.GetClosed(), closing: sent.GetClosing(), successor: sent.GetSuccessor(), drop: sent.GetDrop()}
 	if a.successor != nil {
-		_, err = board.OpenPlacement(opener, a.successor)
+		_, err = board.OpenPointer(opener, a.successor)
+	} else if a.closed {
+		err = board.CheckClosing(opener, a.thread, a.closing, nil)
 	}
 	if seal := sent.GetPlacement(); seal != nil && err == nil {
 		if a.placement, err = board.OpenPlacement(opener, seal); err == nil && a.placement.ID() != a.thread {
@@ -109,6 +114,19 @@ func (d *deed) lasting() *wire.Deed {
 	return d.proto()
 }
 
+// redacted returns the deed without the titles that have been deleted, and whether it had any.
+func (d *deed) redacted(rulings *groups.Docket) (_ *deed, changed bool) {
+	for i, a := range d.amends() {
+		if placement, deleted := rulings.Redact(a.placement); deleted {
+			if !changed { // a letter may share it
+				d, changed = &deed{sent: proto.CloneOf(d.sent), amendments: slices.Clone(d.amendments)}, true
+			}
+			d.amendments[i].placement, d.sent.GetDecision().GetAmendments()[i].Placement = placement, placement.Seal
+		}
+	}
+	return d, changed
+}
+
 func (d *deed) size() int {
 	if d == nil {
 		return 0
@@ -122,7 +140,7 @@ func (d *deed) digest() board.Hash {
 	}
 	digest := board.NewDigest("deed").Number(uint64(d.decides())).Number(uint64(d.shares())).Bytes(d.sent.GetVote().GetDigest())
 	for _, a := range d.amendments {
-		digest.Hash(a.thread).Bytes(a.placement.Seal).Bytes(a.successor).Bytes(fmt.Append(nil, a.closed, a.drop))
+		digest.Hash(a.thread).Bytes(a.placement.Seal.Bare()).Bytes(a.closing).Bytes(a.successor).Bytes(fmt.Append(nil, a.closed, a.drop))
 	}
 	return digest.Sum()
 }

@@ -18,15 +18,15 @@ const (
 )
 
 // Fill adds the posts to a page that a [Replica] has granted, and returns any
-// other response as it is. Confirmed posts never change, so it needs no lock
-// and may run beside the machine. When the posts cannot be read, the response
+// other response as it is. A confirmed post changes only by being erased, so it
+// needs no lock and may run beside the machine. When the posts cannot be read, the response
 // is a refusal, and the caller should pass the error to [Replica.Doubt].
 func Fill(disk kv.Reader, cache PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
 	page := response.GetPage()
 	if page == nil {
 		return response, nil
 	}
-	s := spanOf(request.GetRead(), page.GetHead().Value())
+	s := spanOf(request.GetRead(), page)
 	found, cached := cache.Get(s)
 	if !cached {
 		var err error
@@ -35,7 +35,7 @@ func Fill(disk kv.Reader, cache PageCache, network board.NetworkID, request *wir
 		}
 		cache.Add(s, found)
 	}
-	page.Before, page.Posts = found.before, found.posts
+	page.Before, page.Posts, page.Revision = found.before, found.posts, 0
 	return response, nil
 }
 

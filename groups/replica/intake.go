@@ -148,7 +148,7 @@ func (in *intake) absorb() {
 		err = in.check(b)
 	}
 	if err == nil {
-		err = checkSignatures(b)
+		err = checkSignatures(in.network, b)
 	}
 	if err != nil {
 		in.Note(groups.Note{Event: groups.HistoryRefused, Group: in.source.Group, Peer: in.supplier(), Why: err.Error()},

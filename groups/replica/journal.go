@@ -24,6 +24,7 @@ type slot struct {
 type journal struct {
 	ledger
 	effects *groups.Effects
+	rulings *groups.Docket
 
 	base      position
 	bytes     uint64 // the room taken up to base
@@ -36,13 +37,17 @@ type journal struct {
 	votes     votes
 	indexes   *simplelru.LRU[board.ThreadID, idIndex]
 	recent    recent
+	redacted  int    // how many of the rulings it has been cleared of
+	sweep     *sweep // nil unless it is being cleared of more
 	checkpoint
 }
 
-func newJournal(disk ledger, effects *groups.Effects) *journal {
+func newJournal(disk ledger, effects *groups.Effects, rulings *groups.Docket) *journal {
 	return &journal{
 		ledger:   disk,
 		effects:  effects,
+		rulings:  rulings,
+		redacted: len(rulings.Rulings()),
 		slots:    map[board.PostID]slot{},
 		threads:  map[board.ThreadID]*thread{},
 		hollowed: map[board.ThreadID]*thread{},
@@ -130,6 +135,9 @@ func (j *journal) check(b *batch) error {
 		if _, twice := heads[a.thread]; twice || (a.placement.Seal != nil && a.placement.Ownership <= tip.Placement.Ownership) {
 			return errors.New("a decision puts a thread back where it was")
 		}
+		if tip.Closed && !a.closed && a.placement.Seal == nil && !a.drop {
+			return errors.New("a decision opens a closed thread")
+		}
 		if heads[a.thread] = tip.Head; a.drop {
 			if j.owns(tip) || a.placement.Seal != nil {
 				return errors.New("a decision deletes a thread of the group's own")
@@ -153,6 +161,13 @@ func (j *journal) check(b *batch) error {
 
 // append adds a checked batch and saves it.
 func (j *journal) append(b *batch) {
+	b.redact(j.rulings)
+	j.saveBatch(b)
+	b.write = j.effects.LastWrite()
+	j.extend(b)
+}
+
+func (j *journal) saveBatch(b *batch) {
 	save := j.effects.Save()
 	stored := &record.Batch{Epoch: uint64(b.epoch), Hash: b.hash[:], Deed: b.deed.lasting(), Posts: make([]*record.PostRef, len(b.entries))}
 	for i := range b.entries {
@@ -168,8 +183,6 @@ func (j *journal) append(b *batch) {
 		save.Put(j.shelf.commit(id), []byte{1})
 	}
 	save.Put(j.shelf.batch(b.seq), board.Encode(stored))
-	b.write = j.effects.LastWrite()
-	j.extend(b)
 }
 
 // extend adds a batch to the window.
@@ -226,6 +239,9 @@ func (j *journal) cut(seq uint64) {
 	for _, b := range lost {
 		if save.Delete(j.shelf.batch(b.seq)); b.deed.isVote() {
 			save.Delete(j.shelf.vote(txn.Mark(b.seq)))
+			if j.holdsDeleted(b.deed.record) {
+				groups.CallForErasure(save)
+			}
 		} else if id := b.deed.shares(); id != 0 {
 			save.Delete(j.shelf.commit(id))
 		}
@@ -255,6 +271,9 @@ func (j *journal) confirm(seq uint64) {
 
 func (j *journal) confirmDecision(b *batch) {
 	mark := b.deed.decides()
+	if v := j.votes.find(mark); v != nil && j.holdsDeleted(v.record) {
+		j.tainted = true
+	}
 	j.votes = slices.DeleteFunc(j.votes, func(v *vote) bool { return v.mark == mark })
 	j.settled, j.bytes = append(j.settled, mark), j.bytes+uint64(b.deed.size())
 	for _, a := range b.deed.amendments {

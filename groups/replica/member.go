@@ -45,7 +45,7 @@ type member struct {
 func newMember(peer *local, group board.GroupID) *member {
 	return &member{
 		local:   peer,
-		journal: newJournal(newLedger(peer.Disk, peer.Network, group), &peer.Effects),
+		journal: newJournal(newLedger(peer.Disk, peer.Network, group), &peer.Effects, &peer.docket),
 		scrub:   scrub{due: peer.clock.At() + min(peer.ScrubEvery, firstScrub)},
 	}
 }
@@ -164,7 +164,7 @@ func (m *member) release() {
 	if m.role = nil; m.tip().seq == 0 {
 		return
 	}
-	m.journal, m.confirmed, m.scrub = newJournal(m.ledger, m.effects), 0, scrub{due: m.scrub.due}
+	m.journal, m.confirmed, m.scrub = newJournal(m.ledger, m.effects, m.rulings), 0, scrub{due: m.scrub.due}
 	if m.damage == nil { // else the whole store is about to go
 		m.Save().DeletePrefix(m.shelf)
 		m.saveCheckpoint(m.roster)

@@ -95,7 +95,7 @@ func (m *mirror) splice(at position, sent []*wire.Batch) error {
 		if news[0].seq <= m.matched {
 			return errRewrite
 		}
-		if err := checkSignatures(news...); err != nil {
+		if err := checkSignatures(m.network, news...); err != nil {
 			return err
 		}
 		m.cut(news[0].seq - 1)

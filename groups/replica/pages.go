@@ -6,16 +6,18 @@ import (
 )
 
 // A Span is the posts of a page: from one to another, with content between
-// first and last. The head's link makes it name the same bytes for ever.
+// first and last. The head's link and the peer's revision make it name the same bytes for ever.
 type Span struct {
 	thread                board.ThreadID
 	head                  board.Head
 	from, to, first, last board.Number
 	bare                  bool
+	revision              uint64
 }
 
-func spanOf(read *wire.Read, head board.Head) Span {
-	s := Span{thread: read.ThreadID(), head: head, bare: read.GetBare()}
+func spanOf(read *wire.Read, page *wire.Page) Span {
+	head := page.GetHead().Value()
+	s := Span{thread: read.ThreadID(), head: head, bare: read.GetBare(), revision: page.GetRevision()}
 	s.first, s.last = read.Range().Within(head.Count)
 	s.from, s.to = min(s.first, head.Count+1), s.last
 	if !s.bare {

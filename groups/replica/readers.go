@@ -82,7 +82,7 @@ func (m *member) answerReader(now time.Time, r reader) (answered bool) {
 func (m *member) browse(request *wire.Request, stale bool) *wire.Response {
 	listing := &wire.Listing{}
 	if list := request.GetList(); list != nil {
-		listing = m.catalog.List(list)
+		listing = m.catalog.List(list, &m.docket)
 	}
 	listing.Stale = stale
 	response := &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}
@@ -109,7 +109,7 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	served := m.serves(&t.stage, r.Request) && !t.hollow
 	fresh := read.GetFresh() && !m.roster.Closed
 	proven := !fresh || (r.main != nil && m.role == r.main && r.main.opened() && r.main.lapBack >= r.lap)
-	hasNews := !read.GetAwait() || t.Head.Count > r.seen || t.Closed
+	hasNews := !read.GetAwait() || t.Head.Count > r.seen || t.Ended()
 	switch {
 	case fresh && m.place() != 0:
 		return wire.Refusal(m.misrouted("the main"))
@@ -133,8 +133,23 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	if t.signature == nil {
 		t.signature = m.Key.Sign(t.Head.Digest(m.network, t.ID))
 	}
-	page := &wire.Page{Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: !settled || !m.inTouch(now), Closed: t.Closed, Successor: t.Successor}
-	return &wire.Response{Kind: &wire.Response_Page{Page: page}}
+	return m.page(t, !settled || !m.inTouch(now))
+}
+
+// page is all of the answer to a read but the posts.
+func (m *member) page(t *thread, stale bool) *wire.Response {
+	page := &wire.Page{
+		Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: stale, Revision: m.revision(),
+		Closed: t.Ended(), Closing: t.Closing, Successor: t.Successor,
+	}
+	response := &wire.Response{Kind: &wire.Response_Page{Page: page}}
+	if t.Placement.Erasure != nil {
+		response.Placement = t.Placement.Seal // the reader's home may still have the title
+	}
+	if t.Placement.Deleted {
+		page.Closing = t.Placement.Erasure
+	}
+	return response
 }
 
 var (

@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -32,6 +33,7 @@ type local struct {
 	groups.Effects
 	self    board.PeerID
 	atlas   atlas
+	docket  groups.Docket
 	authors *groups.Authors
 	clock   detect.Clock
 
@@ -41,6 +43,9 @@ type local struct {
 	damage    error
 	leaving   bool
 	scrubbed  bool // in this tick, which has time for one group only
+
+	redactRoom         int            // bytes that may yet be swept in this tick
+	redacting, revised groups.WriteID // the last write that deletes text, and the last known to be durable
 }
 
 // keepsArchive reports whether this is a manager's own peer, which keeps a copy
@@ -57,13 +62,14 @@ type Replica struct {
 	spare     bool           // the manager's word on stores set aside
 	undialled []board.PeerID // the managers that could not be dialled after Leave
 	testimony testimony
+	owesWord  bool // the manager has yet to hear that new rulings are enforced
 }
 
 // Load makes a replica from what its disk holds.
 func Load(config Config) (*Replica, error) {
 	r := &Replica{local: local{Config: config, self: config.Key.Peer(), authors: groups.NewAuthors(config.Network), diskRoom: math.MaxInt64}}
 	r.retired = map[board.GroupID]board.Roster{}
-	if err := r.loadAtlas(); err != nil {
+	if err := cmp.Or(r.loadAtlas(), r.loadDocket()); err != nil {
 		return nil, err
 	}
 	return r, groups.Each(config.Disk, groupPrefix, r.loadMember)
@@ -135,7 +141,9 @@ func (r *Replica) learn(seal board.Seal) *member {
 
 // Receive implements [groups.Machine].
 func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Message) {
-	r.clock.Advance(now)
+	if r.clock.Advance(now); r.docket.CheckCaller(from.Caller) != nil {
+		return
+	}
 	r.learnMandate(from.Peer, message.GetAtlas().GetMandate())
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Report:
@@ -163,7 +171,10 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 		}
 	case *wire.Message_Assignment:
 		r.learnAtlas(message.GetAtlas())
+		r.compareDockets(message.GetAtlas().GetDocket())
 		r.takeAssignment(kind.Assignment)
+	case *wire.Message_Docket:
+		r.hearDocket(kind.Docket)
 	case *wire.Message_ToMain:
 		if s := r.site(kind.ToMain.GetGroup()); s != nil && board.Epoch(kind.ToMain.GetEpoch()) == s.roster.Epoch {
 			s.inbox = append(s.inbox, kind.ToMain)
@@ -204,7 +215,9 @@ func (r *Replica) Saved(write groups.WriteID) {
 // Ask implements [groups.Machine].
 func (r *Replica) Ask(now time.Time, question groups.Question) {
 	group := board.GroupID(question.Request.GetGroup())
-	switch m := r.member(group); {
+	switch m, removed := r.member(group), r.docket.CheckCaller(question.From); {
+	case removed != nil:
+		r.Answer(question.Ticket, wire.Refusal(removed))
 	case groups.IsForManager(question.Request):
 		r.Answer(question.Ticket, wire.Refusal(groups.ErrNotLeader).WithMandate(r.atlas.mandate))
 	case !question.From.Admitted():
@@ -229,7 +242,7 @@ func (r *Replica) Tick(now time.Time) {
 		r.lastSaved = r.clock.At()
 	}
 	r.mindManager()
-	r.scrubbed = false
+	r.scrubbed, r.redactRoom = false, redactSlice
 	for _, m := range r.members {
 		m.tick(now)
 	}
@@ -237,6 +250,7 @@ func (r *Replica) Tick(now time.Time) {
 
 // Flush implements [groups.Machine].
 func (r *Replica) Flush(now time.Time) groups.Output {
+	r.redact()
 	stored := int64(0)
 	for _, m := range r.members {
 		m.flush(now)
@@ -250,6 +264,7 @@ func (r *Replica) Flush(now time.Time) groups.Output {
 		return m.roster.Retired
 	})
 	r.report(now)
+	r.tellEnforced()
 	r.testify()
 	return r.Take()
 }

@@ -41,7 +41,7 @@ func (m *member) scrubSome() {
 		batches, size = append(batches, b), size+b.size()
 	}
 	finished := m.scrub.at.seq == m.base.seq
-	if checkSignatures(batches...) != nil || (finished && !m.scrubAddsUp()) {
+	if checkSignatures(m.network, batches...) != nil || (finished && !m.scrubAddsUp()) {
 		_ = m.noteDamage(m.damaged("its posts are not those that were confirmed"))
 	}
 	if finished {

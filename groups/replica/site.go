@@ -183,7 +183,7 @@ func (s *site) amendments(e edit.Effect) []*wire.Amendment {
 	if e.Tidy != nil && !e.Tidy.GetVacate() {
 		return s.drops()
 	}
-	amendment := &wire.Amendment{Thread: e.Thread[:], Closed: e.New.GetClosed(), Successor: e.New.GetSuccessor()}
+	amendment := &wire.Amendment{Thread: e.Thread[:], Closed: e.New.GetClosed(), Closing: e.New.GetClosing(), Successor: e.New.GetSuccessor()}
 	if !bytes.Equal(e.Old.GetPlacement(), e.New.GetPlacement()) {
 		amendment.Placement = e.New.GetPlacement()
 	} else if e.Old.GetClosed() == e.New.GetClosed() && bytes.Equal(e.Old.GetSuccessor(), e.New.GetSuccessor()) {

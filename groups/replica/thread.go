@@ -1,6 +1,8 @@
 package replica
 
 import (
+	"slices"
+
 	"kairan/board"
 	"kairan/groups"
 )
@@ -17,9 +19,10 @@ type thread struct {
 // A stage is a thread as of some batch.
 type stage struct {
 	groups.Card
-	bytes   uint64 // of its posts
-	dropped uint64 // the batch that last deleted its posts
-	hollow  bool   // some of its posts are, so their deletion must be still to come
+	bytes   uint64   // of its posts
+	dropped uint64   // the batch that last deleted its posts
+	hollow  bool     // some of its posts are, so their deletion must be still to come
+	placed  []uint64 // the batches that hold its placement
 }
 
 func blankStage(id board.ThreadID) stage {
@@ -34,9 +37,9 @@ func (s *stage) add(e *entry) {
 
 func (s *stage) amend(seq uint64, a *amendment) {
 	if a.placement.Seal != nil {
-		s.Placement = a.placement
+		s.Placement, s.placed = a.placement, append(slices.Clip(s.placed), seq)
 	}
-	if s.Closed, s.Successor = a.closed, a.successor; a.drop {
+	if s.Closed, s.Closing, s.Successor = a.closed, a.closing, a.successor; a.drop {
 		s.Summary, s.bytes, s.dropped, s.hollow = blankStage(s.ID).Summary, 0, seq, false
 	}
 }

@@ -43,6 +43,8 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 	switch {
 	case err != nil:
 		m.refuse(question, err)
+	case submitted.IsErased():
+		m.refuse(question, submitted.Check())
 	case m.roster.Closed && m.keepsArchive():
 		m.answerClosed(question, &submitted.Post)
 	case m.hasLostStore():
@@ -145,13 +147,13 @@ func (m *member) number(now time.Time, w *writer) (slot, error) {
 	if err != nil {
 		return slot{}, err
 	}
-	if err := m.checkRoom(t); err != nil {
+	if err := cmp.Or(m.docket.CheckWriter(e.Author), m.checkRoom(t)); err != nil {
 		return slot{}, err
 	}
 	if err := author.Charge(now, m.roster.Rules, 1); err != nil {
 		return slot{}, err
 	}
-	if now.Before(t.tip.Updated) {
+	if now = m.docket.Unpurged(e.Author, now); now.Before(t.tip.Updated) {
 		now = t.tip.Updated // another's clock was ahead
 	}
 	placed := slot{seq: m.tip().seq + 1, head: t.tip.Head.Append(&e.Post, now)}
@@ -163,6 +165,8 @@ func (m *member) number(now time.Time, w *writer) (slot, error) {
 // checkRoom makes sure that a thread is neither closed nor full.
 func (m *member) checkRoom(t *thread) error {
 	switch limit := board.Number(m.roster.Rules.MaxPosts); {
+	case t.tip.Placement.Deleted:
+		return edit.Deleted(t.tip.Placement.Alias)
 	case t.tip.Closed: // the manager has decided that, so it cannot be cut for good
 		return edit.Ended(t.tip.Placement.Alias, t.tip.Head.Count, limit, true, t.tip.Successor)
 	case t.Head.Count >= limit:

@@ -93,6 +93,10 @@ type Request struct {
 	//	*Request_Join
 	//	*Request_Survey
 	//	*Request_Transact
+	//	*Request_Docket
+	//	*Request_Act
+	//	*Request_Identify
+	//	*Request_ListInvites
 	//	*Request_AddInvite
 	//	*Request_AddBoard
 	//	*Request_Set
@@ -252,6 +256,42 @@ func (x *Request) GetTransact() *Transact {
 	return nil
 }
 
+func (x *Request) GetDocket() *Docket {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Docket); ok {
+			return x.Docket
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetAct() *boardpb.Act {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Act); ok {
+			return x.Act
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetIdentify() *Identify {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Identify); ok {
+			return x.Identify
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetListInvites() *ListInvites {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_ListInvites); ok {
+			return x.ListInvites
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetAddInvite() *AddInvite {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_AddInvite); ok {
@@ -354,6 +394,23 @@ type Request_Transact struct {
 	Transact *Transact `protobuf:"bytes,10,opt,name=transact,proto3,oneof"`
 }
 
+type Request_Docket struct {
+	Docket *Docket `protobuf:"bytes,30,opt,name=docket,proto3,oneof"`
+}
+
+type Request_Act struct {
+	Act *boardpb.Act `protobuf:"bytes,31,opt,name=act,proto3,oneof"`
+}
+
+type Request_Identify struct {
+	// To the manager, from a moderator.
+	Identify *Identify `protobuf:"bytes,32,opt,name=identify,proto3,oneof"`
+}
+
+type Request_ListInvites struct {
+	ListInvites *ListInvites `protobuf:"bytes,33,opt,name=list_invites,json=listInvites,proto3,oneof"`
+}
+
 type Request_AddInvite struct {
 	// To the manager, from the owner.
 	AddInvite *AddInvite `protobuf:"bytes,11,opt,name=add_invite,json=addInvite,proto3,oneof"`
@@ -399,6 +456,14 @@ func (*Request_Survey) isRequest_Kind() {}
 
 func (*Request_Transact) isRequest_Kind() {}
 
+func (*Request_Docket) isRequest_Kind() {}
+
+func (*Request_Act) isRequest_Kind() {}
+
+func (*Request_Identify) isRequest_Kind() {}
+
+func (*Request_ListInvites) isRequest_Kind() {}
+
 func (*Request_AddInvite) isRequest_Kind() {}
 
 func (*Request_AddBoard) isRequest_Kind() {}
@@ -426,6 +491,10 @@ type Response struct {
 	//	*Response_Overview
 	//	*Response_Outcome
 	//	*Response_Progress
+	//	*Response_Docket
+	//	*Response_Ruled
+	//	*Response_Certificate
+	//	*Response_Invites
 	Kind          isResponse_Kind `protobuf_oneof:"kind"`
 	Placement     []byte          `protobuf:"bytes,10,opt,name=placement,proto3" json:"placement,omitempty"`  // sealed; where the thread is, also with a refusal
 	Successor     int64           `protobuf:"varint,11,opt,name=successor,proto3" json:"successor,omitempty"` // with a placement: the key of the thread that carries it on
@@ -566,6 +635,42 @@ func (x *Response) GetProgress() *Progress {
 	return nil
 }
 
+func (x *Response) GetDocket() *Docket {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Docket); ok {
+			return x.Docket
+		}
+	}
+	return nil
+}
+
+func (x *Response) GetRuled() *Ruled {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Ruled); ok {
+			return x.Ruled
+		}
+	}
+	return nil
+}
+
+func (x *Response) GetCertificate() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Certificate); ok {
+			return x.Certificate
+		}
+	}
+	return nil
+}
+
+func (x *Response) GetInvites() *Invites {
+	if x != nil {
+		if x, ok := x.Kind.(*Response_Invites); ok {
+			return x.Invites
+		}
+	}
+	return nil
+}
+
 func (x *Response) GetPlacement() []byte {
 	if x != nil {
 		return x.Placement
@@ -637,6 +742,22 @@ type Response_Progress struct {
 	Progress *Progress `protobuf:"bytes,13,opt,name=progress,proto3,oneof"`
 }
 
+type Response_Docket struct {
+	Docket *Docket `protobuf:"bytes,30,opt,name=docket,proto3,oneof"`
+}
+
+type Response_Ruled struct {
+	Ruled *Ruled `protobuf:"bytes,31,opt,name=ruled,proto3,oneof"`
+}
+
+type Response_Certificate struct {
+	Certificate []byte `protobuf:"bytes,32,opt,name=certificate,proto3,oneof"` // sealed
+}
+
+type Response_Invites struct {
+	Invites *Invites `protobuf:"bytes,33,opt,name=invites,proto3,oneof"`
+}
+
 func (*Response_Receipt) isResponse_Kind() {}
 
 func (*Response_Page) isResponse_Kind() {}
@@ -652,6 +773,14 @@ func (*Response_Overview) isResponse_Kind() {}
 func (*Response_Outcome) isResponse_Kind() {}
 
 func (*Response_Progress) isResponse_Kind() {}
+
+func (*Response_Docket) isResponse_Kind() {}
+
+func (*Response_Ruled) isResponse_Kind() {}
+
+func (*Response_Certificate) isResponse_Kind() {}
+
+func (*Response_Invites) isResponse_Kind() {}
 
 type Submit struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
@@ -867,7 +996,9 @@ type Page struct {
 	Posts         [][]byte               `protobuf:"bytes,4,rep,name=posts,proto3" json:"posts,omitempty"`         // consecutive; outlines where content is not due
 	Stale         bool                   `protobuf:"varint,5,opt,name=stale,proto3" json:"stale,omitempty"`        // the member has lost touch with its ring
 	Closed        bool                   `protobuf:"varint,6,opt,name=closed,proto3" json:"closed,omitempty"`
-	Successor     []byte                 `protobuf:"bytes,7,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Successor     []byte                 `protobuf:"bytes,7,opt,name=successor,proto3" json:"successor,omitempty"` // a bare placement
+	Closing       []byte                 `protobuf:"bytes,30,opt,name=closing,proto3" json:"closing,omitempty"`    // a sealed ruling
+	Revision      uint64                 `protobuf:"varint,31,opt,name=revision,proto3" json:"revision,omitempty"` // for the member's own cache: it changes when posts are deleted
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -949,6 +1080,20 @@ func (x *Page) GetSuccessor() []byte {
 		return x.Successor
 	}
 	return nil
+}
+
+func (x *Page) GetClosing() []byte {
+	if x != nil {
+		return x.Closing
+	}
+	return nil
+}
+
+func (x *Page) GetRevision() uint64 {
+	if x != nil {
+		return x.Revision
+	}
+	return 0
 }
 
 type Probe struct {
@@ -1216,6 +1361,8 @@ type Row struct {
 	Group         uint32                 `protobuf:"varint,7,opt,name=group,proto3" json:"group,omitempty"` // another than was asked, if the thread has just moved
 	Ownership     uint32                 `protobuf:"varint,8,opt,name=ownership,proto3" json:"ownership,omitempty"`
 	Closed        bool                   `protobuf:"varint,9,opt,name=closed,proto3" json:"closed,omitempty"`
+	Pin           []byte                 `protobuf:"bytes,30,opt,name=pin,proto3" json:"pin,omitempty"`           // a sealed ruling
+	Untitled      []byte                 `protobuf:"bytes,31,opt,name=untitled,proto3" json:"untitled,omitempty"` // the sealed placement, once the title is deleted
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1311,6 +1458,20 @@ func (x *Row) GetClosed() bool {
 		return x.Closed
 	}
 	return false
+}
+
+func (x *Row) GetPin() []byte {
+	if x != nil {
+		return x.Pin
+	}
+	return nil
+}
+
+func (x *Row) GetUntitled() []byte {
+	if x != nil {
+		return x.Untitled
+	}
+	return nil
 }
 
 type Join struct {
@@ -1804,6 +1965,7 @@ type Statement struct {
 	Post          []byte                 `protobuf:"bytes,5,opt,name=post,proto3" json:"post,omitempty"`     // not yet numbered
 	Board         string                 `protobuf:"bytes,6,opt,name=board,proto3" json:"board,omitempty"`
 	Start         *boardpb.Thread        `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
+	Closing       *boardpb.Act           `protobuf:"bytes,8,opt,name=closing,proto3" json:"closing,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1883,6 +2045,13 @@ func (x *Statement) GetBoard() string {
 func (x *Statement) GetStart() *boardpb.Thread {
 	if x != nil {
 		return x.Start
+	}
+	return nil
+}
+
+func (x *Statement) GetClosing() *boardpb.Act {
+	if x != nil {
+		return x.Closing
 	}
 	return nil
 }
@@ -2346,7 +2515,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xe1\x06\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x17board/boardpb/act.proto\x1a\x19board/boardpb/board.proto\x1a\x18groups/wire/docket.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xb7\b\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2361,7 +2530,11 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
 	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x126\n" +
 	"\btransact\x18\n" +
-	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x12:\n" +
+	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x120\n" +
+	"\x06docket\x18\x1e \x01(\v2\x16.kairan.wire.v1.DocketH\x00R\x06docket\x12(\n" +
+	"\x03act\x18\x1f \x01(\v2\x14.kairan.board.v1.ActH\x00R\x03act\x126\n" +
+	"\bidentify\x18  \x01(\v2\x18.kairan.wire.v1.IdentifyH\x00R\bidentify\x12@\n" +
+	"\flist_invites\x18! \x01(\v2\x1b.kairan.wire.v1.ListInvitesH\x00R\vlistInvites\x12:\n" +
 	"\n" +
 	"add_invite\x18\v \x01(\v2\x19.kairan.wire.v1.AddInviteH\x00R\taddInvite\x125\n" +
 	"\tadd_board\x18\f \x01(\v2\x16.kairan.board.v1.BoardH\x00R\baddBoard\x12'\n" +
@@ -2369,7 +2542,7 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecover\x123\n" +
 	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshape\x12\x1a\n" +
 	"\aappoint\x18\x13 \x01(\fH\x00R\aappointB\x06\n" +
-	"\x04kind\"\xc0\x05\n" +
+	"\x04kind\"\xfa\x06\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
 	"\arosters\x18\x02 \x03(\fR\arosters\x124\n" +
@@ -2381,7 +2554,11 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\awelcome\x18\b \x01(\v2\x17.kairan.wire.v1.WelcomeH\x00R\awelcome\x126\n" +
 	"\boverview\x18\t \x01(\v2\x18.kairan.wire.v1.OverviewH\x00R\boverview\x123\n" +
 	"\aoutcome\x18\f \x01(\v2\x17.kairan.wire.v1.OutcomeH\x00R\aoutcome\x126\n" +
-	"\bprogress\x18\r \x01(\v2\x18.kairan.wire.v1.ProgressH\x00R\bprogress\x12\x1c\n" +
+	"\bprogress\x18\r \x01(\v2\x18.kairan.wire.v1.ProgressH\x00R\bprogress\x120\n" +
+	"\x06docket\x18\x1e \x01(\v2\x16.kairan.wire.v1.DocketH\x00R\x06docket\x12-\n" +
+	"\x05ruled\x18\x1f \x01(\v2\x15.kairan.wire.v1.RuledH\x00R\x05ruled\x12\"\n" +
+	"\vcertificate\x18  \x01(\fH\x00R\vcertificate\x123\n" +
+	"\ainvites\x18! \x01(\v2\x17.kairan.wire.v1.InvitesH\x00R\ainvites\x12\x1c\n" +
 	"\tplacement\x18\n" +
 	" \x01(\fR\tplacement\x12\x1c\n" +
 	"\tsuccessor\x18\v \x01(\x03R\tsuccessor\x12\x18\n" +
@@ -2403,7 +2580,7 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04seen\x18\x05 \x03(\v2\x14.kairan.wire.v1.HeadR\x04seen\x12\x14\n" +
 	"\x05fresh\x18\x06 \x01(\bR\x05fresh\x12\x12\n" +
 	"\x04bare\x18\a \x01(\bR\x04bare\x12\x14\n" +
-	"\x05await\x18\b \x01(\bR\x05await\"\xc8\x01\n" +
+	"\x05await\x18\b \x01(\bR\x05await\"\xfe\x01\n" +
 	"\x04Page\x12(\n" +
 	"\x04head\x18\x01 \x01(\v2\x14.kairan.wire.v1.HeadR\x04head\x12\x1c\n" +
 	"\tsignature\x18\x02 \x01(\fR\tsignature\x12\x16\n" +
@@ -2411,7 +2588,9 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05posts\x18\x04 \x03(\fR\x05posts\x12\x14\n" +
 	"\x05stale\x18\x05 \x01(\bR\x05stale\x12\x16\n" +
 	"\x06closed\x18\x06 \x01(\bR\x06closed\x12\x1c\n" +
-	"\tsuccessor\x18\a \x01(\fR\tsuccessor\"\a\n" +
+	"\tsuccessor\x18\a \x01(\fR\tsuccessor\x12\x18\n" +
+	"\aclosing\x18\x1e \x01(\fR\aclosing\x12\x1a\n" +
+	"\brevision\x18\x1f \x01(\x04R\brevision\"\a\n" +
 	"\x05Probe\"\a\n" +
 	"\x05Watch\"<\n" +
 	"\x06Health\x12\x18\n" +
@@ -2425,7 +2604,7 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\aListing\x12'\n" +
 	"\x04rows\x18\x01 \x03(\v2\x13.kairan.wire.v1.RowR\x04rows\x12\x12\n" +
 	"\x04next\x18\x02 \x01(\fR\x04next\x12\x14\n" +
-	"\x05stale\x18\x03 \x01(\bR\x05stale\"\xe1\x01\n" +
+	"\x05stale\x18\x03 \x01(\bR\x05stale\"\x8f\x02\n" +
 	"\x03Row\x12\x14\n" +
 	"\x05board\x18\x01 \x01(\tR\x05board\x12\x10\n" +
 	"\x03key\x18\x02 \x01(\x03R\x03key\x12\x14\n" +
@@ -2436,7 +2615,9 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"updated_ms\x18\x06 \x01(\x03R\tupdatedMs\x12\x14\n" +
 	"\x05group\x18\a \x01(\rR\x05group\x12\x1c\n" +
 	"\townership\x18\b \x01(\rR\townership\x12\x16\n" +
-	"\x06closed\x18\t \x01(\bR\x06closed\"L\n" +
+	"\x06closed\x18\t \x01(\bR\x06closed\x12\x10\n" +
+	"\x03pin\x18\x1e \x01(\fR\x03pin\x12\x1a\n" +
+	"\buntitled\x18\x1f \x01(\fR\buntitled\"L\n" +
 	"\x04Join\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\fR\x06secret\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\fR\x06author\x12\x14\n" +
@@ -2472,7 +2653,7 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\vcertificate\x18\x03 \x01(\fR\vcertificate\x129\n" +
 	"\n" +
 	"statements\x18\x04 \x03(\v2\x19.kairan.wire.v1.StatementR\n" +
-	"statements\"\xba\x01\n" +
+	"statements\"\xea\x01\n" +
 	"\tStatement\x12\x12\n" +
 	"\x04line\x18\x01 \x01(\rR\x04line\x12\x12\n" +
 	"\x04verb\x18\x02 \x01(\rR\x04verb\x12\x16\n" +
@@ -2480,7 +2661,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05posts\x18\x04 \x01(\rR\x05posts\x12\x12\n" +
 	"\x04post\x18\x05 \x01(\fR\x04post\x12\x14\n" +
 	"\x05board\x18\x06 \x01(\tR\x05board\x12-\n" +
-	"\x05start\x18\a \x01(\v2\x17.kairan.board.v1.ThreadR\x05start\";\n" +
+	"\x05start\x18\a \x01(\v2\x17.kairan.board.v1.ThreadR\x05start\x12.\n" +
+	"\aclosing\x18\b \x01(\v2\x14.kairan.board.v1.ActR\aclosing\";\n" +
 	"\aOutcome\x120\n" +
 	"\aeffects\x18\x01 \x03(\v2\x16.kairan.wire.v1.EffectR\aeffects\"\xc3\x01\n" +
 	"\x06Effect\x12\x1c\n" +
@@ -2566,12 +2748,18 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Recover)(nil),         // 26: kairan.wire.v1.Recover
 	(*AddInvite)(nil),       // 27: kairan.wire.v1.AddInvite
 	(*Set)(nil),             // 28: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),   // 29: kairan.board.v1.Board
-	(*boardpb.Problem)(nil), // 30: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
-	(*PostEntry)(nil),       // 32: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 33: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 34: kairan.board.v1.Thread
+	(*Docket)(nil),          // 29: kairan.wire.v1.Docket
+	(*boardpb.Act)(nil),     // 30: kairan.board.v1.Act
+	(*Identify)(nil),        // 31: kairan.wire.v1.Identify
+	(*ListInvites)(nil),     // 32: kairan.wire.v1.ListInvites
+	(*boardpb.Board)(nil),   // 33: kairan.board.v1.Board
+	(*boardpb.Problem)(nil), // 34: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 35: kairan.board.v1.Contact
+	(*Ruled)(nil),           // 36: kairan.wire.v1.Ruled
+	(*Invites)(nil),         // 37: kairan.wire.v1.Invites
+	(*PostEntry)(nil),       // 38: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 39: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 40: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
@@ -2584,39 +2772,47 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	13, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
 	15, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
 	20, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	27, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	29, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	28, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	26, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	24, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	30, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	31, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	22, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	25, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	32, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	33, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	33, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	33, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	18, // 30: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	17, // 31: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	21, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	34, // 33: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	23, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	4,  // 35: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	30, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	0,  // 37: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	29, // 10: kairan.wire.v1.Request.docket:type_name -> kairan.wire.v1.Docket
+	30, // 11: kairan.wire.v1.Request.act:type_name -> kairan.board.v1.Act
+	31, // 12: kairan.wire.v1.Request.identify:type_name -> kairan.wire.v1.Identify
+	32, // 13: kairan.wire.v1.Request.list_invites:type_name -> kairan.wire.v1.ListInvites
+	27, // 14: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	33, // 15: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	28, // 16: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	26, // 17: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	24, // 18: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	34, // 19: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	35, // 20: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	4,  // 21: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	6,  // 22: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	9,  // 23: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	11, // 24: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	14, // 25: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	16, // 26: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	22, // 27: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	25, // 28: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	29, // 29: kairan.wire.v1.Response.docket:type_name -> kairan.wire.v1.Docket
+	36, // 30: kairan.wire.v1.Response.ruled:type_name -> kairan.wire.v1.Ruled
+	37, // 31: kairan.wire.v1.Response.invites:type_name -> kairan.wire.v1.Invites
+	38, // 32: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	39, // 33: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	39, // 34: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	39, // 35: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	12, // 36: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	18, // 37: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	17, // 38: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	21, // 39: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	40, // 40: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	30, // 41: kairan.wire.v1.Statement.closing:type_name -> kairan.board.v1.Act
+	23, // 42: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	4,  // 43: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	34, // 44: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	0,  // 45: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	46, // [46:46] is the sub-list for method output_type
+	46, // [46:46] is the sub-list for method input_type
+	46, // [46:46] is the sub-list for extension type_name
+	46, // [46:46] is the sub-list for extension extendee
+	0,  // [0:46] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2624,6 +2820,7 @@ func file_groups_wire_request_proto_init() {
 	if File_groups_wire_request_proto != nil {
 		return
 	}
+	file_groups_wire_docket_proto_init()
 	file_groups_wire_ring_proto_init()
 	file_groups_wire_txn_proto_init()
 	file_groups_wire_request_proto_msgTypes[0].OneofWrappers = []any{
@@ -2637,6 +2834,10 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
 		(*Request_Transact)(nil),
+		(*Request_Docket)(nil),
+		(*Request_Act)(nil),
+		(*Request_Identify)(nil),
+		(*Request_ListInvites)(nil),
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
 		(*Request_Set)(nil),
@@ -2653,6 +2854,10 @@ func file_groups_wire_request_proto_init() {
 		(*Response_Overview)(nil),
 		(*Response_Outcome)(nil),
 		(*Response_Progress)(nil),
+		(*Response_Docket)(nil),
+		(*Response_Ruled)(nil),
+		(*Response_Certificate)(nil),
+		(*Response_Invites)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

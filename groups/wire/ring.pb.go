@@ -210,6 +210,7 @@ type Message struct {
 	//	*Message_Testimony
 	//	*Message_Audit
 	//	*Message_Audited
+	//	*Message_Docket
 	Kind          isMessage_Kind `protobuf_oneof:"kind"`
 	Atlas         *Atlas         `protobuf:"bytes,13,opt,name=atlas,proto3" json:"atlas,omitempty"` // what the addressee lacks of it
 	Reign         *Reign         `protobuf:"bytes,14,opt,name=reign,proto3" json:"reign,omitempty"` // on all that a manager says
@@ -396,6 +397,15 @@ func (x *Message) GetAudited() *Audited {
 	return nil
 }
 
+func (x *Message) GetDocket() *Docket {
+	if x != nil {
+		if x, ok := x.Kind.(*Message_Docket); ok {
+			return x.Docket
+		}
+	}
+	return nil
+}
+
 func (x *Message) GetAtlas() *Atlas {
 	if x != nil {
 		return x.Atlas
@@ -474,6 +484,10 @@ type Message_Audited struct {
 	Audited *Audited `protobuf:"bytes,18,opt,name=audited,proto3,oneof"`
 }
 
+type Message_Docket struct {
+	Docket *Docket `protobuf:"bytes,30,opt,name=docket,proto3,oneof"` // between a peer and the leading manager
+}
+
 func (*Message_Ring) isMessage_Kind() {}
 
 func (*Message_Report) isMessage_Kind() {}
@@ -503,6 +517,8 @@ func (*Message_Testimony) isMessage_Kind() {}
 func (*Message_Audit) isMessage_Kind() {}
 
 func (*Message_Audited) isMessage_Kind() {}
+
+func (*Message_Docket) isMessage_Kind() {}
 
 // Places a leading manager among all that there have been.
 type Reign struct {
@@ -564,8 +580,9 @@ type Atlas struct {
 	Charter []byte                 `protobuf:"bytes,2,opt,name=charter,proto3" json:"charter,omitempty"`
 	Rosters [][]byte               `protobuf:"bytes,3,rep,name=rosters,proto3" json:"rosters,omitempty"`
 	// From a manager: those are all the rosters given out after one epoch, up to another.
-	Since         uint64 `protobuf:"varint,4,opt,name=since,proto3" json:"since,omitempty"`
-	Through       uint64 `protobuf:"varint,5,opt,name=through,proto3" json:"through,omitempty"`
+	Since         uint64    `protobuf:"varint,4,opt,name=since,proto3" json:"since,omitempty"`
+	Through       uint64    `protobuf:"varint,5,opt,name=through,proto3" json:"through,omitempty"`
+	Docket        []*Volume `protobuf:"bytes,30,rep,name=docket,proto3" json:"docket,omitempty"` // from a manager: what it has
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -633,6 +650,13 @@ func (x *Atlas) GetThrough() uint64 {
 		return x.Through
 	}
 	return 0
+}
+
+func (x *Atlas) GetDocket() []*Volume {
+	if x != nil {
+		return x.Docket
+	}
+	return nil
 }
 
 // All that a peer knows of the network. It will heed no earlier generation again.
@@ -1699,8 +1723,9 @@ type Amendment struct {
 	Thread        []byte                 `protobuf:"bytes,1,opt,name=thread,proto3" json:"thread,omitempty"`
 	Placement     []byte                 `protobuf:"bytes,2,opt,name=placement,proto3" json:"placement,omitempty"` // sealed; empty if it stays as it is
 	Closed        bool                   `protobuf:"varint,3,opt,name=closed,proto3" json:"closed,omitempty"`
-	Successor     []byte                 `protobuf:"bytes,4,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Successor     []byte                 `protobuf:"bytes,4,opt,name=successor,proto3" json:"successor,omitempty"` // a bare placement
 	Drop          bool                   `protobuf:"varint,5,opt,name=drop,proto3" json:"drop,omitempty"`          // delete the posts of a thread that is another group's
+	Closing       []byte                 `protobuf:"bytes,6,opt,name=closing,proto3" json:"closing,omitempty"`     // a sealed ruling
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1768,6 +1793,13 @@ func (x *Amendment) GetDrop() bool {
 		return x.Drop
 	}
 	return false
+}
+
+func (x *Amendment) GetClosing() []byte {
+	if x != nil {
+		return x.Closing
+	}
+	return nil
 }
 
 // Between the manager and a group's main. It counts only in the epoch that it names.
@@ -2894,7 +2926,7 @@ var File_groups_wire_ring_proto protoreflect.FileDescriptor
 
 const file_groups_wire_ring_proto_rawDesc = "" +
 	"\n" +
-	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/cabinet.proto\x1a\x15groups/wire/txn.proto\"\x9c\a\n" +
+	"\x16groups/wire/ring.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x19groups/wire/cabinet.proto\x1a\x18groups/wire/docket.proto\x1a\x15groups/wire/txn.proto\"\xce\a\n" +
 	"\aMessage\x124\n" +
 	"\bcontacts\x18\x01 \x03(\v2\x18.kairan.board.v1.ContactR\bcontacts\x12*\n" +
 	"\x04ring\x18\x02 \x01(\v2\x14.kairan.wire.v1.RingH\x00R\x04ring\x120\n" +
@@ -2914,19 +2946,21 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\acabinet\x18\x0f \x01(\v2\x17.kairan.wire.v1.CabinetH\x00R\acabinet\x129\n" +
 	"\ttestimony\x18\x10 \x01(\v2\x19.kairan.wire.v1.TestimonyH\x00R\ttestimony\x12-\n" +
 	"\x05audit\x18\x11 \x01(\v2\x15.kairan.wire.v1.AuditH\x00R\x05audit\x123\n" +
-	"\aaudited\x18\x12 \x01(\v2\x17.kairan.wire.v1.AuditedH\x00R\aaudited\x12+\n" +
+	"\aaudited\x18\x12 \x01(\v2\x17.kairan.wire.v1.AuditedH\x00R\aaudited\x120\n" +
+	"\x06docket\x18\x1e \x01(\v2\x16.kairan.wire.v1.DocketH\x00R\x06docket\x12+\n" +
 	"\x05atlas\x18\r \x01(\v2\x15.kairan.wire.v1.AtlasR\x05atlas\x12+\n" +
 	"\x05reign\x18\x0e \x01(\v2\x15.kairan.wire.v1.ReignR\x05reignB\x06\n" +
 	"\x04kind\"5\n" +
 	"\x05Reign\x12\x18\n" +
 	"\alineage\x18\x01 \x01(\x06R\alineage\x12\x12\n" +
-	"\x04term\x18\x02 \x01(\x04R\x04term\"\x85\x01\n" +
+	"\x04term\x18\x02 \x01(\x04R\x04term\"\xb5\x01\n" +
 	"\x05Atlas\x12\x18\n" +
 	"\amandate\x18\x01 \x01(\fR\amandate\x12\x18\n" +
 	"\acharter\x18\x02 \x01(\fR\acharter\x12\x18\n" +
 	"\arosters\x18\x03 \x03(\fR\arosters\x12\x14\n" +
 	"\x05since\x18\x04 \x01(\x04R\x05since\x12\x18\n" +
-	"\athrough\x18\x05 \x01(\x04R\athrough\"h\n" +
+	"\athrough\x18\x05 \x01(\x04R\athrough\x12.\n" +
+	"\x06docket\x18\x1e \x03(\v2\x16.kairan.wire.v1.VolumeR\x06docket\"h\n" +
 	"\tTestimony\x12\x18\n" +
 	"\alineage\x18\x01 \x01(\x06R\alineage\x12\x14\n" +
 	"\x05store\x18\x02 \x01(\fR\x05store\x12+\n" +
@@ -2996,13 +3030,14 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\n" +
 	"amendments\x18\x02 \x03(\v2\x19.kairan.wire.v1.AmendmentR\n" +
 	"amendments\x12\x16\n" +
-	"\x06shared\x18\x03 \x01(\x04R\x06shared\"\x8b\x01\n" +
+	"\x06shared\x18\x03 \x01(\x04R\x06shared\"\xa5\x01\n" +
 	"\tAmendment\x12\x16\n" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x1c\n" +
 	"\tplacement\x18\x02 \x01(\fR\tplacement\x12\x16\n" +
 	"\x06closed\x18\x03 \x01(\bR\x06closed\x12\x1c\n" +
 	"\tsuccessor\x18\x04 \x01(\fR\tsuccessor\x12\x12\n" +
-	"\x04drop\x18\x05 \x01(\bR\x04drop\"\xde\x01\n" +
+	"\x04drop\x18\x05 \x01(\bR\x04drop\x12\x18\n" +
+	"\aclosing\x18\x06 \x01(\fR\aclosing\"\xde\x01\n" +
 	"\aLiaison\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x18\n" +
@@ -3165,9 +3200,11 @@ var file_groups_wire_ring_proto_goTypes = []any{
 	(*Duty)(nil),            // 36: kairan.wire.v1.Duty
 	(*boardpb.Contact)(nil), // 37: kairan.board.v1.Contact
 	(*Cabinet)(nil),         // 38: kairan.wire.v1.Cabinet
-	(*Head)(nil),            // 39: kairan.wire.v1.Head
-	(*Txn)(nil),             // 40: kairan.wire.v1.Txn
-	(*boardpb.Edition)(nil), // 41: kairan.board.v1.Edition
+	(*Docket)(nil),          // 39: kairan.wire.v1.Docket
+	(*Volume)(nil),          // 40: kairan.wire.v1.Volume
+	(*Head)(nil),            // 41: kairan.wire.v1.Head
+	(*Txn)(nil),             // 42: kairan.wire.v1.Txn
+	(*boardpb.Edition)(nil), // 43: kairan.board.v1.Edition
 }
 var file_groups_wire_ring_proto_depIdxs = []int32{
 	37, // 0: kairan.wire.v1.Message.contacts:type_name -> kairan.board.v1.Contact
@@ -3186,51 +3223,53 @@ var file_groups_wire_ring_proto_depIdxs = []int32{
 	6,  // 13: kairan.wire.v1.Message.testimony:type_name -> kairan.wire.v1.Testimony
 	7,  // 14: kairan.wire.v1.Message.audit:type_name -> kairan.wire.v1.Audit
 	8,  // 15: kairan.wire.v1.Message.audited:type_name -> kairan.wire.v1.Audited
-	5,  // 16: kairan.wire.v1.Message.atlas:type_name -> kairan.wire.v1.Atlas
-	4,  // 17: kairan.wire.v1.Message.reign:type_name -> kairan.wire.v1.Reign
-	5,  // 18: kairan.wire.v1.Testimony.atlas:type_name -> kairan.wire.v1.Atlas
-	7,  // 19: kairan.wire.v1.Audited.audit:type_name -> kairan.wire.v1.Audit
-	12, // 20: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
-	29, // 21: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
-	30, // 22: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
-	31, // 23: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
-	32, // 24: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
-	14, // 25: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
-	9,  // 26: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
-	9,  // 27: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
-	13, // 28: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
-	13, // 29: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
-	13, // 30: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
-	17, // 31: kairan.wire.v1.Batch.posts:type_name -> kairan.wire.v1.PostEntry
-	18, // 32: kairan.wire.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
-	39, // 33: kairan.wire.v1.PostEntry.hollow:type_name -> kairan.wire.v1.Head
-	19, // 34: kairan.wire.v1.Deed.vote:type_name -> kairan.wire.v1.Vote
-	20, // 35: kairan.wire.v1.Deed.decision:type_name -> kairan.wire.v1.Decision
-	21, // 36: kairan.wire.v1.Decision.amendments:type_name -> kairan.wire.v1.Amendment
-	40, // 37: kairan.wire.v1.Liaison.txn:type_name -> kairan.wire.v1.Txn
-	24, // 38: kairan.wire.v1.Liaison.intake:type_name -> kairan.wire.v1.Intake
-	23, // 39: kairan.wire.v1.Liaison.fate:type_name -> kairan.wire.v1.Fate
-	13, // 40: kairan.wire.v1.Intake.lock:type_name -> kairan.wire.v1.Coordination
-	26, // 41: kairan.wire.v1.Draw.threads:type_name -> kairan.wire.v1.Tally
-	17, // 42: kairan.wire.v1.Drawn.posts:type_name -> kairan.wire.v1.PostEntry
-	15, // 43: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
-	16, // 44: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
-	28, // 45: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
-	15, // 46: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
-	15, // 47: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
-	28, // 48: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
-	34, // 49: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
-	0,  // 50: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
-	41, // 51: kairan.wire.v1.Report.mandate:type_name -> kairan.board.v1.Edition
-	1,  // 52: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
-	26, // 53: kairan.wire.v1.Holding.busiest:type_name -> kairan.wire.v1.Tally
-	36, // 54: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
-	2,  // 55: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
-	56, // [56:56] is the sub-list for method output_type
-	56, // [56:56] is the sub-list for method input_type
-	56, // [56:56] is the sub-list for extension type_name
-	56, // [56:56] is the sub-list for extension extendee
-	0,  // [0:56] is the sub-list for field type_name
+	39, // 16: kairan.wire.v1.Message.docket:type_name -> kairan.wire.v1.Docket
+	5,  // 17: kairan.wire.v1.Message.atlas:type_name -> kairan.wire.v1.Atlas
+	4,  // 18: kairan.wire.v1.Message.reign:type_name -> kairan.wire.v1.Reign
+	40, // 19: kairan.wire.v1.Atlas.docket:type_name -> kairan.wire.v1.Volume
+	5,  // 20: kairan.wire.v1.Testimony.atlas:type_name -> kairan.wire.v1.Atlas
+	7,  // 21: kairan.wire.v1.Audited.audit:type_name -> kairan.wire.v1.Audit
+	12, // 22: kairan.wire.v1.Relay.ring:type_name -> kairan.wire.v1.Ring
+	29, // 23: kairan.wire.v1.Ring.round:type_name -> kairan.wire.v1.Round
+	30, // 24: kairan.wire.v1.Ring.stamp:type_name -> kairan.wire.v1.Stamp
+	31, // 25: kairan.wire.v1.Ring.fetch:type_name -> kairan.wire.v1.Fetch
+	32, // 26: kairan.wire.v1.Ring.fetched:type_name -> kairan.wire.v1.Fetched
+	14, // 27: kairan.wire.v1.Ring.offer:type_name -> kairan.wire.v1.Offer
+	9,  // 28: kairan.wire.v1.Ring.ping:type_name -> kairan.wire.v1.Ping
+	9,  // 29: kairan.wire.v1.Ring.pong:type_name -> kairan.wire.v1.Ping
+	13, // 30: kairan.wire.v1.Ring.election:type_name -> kairan.wire.v1.Coordination
+	13, // 31: kairan.wire.v1.Ring.door:type_name -> kairan.wire.v1.Coordination
+	13, // 32: kairan.wire.v1.Ring.chores:type_name -> kairan.wire.v1.Coordination
+	17, // 33: kairan.wire.v1.Batch.posts:type_name -> kairan.wire.v1.PostEntry
+	18, // 34: kairan.wire.v1.Batch.deed:type_name -> kairan.wire.v1.Deed
+	41, // 35: kairan.wire.v1.PostEntry.hollow:type_name -> kairan.wire.v1.Head
+	19, // 36: kairan.wire.v1.Deed.vote:type_name -> kairan.wire.v1.Vote
+	20, // 37: kairan.wire.v1.Deed.decision:type_name -> kairan.wire.v1.Decision
+	21, // 38: kairan.wire.v1.Decision.amendments:type_name -> kairan.wire.v1.Amendment
+	42, // 39: kairan.wire.v1.Liaison.txn:type_name -> kairan.wire.v1.Txn
+	24, // 40: kairan.wire.v1.Liaison.intake:type_name -> kairan.wire.v1.Intake
+	23, // 41: kairan.wire.v1.Liaison.fate:type_name -> kairan.wire.v1.Fate
+	13, // 42: kairan.wire.v1.Intake.lock:type_name -> kairan.wire.v1.Coordination
+	26, // 43: kairan.wire.v1.Draw.threads:type_name -> kairan.wire.v1.Tally
+	17, // 44: kairan.wire.v1.Drawn.posts:type_name -> kairan.wire.v1.PostEntry
+	15, // 45: kairan.wire.v1.Stretch.after:type_name -> kairan.wire.v1.Position
+	16, // 46: kairan.wire.v1.Stretch.batches:type_name -> kairan.wire.v1.Batch
+	28, // 47: kairan.wire.v1.Round.stretch:type_name -> kairan.wire.v1.Stretch
+	15, // 48: kairan.wire.v1.Stamp.position:type_name -> kairan.wire.v1.Position
+	15, // 49: kairan.wire.v1.Fetch.after:type_name -> kairan.wire.v1.Position
+	28, // 50: kairan.wire.v1.Fetched.stretch:type_name -> kairan.wire.v1.Stretch
+	34, // 51: kairan.wire.v1.Report.holdings:type_name -> kairan.wire.v1.Holding
+	0,  // 52: kairan.wire.v1.Report.ailment:type_name -> kairan.wire.v1.Report.Ailment
+	43, // 53: kairan.wire.v1.Report.mandate:type_name -> kairan.board.v1.Edition
+	1,  // 54: kairan.wire.v1.Holding.state:type_name -> kairan.wire.v1.Holding.State
+	26, // 55: kairan.wire.v1.Holding.busiest:type_name -> kairan.wire.v1.Tally
+	36, // 56: kairan.wire.v1.Assignment.duties:type_name -> kairan.wire.v1.Duty
+	2,  // 57: kairan.wire.v1.Duty.task:type_name -> kairan.wire.v1.Duty.Task
+	58, // [58:58] is the sub-list for method output_type
+	58, // [58:58] is the sub-list for method input_type
+	58, // [58:58] is the sub-list for extension type_name
+	58, // [58:58] is the sub-list for extension extendee
+	0,  // [0:58] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_ring_proto_init() }
@@ -3239,6 +3278,7 @@ func file_groups_wire_ring_proto_init() {
 		return
 	}
 	file_groups_wire_cabinet_proto_init()
+	file_groups_wire_docket_proto_init()
 	file_groups_wire_txn_proto_init()
 	file_groups_wire_ring_proto_msgTypes[0].OneofWrappers = []any{
 		(*Message_Ring)(nil),
@@ -3256,6 +3296,7 @@ func file_groups_wire_ring_proto_init() {
 		(*Message_Testimony)(nil),
 		(*Message_Audit)(nil),
 		(*Message_Audited)(nil),
+		(*Message_Docket)(nil),
 	}
 	file_groups_wire_ring_proto_msgTypes[9].OneofWrappers = []any{
 		(*Ring_Round)(nil),

@@ -396,7 +396,8 @@ type ThreadState struct {
 	Head          *Head                  `protobuf:"bytes,3,opt,name=head,proto3" json:"head,omitempty"`
 	UpdatedMs     int64                  `protobuf:"varint,4,opt,name=updated_ms,json=updatedMs,proto3" json:"updated_ms,omitempty"`
 	Closed        bool                   `protobuf:"varint,5,opt,name=closed,proto3" json:"closed,omitempty"`
-	Successor     []byte                 `protobuf:"bytes,6,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement
+	Successor     []byte                 `protobuf:"bytes,6,opt,name=successor,proto3" json:"successor,omitempty"` // a bare placement
+	Closing       []byte                 `protobuf:"bytes,7,opt,name=closing,proto3" json:"closing,omitempty"`     // a sealed ruling, unless only the successor has closed it
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -469,6 +470,13 @@ func (x *ThreadState) GetClosed() bool {
 func (x *ThreadState) GetSuccessor() []byte {
 	if x != nil {
 		return x.Successor
+	}
+	return nil
+}
+
+func (x *ThreadState) GetClosing() []byte {
+	if x != nil {
+		return x.Closing
 	}
 	return nil
 }
@@ -673,7 +681,8 @@ func (x *Append) GetMaxPosts() uint32 {
 
 type Close struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
-	Successor     []byte                 `protobuf:"bytes,1,opt,name=successor,proto3" json:"successor,omitempty"` // a sealed placement, if there is one
+	Successor     []byte                 `protobuf:"bytes,1,opt,name=successor,proto3" json:"successor,omitempty"` // a bare placement, if there is one
+	Closing       []byte                 `protobuf:"bytes,2,opt,name=closing,proto3" json:"closing,omitempty"`     // or else a sealed ruling
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -711,6 +720,13 @@ func (*Close) Descriptor() ([]byte, []int) {
 func (x *Close) GetSuccessor() []byte {
 	if x != nil {
 		return x.Successor
+	}
+	return nil
+}
+
+func (x *Close) GetClosing() []byte {
+	if x != nil {
+		return x.Closing
 	}
 	return nil
 }
@@ -792,7 +808,7 @@ const file_groups_wire_txn_proto_rawDesc = "" +
 	"\achanges\x18\x04 \x03(\fR\achanges\"0\n" +
 	"\x04Head\x12\x14\n" +
 	"\x05count\x18\x01 \x01(\rR\x05count\x12\x12\n" +
-	"\x04link\x18\x02 \x01(\fR\x04link\"\xbe\x01\n" +
+	"\x04link\x18\x02 \x01(\fR\x04link\"\xd8\x01\n" +
 	"\vThreadState\x12\x12\n" +
 	"\x04held\x18\x01 \x01(\bR\x04held\x12\x1c\n" +
 	"\tplacement\x18\x02 \x01(\fR\tplacement\x12(\n" +
@@ -800,7 +816,8 @@ const file_groups_wire_txn_proto_rawDesc = "" +
 	"\n" +
 	"updated_ms\x18\x04 \x01(\x03R\tupdatedMs\x12\x16\n" +
 	"\x06closed\x18\x05 \x01(\bR\x06closed\x12\x1c\n" +
-	"\tsuccessor\x18\x06 \x01(\fR\tsuccessor\"\xf4\x01\n" +
+	"\tsuccessor\x18\x06 \x01(\fR\tsuccessor\x12\x18\n" +
+	"\aclosing\x18\a \x01(\fR\aclosing\"\xf4\x01\n" +
 	"\fThreadChange\x125\n" +
 	"\x06settle\x18\x01 \x01(\v2\x1b.kairan.wire.v1.ThreadStateH\x00R\x06settle\x12\x18\n" +
 	"\x06depart\x18\x02 \x01(\fH\x00R\x06depart\x120\n" +
@@ -812,9 +829,10 @@ const file_groups_wire_txn_proto_rawDesc = "" +
 	"\x06thread\x18\x01 \x01(\fR\x06thread\x12\x12\n" +
 	"\x04post\x18\x02 \x01(\fR\x04post\x12\x17\n" +
 	"\atime_ms\x18\x03 \x01(\x03R\x06timeMs\x12\x1b\n" +
-	"\tmax_posts\x18\x04 \x01(\rR\bmaxPosts\"%\n" +
+	"\tmax_posts\x18\x04 \x01(\rR\bmaxPosts\"?\n" +
 	"\x05Close\x12\x1c\n" +
-	"\tsuccessor\x18\x01 \x01(\fR\tsuccessor\"\x1e\n" +
+	"\tsuccessor\x18\x01 \x01(\fR\tsuccessor\x12\x18\n" +
+	"\aclosing\x18\x02 \x01(\fR\aclosing\"\x1e\n" +
 	"\x04Tidy\x12\x16\n" +
 	"\x06vacate\x18\x01 \x01(\bR\x06vacateB\x14Z\x12kairan/groups/wireb\x06proto3"
 

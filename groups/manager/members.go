@@ -1,0 +1,75 @@
+package manager
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"kairan/board"
+	"kairan/groups/record"
+	"kairan/groups/wire"
+)
+
+// What moderators may look up about members and their invites.
+
+const invitesPerPage = 2000
+
+// identify returns the certificate of the one member that a name fits.
+func (m *Manager) identify(from board.Caller, name string) (*wire.Response, error) {
+	if err := m.moderatorsOnly(from, "act on a member"); err != nil {
+		return nil, err
+	}
+	var found []board.Seal
+	for author, certificate := range m.authors {
+		if author.String() == name || (len(name) >= board.ShortPeerLength && strings.HasSuffix(certificate.Peer.String(), name)) {
+			found = append(found, certificate.Seal)
+		}
+	}
+	switch {
+	case from.Certificate.Author.String() == name:
+		found = []board.Seal{from.Certificate.Seal}
+	case len(found) == 0:
+		return nil, board.Errorf(board.ErrNotFound, "no member is called %.60q", name).WithHint("give the ID that `kairan read` shows beside a post, such as ID:%s", from.Certificate.Author)
+	case len(found) > 1:
+		return nil, board.Errorf(board.ErrAmbiguous, "%.60q names more than one member", name).WithHint("give more of the peer's ID")
+	}
+	return &wire.Response{Kind: &wire.Response_Certificate{Certificate: found[0]}}, nil
+}
+
+// recognise enters a member whom the records lack: the founder, or one who joined after the backup.
+func (m *Manager) recognise(certificate board.Certificate) {
+	if _, known := m.authors[certificate.Author]; !known && (certificate.Owner || m.mandate.Generation > 0) {
+		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
+	}
+}
+
+func (m *Manager) listInvites(now time.Time, from board.Caller, list *wire.ListInvites) (*wire.Response, error) {
+	if err := m.moderatorsOnly(from, "see the invites"); err != nil {
+		return nil, err
+	}
+	page := &wire.Invites{}
+	for _, id := range slices.SortedFunc(maps.Keys(m.invites), func(a, b board.InviteID) int { return bytes.Compare(a[:], b[:]) }) {
+		if bytes.Compare(id[:], list.GetAfter()) > 0 && len(page.GetInvites()) < invitesPerPage {
+			invite := m.invites[id]
+			page.Invites = append(page.Invites, &wire.InviteTerms{
+				Id: id[:], Uses: invite.uses, Joined: m.joined[id], ExpiresMs: invite.expires.UnixMilli(), State: string(m.inviteState(now, id)),
+			})
+		}
+	}
+	return &wire.Response{Kind: &wire.Response_Invites{Invites: page}}, nil
+}
+
+func (m *Manager) inviteState(now time.Time, id board.InviteID) board.InviteState {
+	switch invite := m.invites[id]; {
+	case m.docket.InForce(board.Act{Kind: board.ActRevoke, Invite: id}) != nil:
+		return board.InviteRevoked
+	case !now.Before(invite.expires):
+		return board.InviteExpired
+	case invite.uses != 0 && m.joined[id] >= invite.uses:
+		return board.InviteUsedUp
+	default:
+		return board.InviteOpen
+	}
+}
