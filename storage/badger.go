@@ -16,6 +16,8 @@ import (
 
 const (
 	levels = 7
+	// memTableSize is the least whose transactions take a MaxValue.
+	memTableSize = 5 << 20
 	// looseTables is how many flushed memtables start a compaction. Posts go to
 	// all threads at once, so each such compaction rewrites the whole next level.
 	looseTables = 8
@@ -32,7 +34,7 @@ func badgerOptions(dir string, log badgerLogger) badger.Options {
 		WithBypassLockGuard(true). // the store has a lock of its own
 		WithMetricsEnabled(false).
 		WithDetectConflicts(false).
-		WithMemTableSize(5 << 20). // the least whose transactions take a MaxValue
+		WithMemTableSize(memTableSize).
 		WithNumMemtables(1).
 		WithMaxLevels(levels).
 		WithNumLevelZeroTables(looseTables).

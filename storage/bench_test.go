@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -93,4 +94,27 @@ func BenchmarkScanThread(b *testing.B) {
 		}
 	})
 	b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "scans/s")
+}
+
+// BenchmarkErase erases a store of 200 MB beside a writer, whose longest wait it reports.
+func BenchmarkErase(b *testing.B) {
+	store, poster := open(b, b.TempDir()), newPoster()
+	for poster.posted*postSize < 175e6 {
+		require.NoError(b, store.Write(poster.batch(1000)))
+	}
+	require.NoError(b, store.Erase())
+	size := shapeOf(store.tree.db).total()
+	var longest time.Duration
+	for b.Loop() {
+		erased := make(chan error, 1)
+		go func() { erased <- store.Erase() }()
+		for len(erased) == 0 {
+			began := time.Now()
+			require.NoError(b, store.Write(poster.batch(1)))
+			longest = max(longest, time.Since(began))
+		}
+		require.NoError(b, <-erased)
+	}
+	b.ReportMetric(float64(size)/1e6, "MB")
+	b.ReportMetric(float64(longest.Milliseconds()), "ms-longest-write")
 }

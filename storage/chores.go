@@ -41,6 +41,8 @@ func (s *Store) checkpoint() error {
 // sweep takes a step in deleting what a DeletePrefix has hidden. After a large
 // deletion it compacts, which Badger would put off until more is written.
 func (s *Store) sweep() error {
+	s.rewriting.Lock()
+	defer s.rewriting.Unlock()
 	if ended, err := s.sweepBetweenWrites(); err != nil || !ended {
 		return err
 	}
@@ -62,4 +64,8 @@ func (s *Store) sweepBetweenWrites() (ended bool, err error) {
 	return ended, nil
 }
 
-func (s *Store) scrub() error { return s.tree.note(s.tree.tables.scrub()) }
+func (s *Store) scrub() error {
+	s.rewriting.Lock()
+	defer s.rewriting.Unlock()
+	return s.tree.note(s.tree.tables.scrub())
+}

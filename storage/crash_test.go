@@ -173,6 +173,9 @@ func generationPrefix(generation int) string { return fmt.Sprintf("g%d/", genera
 // transactions, and prints the number of each one that is acknowledged.
 func writeGenerations(dir string) error {
 	store, err := Open(dir, quiet)
+	if err == nil && len(os.Args) > 1 {
+		go eraseForever(store)
+	}
 	for generation := 1; err == nil && generation < 100; generation++ {
 		batch := append(kv.Batch{{Kind: kv.DeletePrefix}}, bulk(generationPrefix(generation), generationKeys, 64<<10)...)
 		if err = store.Write(batch); err == nil {
@@ -183,10 +186,24 @@ func writeGenerations(dir string) error {
 	return err
 }
 
-func TestKilledProcessLeavesWholeBatches(t *testing.T) {
+func eraseForever(store *Store) {
+	for {
+		if err := store.Erase(); err != nil {
+			panic(err)
+		}
+	}
+}
+
+func TestKilledProcessLeavesWholeBatches(t *testing.T) { killWriter(t, []int{1, 4, 12}) }
+
+func TestKilledErasureLeavesWholeBatches(t *testing.T) {
+	killWriter(t, []int{1, 2, 3, 5, 8, 13}, "erasing")
+}
+
+func killWriter(t *testing.T, batches []int, args ...string) {
 	dir := t.TempDir()
-	for _, killAfter := range []int{1, 4, 12} {
-		victim := exec.CommandContext(t.Context(), os.Args[0])
+	for _, killAfter := range batches {
+		victim := exec.CommandContext(t.Context(), os.Args[0], args...)
 		victim.Env, victim.Stderr = append(os.Environ(), victimVariable+"="+dir), os.Stderr
 		output, err := victim.StdoutPipe()
 		require.NoError(t, err)
@@ -206,6 +223,7 @@ func TestKilledProcessLeavesWholeBatches(t *testing.T) {
 		last, inFlight := count(t, store, generationPrefix(acknowledged)), count(t, store, generationPrefix(acknowledged+1))
 		assert.Equal(t, generationKeys, max(last, inFlight))
 		assert.Equal(t, generationKeys, count(t, store, ""))
+		assert.Len(t, glob(t, dir, treeDir+"*"), 1)
 		require.NoError(t, store.Close())
 	}
 }

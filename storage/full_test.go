@@ -87,3 +87,20 @@ func TestFullDiskUnderLoadKillsNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestFullDiskEndsAnErasureCleanly(t *testing.T) {
+	const values = 300
+	disk := smallDisk(t)
+	store := open(t, filepath.Join(disk, "store"))
+	require.NoError(t, store.Write(bulk("k", values, 100<<10)))
+	store = reopen(t, store)
+
+	eat(t, disk, spaceToCopy+10<<20) // enough to begin
+	require.ErrorIs(t, store.Erase(), board.ErrBusy)
+	assert.Len(t, glob(t, store.dir, treeDir+"*"), 1)
+	require.NoError(t, store.Write(put("a", "1")))
+
+	require.NoError(t, os.Remove(filepath.Join(disk, "eater")))
+	require.NoError(t, store.Erase())
+	assert.Equal(t, values+1, count(t, store, ""))
+}

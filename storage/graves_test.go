@@ -48,10 +48,6 @@ func TestLargeDeletionFreesTheDisk(t *testing.T) {
 	require.NoError(t, store.Write(bulk(prefix, keys, valueSize)))
 	require.NoError(t, store.Write(deletePrefix("k")))
 	require.Eventually(t, func() bool {
-		var size int64
-		for _, level := range shapeOf(store.tree.db) {
-			size += level
-		}
-		return stored(t, store, string(gravePrefix)) == 0 && size < keys*valueSize/2
+		return stored(t, store, string(gravePrefix)) == 0 && shapeOf(store.tree.db).total() < keys*valueSize/2
 	}, time.Minute, 10*time.Millisecond)
 }

@@ -46,6 +46,7 @@ const (
 	spaceForTables = 96 << 20 // to open, compact, sweep and close
 	spaceToWrite   = 128 << 20
 	spaceForRoom   = 192 << 20
+	spaceToCopy    = 208 << 20
 
 	batchCopies     = 3 // our log, Badger's log, a table
 	largestDeletion = 64 << 10

@@ -138,6 +138,32 @@ func (l *writeLog) rotate() error {
 	return full.Close()
 }
 
+// endSegment starts a new segment, unless the last is empty.
+func (l *writeLog) endSegment() error {
+	if l.end == 0 {
+		return nil
+	}
+	if err := l.rotate(); err != nil {
+		return err
+	}
+	return l.syncWithName()
+}
+
+// feed applies to a tree the segments that follow its last batch, through the
+// one that ends with the given batch. It may run during an append to a later one.
+func (l *writeLog) feed(t *tree, last batchNumber) error {
+	for reader := (writeLog{dir: l.dir, next: t.applied + 1}); reader.next <= last; {
+		first := reader.next
+		if err := reader.replay(t.applied, t.apply); err != nil {
+			return err
+		}
+		if reader.next == first {
+			return damaged(segmentPath(l.dir, first), "batch %d is no longer in it", first)
+		}
+	}
+	return nil
+}
+
 // syncWithName syncs the last segment and its directory side by side.
 func (l *writeLog) syncWithName() error {
 	var both errgroup.Group
@@ -167,10 +193,8 @@ func (l *writeLog) dropThrough(settled batchNumber) error {
 
 // dropAll leaves one empty segment.
 func (l *writeLog) dropAll() error {
-	if l.end > 0 {
-		if err := l.rotate(); err != nil {
-			return err
-		}
+	if err := l.endSegment(); err != nil {
+		return err
 	}
 	return l.dropThrough(l.next - 1)
 }

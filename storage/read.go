@@ -9,12 +9,7 @@ import (
 	"github.com/dgraph-io/badger/v4"
 )
 
-func (t *tree) get(key []byte) (value []byte, found bool, err error) {
-	at, err := t.snapshots.acquire()
-	if err != nil {
-		return nil, false, err
-	}
-	defer t.snapshots.release(at)
+func (t *tree) get(at snapshot, key []byte) (value []byte, found bool, err error) {
 	if len(key) == 0 || bytes.HasPrefix(key, ownPrefix) {
 		return nil, false, nil
 	}
@@ -38,19 +33,19 @@ func (t *tree) getAt(at snapshot, key []byte) (value []byte, found bool, err err
 	return value, found, nil
 }
 
-func (t *tree) scan(prefix, from []byte, visit func(key, value []byte) bool) error {
-	at, err := t.snapshots.acquire()
-	if err != nil {
-		return err
-	}
-	defer t.snapshots.release(at)
+func (t *tree) scan(at snapshot, prefix, from []byte, visit func(key, value []byte) bool) error {
 	return t.items(at.version, prefix, from, func(item *badger.Item) (more bool, err error) {
-		if bytes.HasPrefix(item.Key(), ownPrefix) || at.graves.hide(item) {
+		if !at.shows(item) {
 			return true, nil
 		}
 		err = valueOf(item, func(value []byte) { more = visit(item.Key(), value) })
 		return more, err
 	})
+}
+
+// shows tells a key that a scan visits.
+func (s snapshot) shows(item *badger.Item) bool {
+	return !bytes.HasPrefix(item.Key(), ownPrefix) && !s.graves.hide(item)
 }
 
 // items is a scan that leaves nothing out.

@@ -33,8 +33,14 @@ type Store struct {
 	id     board.StoreID
 	dir    string
 	lock   *flock.Flock
-	tree   *tree
 	logger *slog.Logger
+
+	// Locks are taken in the order rewriting, checkpointing, mu, applying,
+	// switching. The tree is replaced under all five, so any one keeps it.
+	tree       *tree
+	switching  sync.RWMutex // for readers, who must not wait for the others
+	rewriting  sync.Mutex   // orders work on the whole tree
+	generation generation
 
 	mu      sync.Mutex // orders writes
 	log     *writeLog
@@ -100,11 +106,18 @@ func (s *Store) load() (err error) {
 	if s.id, err = readFormat(s.dir); err != nil {
 		return err
 	}
-	if s.tree, err = openTree(filepath.Join(s.dir, treeDir), s.logger); err != nil {
+	if s.generation, err = readGeneration(s.dir); err != nil {
+		return err
+	}
+	if s.tree, err = openTree(s.generation.dir(s.dir), s.logger); err != nil {
 		return err
 	}
 	if s.log, err = openLog(filepath.Join(s.dir, logDir), s.tree.applied, s.tree.apply); err != nil {
 		return errors.Join(s.tree.fail(err), s.tree.close())
+	}
+	// Only now is this tree known to be the right one.
+	if err := removeOtherTrees(s.dir, s.generation); err != nil {
+		s.logger.Warn("cannot delete what an interrupted erasure left", "error", err)
 	}
 	return nil
 }
@@ -115,20 +128,35 @@ func (s *Store) ID() board.StoreID { return s.id }
 // Get implements [kv.Reader]. Once a table is found to have decayed, every read
 // and write fails with [board.ErrDamaged].
 func (s *Store) Get(key []byte) (value []byte, found bool, err error) {
-	if err := s.catchUp(); err != nil {
+	t, at, err := s.view()
+	if err != nil {
 		return nil, false, err
 	}
-	return s.tree.get(key)
+	defer t.snapshots.release(at)
+	return t.get(at, key)
 }
 
 // Scan implements [kv.Reader]. It sees the store as it was when the scan began,
 // and visit may itself read and write. Damage may show only at the end, so what
 // a scan has visited counts only if it returns nil.
 func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) error {
-	if err := s.catchUp(); err != nil {
+	t, at, err := s.view()
+	if err != nil {
 		return err
 	}
-	return s.tree.scan(prefix, from, visit)
+	defer t.snapshots.release(at)
+	return t.scan(at, prefix, from, visit)
+}
+
+// view acquires a snapshot that has every write that has returned.
+func (s *Store) view() (*tree, snapshot, error) {
+	if err := s.catchUp(); err != nil {
+		return nil, snapshot{}, err
+	}
+	s.switching.RLock()
+	defer s.switching.RUnlock()
+	at, err := s.tree.snapshots.acquire()
+	return s.tree, at, err
 }
 
 // Room returns how many more bytes may be stored before the disk is nearly full.
@@ -170,12 +198,14 @@ func (s *Store) Write(batch kv.Batch) error {
 	return s.refusal
 }
 
-func (s *Store) refused() error {
+func (s *Store) refused() error { return cmp.Or(s.closed(), s.tree.failed(), s.refusal) }
+
+func (s *Store) closed() error {
 	select {
 	case <-s.closing:
 		return errClosed
 	default:
-		return cmp.Or(s.tree.failed(), s.refusal)
+		return nil
 	}
 }
 
@@ -202,12 +232,17 @@ func (s *Store) Close() (err error) {
 }
 
 func (s *Store) shutDown() error {
+	s.switching.RLock()
 	obstacle := s.tree.brake.probe()
 	s.tree.brake.held.Store(obstacle != nil)
+	s.switching.RUnlock()
 	s.background.Wait()
+	s.rewriting.Lock()
+	defer s.rewriting.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if obstacle != nil {
+		s.tree.brake.held.Store(true) // an erasure may just have replaced the tree
 		// Badger cannot close without a flush, so it is left with the brake on.
 		s.logger.Warn("the store's latest writes stay in its log", "error", obstacle)
 		s.tree.snapshots.close()

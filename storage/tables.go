@@ -41,6 +41,13 @@ func shapeOf(db *badger.DB) (s shape) {
 	return s
 }
 
+func (s shape) total() (size int64) {
+	for _, level := range s {
+		size += level
+	}
+	return size
+}
+
 // tables vouches for what Badger reads. Each table is checked whole when it
 // appears, in part by each read, and whole again once it is compacted, since a
 // compaction drops what it cannot read.

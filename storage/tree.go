@@ -184,3 +184,15 @@ func (t *tree) close() error {
 	}
 	return err
 }
+
+// discard closes a tree whose files are of no more use, after its readers.
+func (t *tree) discard() error {
+	t.snapshots.close()
+	if err := t.brake.probe(); err != nil {
+		t.brake.held.Store(true) // Badger cannot close without a flush
+		return err
+	}
+	defer t.checkpoint.pin.release()
+	defer t.tables.close()
+	return t.db.Close()
+}

@@ -1,0 +1,204 @@
+package storage
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"kairan/board"
+	"kairan/storage/kv"
+	"kairan/storage/residue"
+)
+
+const secret = "the words that must go"
+
+func holders(t *testing.T, dir string) []string {
+	t.Helper()
+	paths, err := residue.Find(dir, secret)
+	require.NoError(t, err)
+	return paths
+}
+
+func reopen(t *testing.T, store *Store) *Store {
+	t.Helper()
+	require.NoError(t, store.Close())
+	return open(t, store.dir)
+}
+
+func TestEraseRemovesWhatDeletingLeaves(t *testing.T) {
+	places := map[string]func(*testing.T, *Store) *Store{
+		"in the log":  func(_ *testing.T, store *Store) *Store { return store },
+		"in a table":  reopen,
+		"in the copy": func(t *testing.T, store *Store) *Store { require.NoError(t, store.Erase()); return store },
+	}
+	for how, removal := range map[string]struct{ write, remove kv.Batch }{
+		"deleted":     {put("p/1", secret), kv.Batch{{Kind: kv.Delete, Key: []byte("p/1")}}},
+		"overwritten": {put("p/1", secret), put("p/1", "stub")},
+		"buried":      {put("p/1", secret), deletePrefix("p/")},
+		"a key":       {put("p/"+secret, "1"), kv.Batch{{Kind: kv.Delete, Key: []byte("p/" + secret)}}},
+	} {
+		for where, settle := range places {
+			t.Run(how+" "+where, func(t *testing.T) {
+				store := open(t, t.TempDir())
+				require.NoError(t, store.Write(slices.Concat(put("a", "1"), removal.write, put("z", "2"))))
+				store = settle(t, store)
+				require.NoError(t, store.Write(removal.remove))
+				want, id := contents(t, store), store.ID()
+				require.NotEmpty(t, holders(t, store.dir))
+
+				require.NoError(t, store.Erase())
+				assert.Empty(t, holders(t, store.dir))
+				assert.Equal(t, want, contents(t, store))
+				assert.Equal(t, want, contents(t, open(t, crashImage(t, store))))
+				store = reopen(t, store)
+				assert.Empty(t, holders(t, store.dir))
+				assert.Equal(t, want, contents(t, store))
+				assert.Equal(t, id, store.ID())
+			})
+		}
+	}
+}
+
+func TestEraseOfAnEmptyStore(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Erase())
+	require.NoError(t, store.Write(put("a", "1")))
+	assert.Equal(t, []string{"a=1"}, contents(t, open(t, crashImage(t, store))))
+	require.NoError(t, store.Close())
+	require.ErrorIs(t, store.Erase(), errClosed)
+}
+
+func TestEraseKeepsTheLargestValues(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(bulk("k", 12, MaxValue)))
+	want := contents(t, store)
+	require.NoError(t, store.Erase())
+	assert.Greater(t, len(store.tree.db.Tables()), 1)
+	assert.True(t, slices.Equal(want, contents(t, reopen(t, store))))
+}
+
+func TestEraseBesideReadsAndWrites(t *testing.T) {
+	const filler, erasures = 4000, 5
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(bulk("f", filler, 2000)))
+	var (
+		written atomic.Int64
+		ended   atomic.Bool
+		others  errgroup.Group
+	)
+	others.Go(func() error {
+		for n := int64(1); !ended.Load(); n++ {
+			number := strconv.FormatInt(n, 10)
+			if err := store.Write(slices.Concat(put("n/"+number, ""), deletePrefix("last/"), put("last/"+number, number))); err != nil {
+				return err
+			}
+			written.Store(n)
+		}
+		return nil
+	})
+	others.Go(func() error {
+		for !ended.Load() {
+			least, seen := written.Load(), []int64{}
+			if err := store.Scan([]byte("last/"), nil, func(_, value []byte) bool {
+				n, _ := strconv.ParseInt(string(value), 10, 64)
+				seen = append(seen, n)
+				return true
+			}); err != nil {
+				return err
+			}
+			if least > 0 && (len(seen) != 1 || seen[0] < least) {
+				return fmt.Errorf("read %v after batch %d", seen, least)
+			}
+		}
+		return nil
+	})
+	for range erasures {
+		before := written.Load()
+		assert.Eventually(t, func() bool { return written.Load() > before }, time.Minute, time.Millisecond)
+		assert.NoError(t, store.Write(put("post", secret)))
+		assert.NoError(t, store.Write(put("post", "")))
+		assert.NoError(t, store.Erase())
+		assert.Empty(t, holders(t, store.dir))
+	}
+	ended.Store(true)
+	require.NoError(t, others.Wait())
+	store = reopen(t, store)
+	assert.EqualValues(t, written.Load(), count(t, store, "n/"))
+	assert.Equal(t, filler, count(t, store, "f"))
+}
+
+func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(slices.Concat(put("a", "1"), put("b", secret))))
+	erased, seen := make(chan error, 1), []string{}
+	require.NoError(t, store.Scan(nil, nil, func(key, value []byte) bool {
+		if seen = append(seen, string(value)); string(key) != "a" {
+			return true
+		}
+		require.NoError(t, store.Write(put("b", "stub")))
+		go func() { erased <- store.Erase() }()
+		require.Eventually(t, func() bool { return present(filepath.Join(store.dir, generationFile)) }, time.Minute, time.Millisecond)
+		require.NoError(t, store.Write(put("c", "3")))
+		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, store))
+		assert.Empty(t, erased)
+
+		// A crash here leaves both trees, and the next start deletes the old.
+		image := open(t, crashImage(t, store))
+		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, image))
+		assert.NoDirExists(t, generation(0).dir(image.dir))
+		return true
+	}))
+	assert.Equal(t, []string{"1", secret}, seen)
+	require.NoError(t, <-erased)
+	assert.Empty(t, holders(t, store.dir))
+}
+
+func TestEraseWithoutRoomChangesNothing(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	store.reserve = math.MaxInt64
+	err := store.Erase()
+	require.ErrorIs(t, err, board.ErrBusy)
+	assert.Contains(t, board.Explain(err).Hint, "free space")
+	assert.Len(t, glob(t, store.dir, treeDir+"*"), 1)
+
+	store.reserve = spaceToWrite
+	require.NoError(t, store.Write(put("b", "2")))
+	require.NoError(t, store.Erase())
+	assert.Equal(t, []string{"a=1", "b=2"}, contents(t, store))
+}
+
+func TestEraseDoesNotPassOffDecayAsASoundCopy(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(bulk("k", 100, 1000)))
+	store = reopen(t, store)
+	table, err := os.OpenFile(glob(t, store.dir, sstables)[0], os.O_WRONLY, 0)
+	require.NoError(t, err)
+	_, err = table.WriteAt([]byte("decay"), 50_000)
+	require.NoError(t, err)
+	require.NoError(t, table.Close())
+
+	require.ErrorIs(t, store.Erase(), board.ErrDamaged)
+	assert.Equal(t, []string{generation(0).dir(store.dir)}, glob(t, store.dir, treeDir+"*"))
+}
+
+func TestWrongGenerationIsDamageAndDeletesNothing(t *testing.T) {
+	for _, content := range []string{"", "0\n", "2\n", "one\n"} {
+		store := open(t, t.TempDir())
+		require.NoError(t, store.Erase())
+		require.NoError(t, store.Close())
+		edit(t, store.dir, generationFile, func([]byte) []byte { return []byte(content) })
+		assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), store.dir)
+		assert.DirExists(t, generation(1).dir(store.dir))
+	}
+}
