@@ -13,15 +13,17 @@ import (
 
 // copyTo makes a tree of a snapshot's live keys, each in one version. They come
 // in order, so they go straight into tables of the last level. It asks mayGoOn
-// before each table.
+// between tables.
 func (t *tree) copyTo(dir string, at snapshot, mayGoOn func() error) error {
 	if err := createTree(dir); err != nil {
 		return err
 	}
 	made := manifest{}
 	for from := []byte{}; from != nil; {
-		if err := mayGoOn(); err != nil {
-			return err
+		if len(made) > 0 {
+			if err := mayGoOn(); err != nil {
+				return err
+			}
 		}
 		content, next, err := t.tableFrom(at, from)
 		if err != nil {

@@ -71,9 +71,6 @@ func (s *Store) dropLogThrough(last batchNumber) error {
 func (s *Store) copyTree(dir string) (last batchNumber, err error) {
 	var at snapshot
 	if err := s.betweenWrites(func() (err error) {
-		if err := s.checkSpaceToCopy(); err != nil {
-			return err
-		}
 		if last, err = s.endSegment(); err == nil {
 			at, err = s.tree.snapshots.acquire()
 		}
@@ -82,7 +79,7 @@ func (s *Store) copyTree(dir string) (last batchNumber, err error) {
 		return 0, err
 	}
 	defer s.tree.snapshots.release(at)
-	return last, s.tree.copyTo(dir, at, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy()) })
+	return last, s.tree.copyTo(dir, at, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy(spaceToCopy)) })
 }
 
 // switchTo opens a copy, brings it up to date and has it serve.
@@ -116,9 +113,7 @@ func (s *Store) approach(next *tree) error {
 	for range maxRounds {
 		began, last := time.Now(), batchNumber(0)
 		if err := s.betweenWrites(func() (err error) {
-			if err = s.checkSpaceToCopy(); err == nil {
-				last, err = s.endSegment()
-			}
+			last, err = s.endSegment()
 			return err
 		}); err != nil {
 			return err
@@ -145,15 +140,17 @@ func (s *Store) betweenWrites(step func() error) error {
 
 // endSegment has the next batch start a segment, and returns the one before.
 func (s *Store) endSegment() (last batchNumber, err error) {
+	if err := s.checkSpaceToCopy(spaceToErase); err != nil {
+		return 0, err
+	}
 	if err := s.log.endSegment(); err != nil {
 		s.refusal = unwritable(s.dir, err)
 	}
 	return s.log.next - 1, s.refusal
 }
 
-// checkSpaceToCopy stops a copy before it makes [Store.Room] report none.
-func (s *Store) checkSpaceToCopy() error {
-	err := checkSpace(s.dir, s.reserve+spaceToCopy-spaceToWrite)
+func (s *Store) checkSpaceToCopy(margin uint64) error {
+	err := checkSpace(s.dir, s.reserve+margin-spaceToWrite)
 	if errors.Is(err, board.ErrBusy) {
 		return board.Errorf(board.ErrBusy, "the disk that holds %s has no room for a second copy of the store", s.dir).
 			WithHint("free space until that disk has %d MiB, and try again", (spaceToCopy+memTableSize+shapeOf(s.tree.db).total())>>20+1)

@@ -103,4 +103,10 @@ func TestFullDiskEndsAnErasureCleanly(t *testing.T) {
 	require.NoError(t, os.Remove(filepath.Join(disk, "eater")))
 	require.NoError(t, store.Erase())
 	assert.Equal(t, values+1, count(t, store, ""))
+
+	// Whoever is short of space can still wipe the store.
+	eat(t, disk, spaceToWrite)
+	require.NoError(t, store.Write(deletePrefix("k")))
+	require.NoError(t, store.Erase())
+	assert.Equal(t, []string{"a=1"}, contents(t, store))
 }
