@@ -57,7 +57,10 @@ func (k ActKind) Subject() Subject {
 }
 
 // Erases reports whether acts of the kind delete text.
-func (k ActKind) Erases() bool { return k == ActDelete || k == ActDeleteThread || k == ActPurge }
+func (k ActKind) Erases() bool { return k == ActDelete || k.ErasesTitles() }
+
+// ErasesTitles reports whether that may be a title.
+func (k ActKind) ErasesTitles() bool { return k == ActDeleteThread || k == ActPurge }
 
 // An Act is one step of moderation, signed by whoever takes it. It holds no
 // free text, since it is kept for good.

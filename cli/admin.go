@@ -45,7 +45,7 @@ is cut short, run it again.
 Examples:
   kairan admin recover 2`,
 			Action: action(recoverGroup),
-		}, addManagerCommand(), removeManagerCommand(), backupCommand(), restoreCommand()},
+		}, addManagerCommand(), removeManagerCommand(), removeCommand(), eraseCommand(), backupCommand(), restoreCommand()},
 	}
 }
 

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/urfave/cli/v2"
@@ -66,15 +67,18 @@ func list(c *call, client *api.Client) error {
 	}
 	return table(c.out, threads, []column[api.Thread]{
 		{title: "THREAD", cell: func(t api.Thread) string { return t.Thread.String() }},
-		{title: "TITLE", cell: func(t api.Thread) string { return t.Title }},
+		{title: "TITLE", cell: func(t api.Thread) string { return cmp.Or(t.Title, deletedTitle) }},
 		{title: "POSTS", cell: func(t api.Thread) string { return fmt.Sprint(t.Posts) }, right: true},
 		{title: "LAST POST", cell: lastPost},
 	})
 }
 
-// lastPost carries the mark of a closed thread, which a title could fake.
+// lastPost carries the marks of a pinned or closed thread, which a title could fake.
 func lastPost(thread api.Thread) string {
 	when := thread.Updated.Local().Format(minuteLayout)
+	if thread.Pinned {
+		when += "  pinned"
+	}
 	if thread.Closed {
 		return when + "  closed"
 	}

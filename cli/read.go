@@ -15,6 +15,12 @@ import (
 // nameless is 2channel's name for whoever gives none.
 const nameless = "名無しさん"
 
+// What is shown for a name and a title that have been deleted. The first is 2channel's word.
+const (
+	deletedName  = "あぼーん"
+	deletedTitle = "[deleted]"
+)
+
 // followPause is how long a follower rests before it looks for the network again.
 const followPause = 250 * time.Millisecond
 
@@ -125,6 +131,8 @@ func (r *reader) begin(heading api.Heading) error {
 		remark("This thread continues %s.", heading.Previous)
 	}
 	switch r.closed = heading.Closed; {
+	case heading.Deleted:
+		remark("This thread has been deleted.")
 	case heading.Closed:
 		remark("%s", closedNotice(heading))
 	case heading.Archive:
@@ -133,7 +141,7 @@ func (r *reader) begin(heading api.Heading) error {
 		remark("warning: the member that answered has lost touch with its group, so there may be newer posts")
 	}
 	if !r.out.json {
-		r.out.heading("%s  %s (%s)", r.thread, heading.Title, count(heading.Posts, "post", "posts"))
+		r.out.heading("%s  %s (%s)", r.thread, cmp.Or(heading.Title, deletedTitle), count(heading.Posts, "post", "posts"))
 	}
 	return r.push()
 }
@@ -164,8 +172,15 @@ func showPost(out *output, post api.Post) error {
 	if post.Sage {
 		name += " [sage]"
 	}
+	// The mark comes last, where no name can fake it.
+	mark := ""
+	if post.Deleted {
+		name, mark = deletedName, " [deleted]"
+	}
 	out.line("")
-	out.heading("%d : %s : %s ID:%s", post.Number, name, post.Time.Local().Format("2006/01/02(Mon) 15:04:05"), post.Author)
-	out.quote(post.Text)
+	out.heading("%d : %s : %s ID:%s%s", post.Number, name, post.Time.Local().Format("2006/01/02(Mon) 15:04:05"), post.Author, mark)
+	if !post.Deleted {
+		out.quote(post.Text)
+	}
 	return nil
 }

@@ -27,7 +27,10 @@ func (h handler) threads(w *reply, r *http.Request) error {
 		w.Header().Add(api.HeaderWarning, url.PathEscape(warning))
 	}
 	return list(w, listing.Threads, func(t client.Listed) api.Thread {
-		return api.Thread{Thread: t.Thread, Title: t.Title, Posts: t.Posts, Group: t.Group, Bumped: t.Bumped.UTC(), Updated: t.Updated.UTC(), Closed: t.Closed}
+		return api.Thread{
+			Thread: t.Thread, Title: t.Title, Posts: t.Posts, Group: t.Group, Bumped: t.Bumped.UTC(), Updated: t.Updated.UTC(),
+			Closed: t.Closed, Pinned: t.Pinned,
+		}
 	})
 }
 
@@ -97,6 +100,7 @@ func (h handler) writePage(w *reply, page client.Page) error {
 		w.Header().Set(api.HeaderStale, fmt.Sprint(page.Stale))
 		w.Header().Set(api.HeaderArchive, fmt.Sprint(page.Archived))
 		w.Header().Set(api.HeaderClosed, fmt.Sprint(page.Closed))
+		w.Header().Set(api.HeaderDeleted, fmt.Sprint(page.Deleted))
 		if page.Next != (board.Alias{}) {
 			w.Header().Set(api.HeaderNext, page.Next.String())
 		}

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -42,7 +43,11 @@ func (c *Client) Invite(ctx context.Context, uses uint32, lifetime time.Duration
 func (c *Client) Join(ctx context.Context, secret board.InviteSecret, peer board.PeerID) (name string, _ board.Certificate, _ error) {
 	network, author := c.identity.Network, c.identity.Key.Author()
 	join := &wire.Join{Secret: secret[:], Author: author[:], Proof: board.Delegate(network, c.identity.Key, peer)}
-	response, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_Join{Join: join}})
+	request := &wire.Request{Kind: &wire.Request_Join{Join: join}}
+	response, err := c.askManager(ctx, c.lookupDeadline(), request)
+	if errors.Is(err, board.ErrBusy) { // a restored manager first asks whether the invite has been revoked
+		response, err = c.askManager(ctx, c.moderationDeadline(), request)
+	}
 	if err != nil {
 		return "", board.Certificate{}, err
 	}

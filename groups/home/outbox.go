@@ -1,6 +1,8 @@
 package home
 
 import (
+	"bytes"
+	"fmt"
 	"os"
 	"reflect"
 	"slices"
@@ -39,6 +41,8 @@ type Message struct {
 type OutboxEntry struct {
 	ID string `json:"id"`
 	Message
+	// Digest stands in for the title, name and text once it is sent, since the post may then be deleted.
+	Digest []byte `json:"digest,omitzero"`
 	// Keys are those of the requests that stand for this post. It is sent under
 	// the first. They are bytes, since a key need not be UTF-8.
 	Keys  [][]byte  `json:"keys"`
@@ -52,6 +56,21 @@ type OutboxEntry struct {
 	Receipt Receipt    `json:"receipt,omitzero"`
 	Settled time.Time  `json:"settled,omitzero"` // when it was sent or refused
 	Told    time.Time  `json:"told,omitzero"`    // when its author learned of that
+}
+
+func (m Message) digest() []byte {
+	sum := board.NewDigest("message").Bytes(fmt.Appendf(nil, "%q %d %q %q %q %t", m.Board, m.Thread, m.Title, m.Text, m.Name, m.Sage)).Sum()
+	return sum[:]
+}
+
+// Is reports whether the entry is, or was, that message.
+func (e *OutboxEntry) Is(m Message) bool {
+	return e.Message == m || (e.Digest != nil && bytes.Equal(e.Digest, m.digest()))
+}
+
+// DropWords keeps of the message only where it went, and enough to recognise it.
+func (e *OutboxEntry) DropWords() {
+	e.Digest, e.Title, e.Name, e.Text = e.digest(), "", "", ""
 }
 
 // A Receipt is the stored proof that an entry was sent.

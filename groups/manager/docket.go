@@ -12,6 +12,7 @@ import (
 	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
+	"kairan/storage/kv"
 )
 
 // The manager hands the docket to every peer, and after a restore takes back from
@@ -50,10 +51,22 @@ func (s *state) addRuling(seal board.Seal) (key []byte, err error) {
 	if s.ruled[r.Digest(s.network)] = r; r.Kind == board.ActDelete && r.By == r.Author {
 		s.retracted[r.By]++
 	}
-	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(slices.Clone(rulingPrefix), uint64(r.Lineage)), r.Serial), nil
+	return rulingKey(r.Lineage, r.Serial), nil
 }
 
 var rulingPrefix = logKey('n', nil)
+
+func rulingKey(lineage board.Lineage, serial uint32) []byte {
+	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(slices.Clone(rulingPrefix), uint64(lineage)), serial)
+}
+
+// HasRulings reports whether a manager's records have all that some volumes do.
+func HasRulings(disk kv.Reader, volumes []*wire.Volume) bool {
+	return !slices.ContainsFunc(volumes, func(v *wire.Volume) bool {
+		_, found, _ := disk.Get(rulingKey(board.Lineage(v.GetLineage()), v.GetCount())) // what cannot be read is not there
+		return !found
+	})
+}
 
 // DeletesTitles reports whether a record is of a ruling that does. The records before
 // it, as a log or a store's files still have them, may then hold deleted text.
@@ -63,7 +76,7 @@ func DeletesTitles(key, value []byte) bool {
 		return false
 	}
 	r, err := board.OpenRuling(board.Stored{}, command.GetRuling())
-	return err == nil && (r.Kind == board.ActDeleteThread || r.Kind == board.ActPurge)
+	return err == nil && r.Kind.ErasesTitles()
 }
 
 // enter commits a ruling, along with all that it changes in the directory.

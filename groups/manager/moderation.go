@@ -37,7 +37,7 @@ func reachOf(now time.Time, act board.Act) time.Time {
 func (m *Manager) moderate(now time.Time, question groups.Question) error {
 	act := board.ActFrom(question.Request.GetAct())
 	if act.Kind == board.ActClose {
-		return board.Errorf(board.ErrInvalid, "a thread is closed by a transaction")
+		return board.Errorf(board.ErrInvalid, "a thread is closed by a transaction").WithHint("use `kairan mod close`, or the thread's route /close")
 	}
 	r := m.ruled[act.Digest(m.network)]
 	if r == nil {

@@ -79,7 +79,7 @@ type posting struct {
 // recognise adopts an entry if it is this very post. The entry notes the
 // request's key, so that a retry of the request still finds it.
 func (p *posting) recognise(e *Entry) {
-	if p.id != "" || e.Message != p.Message || e.Fate == home.Refused {
+	if p.id != "" || !e.Is(p.Message) || e.Fate == home.Refused {
 		return
 	}
 	typed := !p.Typed.IsZero()

@@ -138,6 +138,7 @@ func note(e *Entry, receipt client.Receipt, err error) {
 	switch {
 	case err == nil:
 		e.Fate, e.Reason, e.Kind, e.Hint = home.Sent, "", "", ""
+		e.DropWords()
 		e.Receipt = home.Receipt{Thread: receipt.Thread, Number: receipt.Number, ID: receipt.ID[:], Copies: receipt.Copies}
 	case isRefusal(err):
 		refusal := board.Explain(err)

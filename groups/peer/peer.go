@@ -25,6 +25,7 @@ const (
 
 // A Peer is a home's connection to its network.
 type Peer struct {
+	home       home.Home
 	membership home.Membership
 	identity   board.Identity
 	mandate    atomic.Pointer[board.Mandate]
@@ -65,6 +66,7 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 	}
 	p.server.start(ctx)
 	p.running.Go(func() { p.keepMandate(ctx, h) })
+	p.running.Go(func() { p.keepErasing(ctx) })
 	p.Deliver()
 	return p, nil
 }
@@ -83,7 +85,7 @@ func Visit(h home.Home) (*Peer, error) {
 }
 
 func load(h home.Home, log *slog.Logger) (p *Peer, saved home.Options, err error) {
-	p = &Peer{log: log, failed: make(chan error, 1), crashFile: crashFile(os.Getenv(CrashFileVariable))}
+	p = &Peer{home: h, log: log, failed: make(chan error, 1), crashFile: crashFile(os.Getenv(CrashFileVariable))}
 	if p.membership, err = h.Membership(); err != nil {
 		return nil, saved, err
 	}

@@ -30,6 +30,9 @@ func (r *Replica) Doubt(request *wire.Request, err error) {
 	}
 }
 
+// Damaged reports whether the store has failed a check.
+func (r *Replica) Damaged() bool { return r.damage != nil }
+
 // WantsNewStore reports whether the store is damaged and no longer needed.
 func (r *Replica) WantsNewStore() bool {
 	return r.damage != nil && !slices.ContainsFunc(r.members, func(m *member) bool { return m.place() >= 0 || m.tip().seq > 0 })

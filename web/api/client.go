@@ -147,6 +147,7 @@ func headingOf(header http.Header) Heading {
 		Stale:    header.Get(HeaderStale) == "true",
 		Archive:  header.Get(HeaderArchive) == "true",
 		Closed:   header.Get(HeaderClosed) == "true",
+		Deleted:  header.Get(HeaderDeleted) == "true",
 		Next:     next,
 		Previous: previous,
 	}

@@ -58,7 +58,7 @@ func (c *Client) Transact(ctx context.Context, script, key string, timeout Durat
 	return effects, err
 }
 
-// CloseThread has a thread take no more posts. Only the owner may.
+// CloseThread has a thread take no more posts. Only moderators may.
 func (c *Client) CloseThread(ctx context.Context, thread board.Alias) (Closing, error) {
 	return one[Closing](ctx, c, request{path: threadPath(thread) + "/close", body: noBody{}})
 }

@@ -18,6 +18,7 @@ const (
 	HeaderStale          = "Kairan-Stale"
 	HeaderArchive        = "Kairan-Archive"
 	HeaderClosed         = "Kairan-Closed"
+	HeaderDeleted        = "Kairan-Deleted"
 	HeaderNext           = "Kairan-Next"
 	HeaderPrevious       = "Kairan-Previous"
 	HeaderWarning        = "Kairan-Warning"
@@ -68,7 +69,8 @@ type Post struct {
 
 // A Heading is what the headers of a read say about the thread.
 type Heading struct {
-	Title    string
+	Title    string // empty once it is deleted
+	Deleted  bool   // the whole thread is
 	Posts    board.Number
 	Stale    bool // whoever answered is out of touch with the ring, so later posts may exist
 	Archive  bool // the manager answered, from its archive
@@ -86,6 +88,7 @@ type Thread struct {
 	Bumped  time.Time     `json:"bumped,omitzero"`
 	Updated time.Time     `json:"updated,omitzero"`
 	Closed  bool          `json:"closed"`
+	Pinned  bool          `json:"pinned"`
 }
 
 // A Match is the thread that some words stand for.

@@ -1,0 +1,254 @@
+package peer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"kairan/board"
+	"kairan/groups"
+	"kairan/groups/manager"
+	"kairan/groups/replica"
+	"kairan/groups/wire"
+	"kairan/storage"
+	"kairan/storage/kv"
+)
+
+const (
+	// eraseWithin is how long deleted text may stay in a running peer's files. Each
+	// erasure copies a whole store, so they are kept this far apart.
+	eraseWithin = time.Hour
+	// eraseRetry follows an erasure that has failed, and eraseCheck a look that found none due.
+	eraseRetry = time.Minute
+	eraseCheck = 2 * time.Second
+	// recordsPatience is how long a manager's own records may trail the leader's.
+	recordsPatience = 5 * time.Second
+)
+
+// erasingKey takes over from [groups.ErasureDueKey] while an erasure runs, so that
+// neither a crash nor a deletion in the meantime is missed.
+var erasingKey = append(slices.Clone(groups.ErasureDueKey), '+')
+
+// Erase learns of the latest deletions, and wipes all deleted text from the home's
+// files. The warnings say where some may be left.
+func (p *Peer) Erase(ctx context.Context) (warnings []string, err error) {
+	e := &erasure{Peer: p}
+	if err := p.forgetTitles(ctx); err != nil {
+		e.warn("the titles of deleted threads may be left in the cache: %v", err)
+	}
+	if p.server != nil {
+		err = e.ofRunning(ctx)
+	} else if storage.Exists(p.home.StoreDir()) {
+		err = e.ofStopped(ctx)
+	}
+	for _, dir := range []string{p.home.StoreDir(), p.home.ManagerDir()} {
+		if kept, _ := storage.ListSetAside(dir); len(kept) > 0 { // a home that cannot be listed has failed above
+			e.warn("a damaged store is kept as it is, in %s; delete it once `kairan verify` passes", kept[0])
+		}
+	}
+	return e.warnings, cmp.Or(err, ctx.Err())
+}
+
+// forgetTitles lists the threads, which is how a client hears of deleted titles.
+func (p *Peer) forgetTitles(ctx context.Context) error {
+	listing, err := p.client.List(ctx, "")
+	if err == nil && len(listing.Warnings) > 0 {
+		err = errors.New(listing.Warnings[0])
+	}
+	return cmp.Or(p.client.Remember(), err)
+}
+
+// An erasure is one call of Erase.
+type erasure struct {
+	*Peer
+	warnings []string
+}
+
+func (e *erasure) warn(format string, args ...any) {
+	e.warnings = append(e.warnings, fmt.Sprintf(format, args...))
+}
+
+// catchUp gives a replica the rulings that it lacks, and returns what it then has.
+// With does something to the replica, and reports whether it could.
+func (e *erasure) catchUp(ctx context.Context, with func(func(*replica.Replica)) bool) (has []*wire.Volume) {
+	var page *wire.Docket
+	for learned := true; with(func(r *replica.Replica) {
+		learned, has = page == nil || r.LearnRulings(page), r.Docket().Has()
+	}) && learned; {
+		var err error
+		if page, err = e.client.DocketPage(ctx, has); err != nil {
+			e.warn("this home may not have heard of the latest deletions: %v", err)
+			break
+		}
+	}
+	return has
+}
+
+func (e *erasure) ofRunning(ctx context.Context) error {
+	t := e.server.keeper.current()
+	has := e.catchUp(ctx, t.with)
+	for {
+		var enforced, damaged bool
+		if !t.with(func(r *replica.Replica) { enforced, damaged = r.Enforced(), r.Damaged() }) || damaged {
+			return board.Errorf(board.ErrDamaged, "this home's store is damaged, so deleted text cannot be told from the rest").
+				WithHint("leave the peer running: it deletes the store once others hold its threads")
+		} else if enforced {
+			break
+		} else if err := board.Sleep(ctx, groups.TickInterval); err != nil {
+			return err
+		}
+	}
+	err := eraseStore(t.store)
+	if seat := e.server.manager.seat.Load(); seat != nil {
+		waiting, cancel := context.WithTimeout(ctx, recordsPatience)
+		defer cancel()
+		for !manager.HasRulings(seat.store, has) && board.Sleep(waiting, groups.TickInterval) == nil {
+		}
+		err = cmp.Or(err, e.ofRecords(seat.store, has))
+	}
+	return err
+}
+
+func (e *erasure) ofRecords(records *storage.Store, has []*wire.Volume) error {
+	if !manager.HasRulings(records, has) {
+		e.warn("the managers' records in %s are behind, and may keep deleted titles until this peer runs as a manager again", e.home.ManagerDir())
+	}
+	return eraseStore(records)
+}
+
+// ofStopped keeps the peer from starting meanwhile.
+func (e *erasure) ofStopped(ctx context.Context) (err error) {
+	claim, err := e.home.Claim()
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(err, claim.Release()) }()
+	var has []*wire.Volume
+	err = e.inStore(e.home.StoreDir(), func(store *storage.Store) (err error) {
+		has, err = e.redactStopped(ctx, store)
+		return cmp.Or(err, eraseStore(store))
+	})
+	if err != nil || !storage.Exists(e.home.ManagerDir()) {
+		return err
+	}
+	return e.inStore(e.home.ManagerDir(), func(records *storage.Store) error { return e.ofRecords(records, has) })
+}
+
+func (e *erasure) inStore(dir string, use func(*storage.Store) error) error {
+	store, err := storage.Open(dir, e.log)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(use(store), store.Close())
+}
+
+func (e *erasure) redactStopped(ctx context.Context, store *storage.Store) (has []*wire.Volume, _ error) {
+	key, err := e.home.CertifiedPeerKey(e.identity.Certificate)
+	if err != nil {
+		return nil, err
+	}
+	r, err := replica.Load(replica.Config{Network: e.identity.Network, Key: key, Mandate: e.Mandate(), Store: store.ID(), Disk: store})
+	if err != nil {
+		return nil, err
+	}
+	has = e.catchUp(ctx, func(do func(*replica.Replica)) bool {
+		do(r)
+		return true
+	})
+	for first := true; (first || !r.Enforced()) && ctx.Err() == nil; first = false {
+		output := r.Redact()
+		if err := cmp.Or(output.Err, store.Write(output.Save)); err != nil {
+			return nil, err
+		}
+		r.Saved(output.Write)
+	}
+	return has, ctx.Err()
+}
+
+// with runs something on the replica's own goroutine, unless that has stopped.
+func (t *tenure) with(do func(*replica.Replica)) (done bool) {
+	finished := make(chan struct{})
+	t.post(func(time.Time) {
+		do(t.replica)
+		close(finished)
+	})
+	select {
+	case <-finished:
+		return true
+	case <-t.stopped:
+		return false
+	}
+}
+
+func eraseStore(store *storage.Store) error {
+	var begin, end kv.Batch
+	begin.Delete(groups.ErasureDueKey)
+	begin.Put(erasingKey, []byte{1})
+	end.Delete(erasingKey)
+	if err := store.Write(begin); err != nil {
+		return err
+	}
+	if err := store.Erase(); err != nil {
+		return err
+	}
+	return store.Write(end)
+}
+
+func isErasureDue(store *storage.Store) (due bool) {
+	_ = store.Scan(groups.ErasureDueKey, nil, func(_, _ []byte) bool { // a store that cannot be read is replaced whole
+		due = true
+		return false
+	})
+	return due
+}
+
+// keepErasing wipes deleted text from a running peer's files, until ctx ends.
+func (p *Peer) keepErasing(ctx context.Context) {
+	forgotten := 0 // rulings that the cache has been cleared of
+	for pause := eraseCheck; board.Sleep(ctx, pause) == nil; {
+		t, began := p.server.keeper.current(), time.Now()
+		stores := []*storage.Store{t.store}
+		if seat := p.server.manager.seat.Load(); seat != nil {
+			stores = append(stores, seat.store)
+		}
+		var (
+			enforced bool
+			news     []*board.Ruling
+		)
+		if stores = slices.DeleteFunc(stores, func(s *storage.Store) bool { return !isErasureDue(s) }); len(stores) > 0 {
+			t.with(func(r *replica.Replica) {
+				rulings := r.Docket().Rulings()
+				enforced, news = r.Enforced(), rulings[min(forgotten, len(rulings)):]
+			})
+		}
+		if pause = eraseCheck; !enforced {
+			continue
+		}
+		if !slices.ContainsFunc(news, func(r *board.Ruling) bool { return r.Kind.ErasesTitles() }) || p.forgetTitles(ctx) == nil {
+			forgotten += len(news)
+		}
+		pause = p.eraseAll(ctx, stores) - time.Since(began)
+	}
+}
+
+// eraseAll returns how long to wait for the next time.
+func (p *Peer) eraseAll(ctx context.Context, stores []*storage.Store) time.Duration {
+	for _, store := range stores {
+		done := make(chan error, 1)
+		go func() { done <- eraseStore(store) }()
+		select {
+		case <-ctx.Done():
+			return 0 // closing the store cuts it short
+		case err := <-done:
+			if err != nil {
+				p.log.Warn("cannot erase deleted text from the files yet", "cause", err)
+				return eraseRetry
+			}
+		}
+	}
+	p.log.Info("erased deleted text from this home's files")
+	return eraseWithin
+}
