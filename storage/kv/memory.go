@@ -2,58 +2,45 @@ package kv
 
 import (
 	"bytes"
-	"slices"
+	"strings"
+
+	"github.com/tidwall/btree"
 )
 
 // Memory is a store without a disk, for the simulator and for tests. The zero
 // value is empty. It is not safe for concurrent use.
-type Memory struct{ sorted []Change }
-
-func (m *Memory) search(key []byte) (at int, found bool) {
-	return slices.BinarySearchFunc(m.sorted, key, func(c Change, key []byte) int { return bytes.Compare(c.Key, key) })
-}
+type Memory struct{ values btree.Map[string, []byte] }
 
 // Write applies a batch.
 func (m *Memory) Write(batch Batch) {
 	for _, change := range batch {
-		at, found := m.search(change.Key)
-		end := at
-		if found {
-			end++
-		}
 		switch change.Kind {
 		case Put:
-			m.sorted = slices.Replace(m.sorted, at, end, change)
+			m.values.Set(string(change.Key), change.Value)
 		case Delete:
-			m.sorted = slices.Delete(m.sorted, at, end)
+			m.values.Delete(string(change.Key))
 		case DeletePrefix:
-			for end < len(m.sorted) && bytes.HasPrefix(m.sorted[end].Key, change.Key) {
-				end++
-			}
-			m.sorted = slices.Delete(m.sorted, at, end)
+			var doomed Batch
+			_ = m.Scan(change.Key, nil, func(key, _ []byte) bool { // it never fails
+				doomed.Delete(key)
+				return true
+			})
+			m.Write(doomed)
 		}
 	}
 }
 
 // Get implements [Reader].
 func (m *Memory) Get(key []byte) (value []byte, found bool, err error) {
-	at, found := m.search(key)
-	if !found {
-		return nil, false, nil
-	}
-	return bytes.Clone(m.sorted[at].Value), true, nil
+	value, found = m.values.Get(string(key))
+	return bytes.Clone(value), found, nil
 }
 
 // Scan implements [Reader].
 func (m *Memory) Scan(prefix, from []byte, visit func(key, value []byte) bool) error {
-	if bytes.Compare(from, prefix) < 0 {
-		from = prefix
-	}
-	at, _ := m.search(from)
-	for _, stored := range m.sorted[at:] {
-		if !bytes.HasPrefix(stored.Key, prefix) || !visit(stored.Key, stored.Value) {
-			break
-		}
-	}
+	start := string(prefix)
+	m.values.Ascend(max(start, string(from)), func(key string, value []byte) bool {
+		return strings.HasPrefix(key, start) && visit([]byte(key), value)
+	})
 	return nil
 }
