@@ -52,8 +52,8 @@ func status(c *call, client *api.Client) error {
 	} else {
 		c.out.field("Manager", peerLabels(status.Managers, status.Peer)...)
 	}
-	c.out.field("Idle", peerLabels(status.Idle, status.Peer)...)
-	c.out.field("Resting", peerLabels(status.Resting, status.Peer)...)
+	c.out.field("Idle", firstFew(peerLabels(status.Idle, status.Peer))...)
+	c.out.field("Resting", firstFew(peerLabels(status.Resting, status.Peer))...)
 	if status.Trouble != "" {
 		c.out.field("Trouble", status.Trouble)
 	}
@@ -95,6 +95,15 @@ func peerLabels(peers []board.PeerID, self board.PeerID) (labels []string) {
 		labels = append(labels, label)
 	}
 	return labels
+}
+
+// firstFew keeps the peers of a large network from filling the screen.
+func firstFew(labels []string) []string {
+	const shown = 20
+	if len(labels) <= shown {
+		return labels
+	}
+	return append(labels[:shown-1], fmt.Sprintf("and %d more, which --json lists", len(labels)-shown+1))
 }
 
 var seatNotes = map[api.SeatState]string{

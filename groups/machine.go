@@ -14,8 +14,10 @@ const (
 	// TickInterval is how often a driver calls [Machine.Tick].
 	TickInterval = 25 * time.Millisecond
 	// ReportInterval is the longest that a running peer goes without reporting
-	// to the manager.
+	// to the manager, unless it holds nothing and has been granted a rest.
 	ReportInterval = 3 * time.Second
+	// LongestRest is the most that a rest adds to that.
+	LongestRest = 10 * time.Minute
 	// EagerReportInterval is the same for a peer that is waiting on the manager.
 	EagerReportInterval = 250 * time.Millisecond
 )

@@ -10,8 +10,9 @@ import "time"
 const (
 	leastPatience = 175 * time.Millisecond
 	// A longer path has routers on it, which hold packets for many times the
-	// quiet round trip as soon as somebody uploads.
+	// quiet round trip as soon as somebody uploads, but hold only so many.
 	bufferedTrips = 50
+	longestQueue  = 700 * time.Millisecond
 	firstPatience = 1500 * time.Millisecond // until a round trip has been measured
 	mostPatience  = 3 * time.Second         // and always, when nothing is waiting
 
@@ -61,6 +62,7 @@ type Link struct {
 	since     Instant // the first ping after the last pong
 	refused   bool
 	refusedAt Instant
+	late      bool
 	down      bool
 }
 
@@ -88,7 +90,7 @@ func (l *Link) Pong(at, sent Instant) {
 	if sent < 0 || sent > at {
 		return // it answers an earlier process
 	}
-	l.waiting, l.refused, l.down = false, false, false
+	l.waiting, l.refused, l.late, l.down = false, false, false, false
 	trip := min(at-sent, mostPatience)
 	switch {
 	case !l.answered:
@@ -114,7 +116,7 @@ func (l *Link) Refuse(at Instant) { l.refused, l.refusedAt = true, at }
 // Reopen drops old evidence against the peer, so that it is judged afresh.
 func (l *Link) Reopen(at Instant) {
 	l.refused = l.refused && at-l.refusedAt < freshRefusal
-	l.pinged, l.waiting, l.down = false, false, false
+	l.pinged, l.waiting, l.late, l.down = false, false, false, false
 }
 
 // Patience is how long an answer may take.
@@ -122,19 +124,29 @@ func (l *Link) Patience() time.Duration {
 	if !l.answered {
 		return firstPatience
 	}
-	return min(max(l.mean+4*l.deviation, 2*l.peak, leastPatience+bufferedTrips*l.quiet), mostPatience)
+	return min(max(l.expected(), leastPatience+min(bufferedTrips*l.quiet, l.quiet+longestQueue)), mostPatience)
 }
 
-// Judge brings Down up to date.
+// expected is how long an answer may take unless a queue has just built up.
+func (l *Link) expected() time.Duration {
+	return max(l.mean+4*l.deviation, 2*l.peak, leastPatience)
+}
+
+// Judge brings Late and Down up to date.
 func (l *Link) Judge(at Instant, urgent bool) {
 	patience := mostPatience
 	if urgent {
 		patience = l.Patience()
 	}
+	l.late = urgent && l.answered && l.waiting && at-l.since > l.expected()
 	if l.answered || at >= startGrace {
 		l.down = l.down || l.refused || (l.waiting && at-l.since > patience)
 	}
 }
+
+// Late reports whether something waits on an answer that is unusually slow. It
+// is the time to ask for a second opinion, which will then be ready with the first.
+func (l *Link) Late() bool { return l.late }
 
 // Down reports whether the peer seems to have failed. Only a pong clears it.
 func (l *Link) Down() bool { return l.down }

@@ -40,12 +40,27 @@ func TestPatienceFollowsTheLink(t *testing.T) {
 	for trip, patience := range map[time.Duration]time.Duration{
 		0:                      leastPatience,
 		2 * time.Millisecond:   275 * time.Millisecond,
-		30 * time.Millisecond:  1675 * time.Millisecond,
-		400 * time.Millisecond: mostPatience,
+		30 * time.Millisecond:  905 * time.Millisecond,
+		400 * time.Millisecond: 1275 * time.Millisecond,
+		2 * time.Second:        mostPatience,
 	} {
 		link, at := trained(always(trip))
 		assert.Equal(t, patience+time.Millisecond, silenceUntilDown(link, at, true), trip)
 	}
+}
+
+func TestAnAnswerIsLateWellBeforeAFarPeerIsDown(t *testing.T) {
+	link, at := trained(always(40 * time.Millisecond))
+	link.Ping(at)
+	link.Judge(at+leastPatience, true)
+	assert.False(t, link.Late())
+	link.Judge(at+2*leastPatience, false)
+	assert.False(t, link.Late(), "nothing waits")
+	link.Judge(at+2*leastPatience, true)
+	assert.True(t, link.Late())
+	assert.False(t, link.Down())
+	link.Pong(at+2*leastPatience, at)
+	assert.False(t, link.Late())
 }
 
 func TestNothingIsHurriedWhenIdle(t *testing.T) {

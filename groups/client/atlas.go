@@ -23,7 +23,7 @@ const (
 
 // survey asks the manager how things stand, and learns the atlas on the way.
 func (c *Client) survey(ctx context.Context, deadline time.Time) (*wire.Overview, error) {
-	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey()}})
+	response, err := c.askManager(ctx, deadline, &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey(wire.Survey_EXTENT_UNSPECIFIED)}})
 	return response.GetOverview(), err
 }
 
@@ -51,21 +51,26 @@ func (c *Client) orElse(ctx context.Context, deadline time.Time, request *wire.R
 // charter returns the newest that can be had. If nobody answers it returns the
 // last one seen, if any, along with the error.
 func (c *Client) charter(ctx context.Context, deadline time.Time) (board.Charter, error) {
-	request := &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey()}}
+	return c.fetchCharter(ctx, deadline, wire.Survey_EXTENT_ATLAS)
+}
+
+func (c *Client) fetchCharter(ctx context.Context, deadline time.Time, extent wire.Survey_Extent) (board.Charter, error) {
+	request := &wire.Request{Kind: &wire.Request_Survey{Survey: c.newSurvey(extent)}}
 	err := c.orElse(ctx, deadline, request, func(patience time.Duration) bool { return c.consult(ctx, patience) })
 	return c.memory.outline().charter, err
 }
 
-func (c *Client) newSurvey() *wire.Survey {
-	return &wire.Survey{Charter: uint64(c.memory.outline().charter.Version)}
+func (c *Client) newSurvey(extent wire.Survey_Extent) *wire.Survey {
+	return &wire.Survey{Extent: extent, Charter: uint64(c.memory.outline().charter.Version)}
 }
 
 // lastCharter is charter, but does not keep trying if it has one to fall back on.
+// It leaves it to the groups to tell of their new rosters.
 func (c *Client) lastCharter(ctx context.Context, deadline time.Time) (board.Charter, error) {
 	if c.memory.outline().charter.Seal != nil {
 		deadline = c.network.Now()
 	}
-	return c.charter(ctx, deadline)
+	return c.fetchCharter(ctx, deadline, wire.Survey_EXTENT_NEWS)
 }
 
 // consult learns the atlas from other peers, and reports whether any had one.
@@ -80,7 +85,7 @@ func (c *Client) consult(ctx context.Context, patience time.Duration) bool {
 				continue
 			}
 			asked = append(asked, peer)
-			response, err := c.call(ctx, Call{To: peer, Request: &wire.Request{Kind: &wire.Request_Consult{Consult: c.newSurvey()}}, Patience: patience})
+			response, err := c.call(ctx, Call{To: peer, Request: &wire.Request{Kind: &wire.Request_Consult{Consult: c.newSurvey(wire.Survey_EXTENT_ATLAS)}}, Patience: patience})
 			if err != nil {
 				c.turns.shun(c.network.Now(), peer)
 			} else if len(response.GetRosters()) > 0 {
@@ -137,13 +142,26 @@ func (c *Client) search(ctx context.Context, alias board.Alias, patience time.Du
 		return known && !roster.Retired && slices.Contains(groups, thread.placement.Group)
 	}
 	for _, group := range groups {
-		if roster, known := c.memory.roster(group); known && !roster.Retired && !isFound() && c.network.Now().Before(deadline) {
-			members, archives, _ := c.anyMember(roster) // it never fails
-			w := &way{Client: c, group: group}
-			_, _ = w.askInTurn(ctx, roster, append(c.turns.order(c.network.Now(), members), archives...), locateRequest(alias), patience) // the answer is learned
+		if !isFound() && c.network.Now().Before(deadline) {
+			c.askWhere(ctx, group, alias, patience)
 		}
 	}
 	return isFound()
+}
+
+// askWhere learns a thread's placement, if a group has it.
+func (c *Client) askWhere(ctx context.Context, group board.GroupID, alias board.Alias, patience time.Duration) {
+	for w := (&way{Client: c, group: group}); ; {
+		roster, known := c.memory.roster(group)
+		if !known || roster.Retired {
+			return
+		}
+		members, archives, _ := c.anyMember(roster) // it never fails
+		_, err := w.askInTurn(ctx, roster, append(c.turns.order(c.network.Now(), members), archives...), locateRequest(alias), patience)
+		if err == nil || !w.superseded(roster) {
+			return
+		}
+	}
 }
 
 func locateRequest(alias board.Alias) *wire.Request {

@@ -114,7 +114,7 @@ func (r *reading) checkAuthors(posts []board.Post) error {
 			claims, numbers = append(claims, post.Claim()), append(numbers, post.Number)
 		}
 	}
-	if forged := slices.Index(board.Verify(claims), false); forged >= 0 {
+	if forged := slices.Index(r.verify(claims), false); forged >= 0 {
 		return fmt.Errorf("post %d was not signed by its author", numbers[forged])
 	}
 	r.thread.checked = r.thread.checked.with(span{posts[0].Number, posts[len(posts)-1].Number})

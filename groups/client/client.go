@@ -23,6 +23,8 @@ type Network interface {
 	// Servers returns some peers that are thought to be running, found by any means.
 	Servers(ctx context.Context) []board.PeerID
 
+	// Together calls do with each number below count, several at a time.
+	Together(count int, do func(int))
 	Now() time.Time
 	Sleep(ctx context.Context, pause time.Duration) error
 }
@@ -41,6 +43,7 @@ type Hedge struct {
 	After   time.Duration
 	To      []board.PeerID
 	Request *wire.Request
+	Then    *Hedge // a later one; may be nil
 }
 
 // A Cache keeps what a client has learned for the processes that follow it.
@@ -62,6 +65,8 @@ type Config struct {
 	// Visitor says that the identity's own peer is not running, so that there
 	// is no point in waiting for it.
 	Visitor bool
+	// Verify checks posts' signatures. It is [board.Verify] if nil.
+	Verify func([]board.Claim) []bool
 }
 
 // A Client acts for one author. It is safe for concurrent use.
@@ -72,10 +77,14 @@ type Client struct {
 	memory   *memory
 	turns    *turns
 	visitor  bool
+	verify   func([]board.Claim) []bool
 }
 
 // New makes a client. It contacts nobody until it is used.
 func New(config Config) *Client {
+	if config.Verify == nil {
+		config.Verify = board.Verify
+	}
 	return &Client{
 		identity: config.Identity,
 		seeds:    config.Seeds,
@@ -83,6 +92,7 @@ func New(config Config) *Client {
 		memory:   newMemory(config),
 		turns:    newTurns(config.Spread),
 		visitor:  config.Visitor,
+		verify:   config.Verify,
 	}
 }
 

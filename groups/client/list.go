@@ -7,18 +7,12 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"kairan/board"
 	"kairan/groups/wire"
 )
 
-const (
-	// groupsAtOnce bounds the groups that a listing or a status asks together.
-	groupsAtOnce = 32
-	// maxListingPages stops a server that would page for ever.
-	maxListingPages = 1000
-)
+// maxListingPages stops a server that would page for ever.
+const maxListingPages = 1000
 
 // Listed is a thread's line in a [Listing].
 type Listed struct {
@@ -56,15 +50,9 @@ func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, 
 		}
 	}
 	parts, failures := make([]Listing, len(charter.Groups)), make([]error, len(charter.Groups))
-	var asking errgroup.Group
-	asking.SetLimit(groupsAtOnce)
-	for i, group := range charter.Groups {
-		asking.Go(func() error {
-			parts[i], failures[i] = c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: uint32(group)})
-			return nil
-		})
-	}
-	_ = asking.Wait() // each group's failure is kept apart
+	c.network.Together(len(charter.Groups), func(i int) {
+		parts[i], failures[i] = c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: uint32(charter.Groups[i])})
+	})
 	if managerErr == nil && c.network.Now().Before(deadline) && slices.Contains(failures, error(errRetired)) {
 		return c.list(ctx, deadline, name, query)
 	}
@@ -85,6 +73,7 @@ func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, 
 	}
 	listing.Threads = newestOfEach(listing.Threads)
 	slices.SortFunc(listing.Threads, bumpOrder)
+	c.memory.learnListing(listing.Threads)
 	return listing, nil
 }
 

@@ -151,6 +151,9 @@ func (w *way) askInTurn(ctx context.Context, roster board.Roster, members []boar
 		default:
 			failure = err // a refusal says more than silence
 		}
+		if w.memory.supersedes(roster) {
+			break
+		}
 	}
 	if stale.Response != nil {
 		return stale, nil

@@ -27,6 +27,7 @@ type memory struct {
 	mu             sync.Mutex
 	threads        *simplelru.LRU[board.Alias, view]
 	rosters        map[board.GroupID]board.Roster
+	listed         map[board.Alias]board.GroupID // where listings have said that threads are
 	unsavedThreads map[board.Alias]view
 	unsavedRosters map[board.GroupID]board.Roster
 	known          outline
@@ -44,6 +45,7 @@ func newMemory(config Config) *memory {
 		known:          outline{mandate: config.Mandate},
 		threads:        threads,
 		rosters:        map[board.GroupID]board.Roster{},
+		listed:         map[board.Alias]board.GroupID{},
 		unsavedThreads: map[board.Alias]view{},
 		unsavedRosters: map[board.GroupID]board.Roster{},
 	}
@@ -87,6 +89,25 @@ func (m *memory) learnThread(learned view) view {
 		m.unsavedThreads[alias] = learned
 	}
 	return learned
+}
+
+// learnListing notes where the first threads of a listing are.
+func (m *memory) learnListing(threads []Listed) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if threads = threads[:min(len(threads), threadsInMemory)]; len(m.listed) > threadsInMemory {
+		clear(m.listed)
+	}
+	for _, thread := range threads {
+		m.listed[thread.Thread] = thread.Group
+	}
+}
+
+// listedIn returns the group that a listing has named for a thread, or 0.
+func (m *memory) listedIn(alias board.Alias) board.GroupID {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.listed[alias]
 }
 
 // roster returns the newest known roster of a group.

@@ -100,11 +100,17 @@ func (c *Client) mainOf(roster board.Roster) board.PeerID {
 	return roster.Main()
 }
 
-// locate returns what is known of a thread. It asks only for a
-// thread that this home has never seen.
+// locate returns what is known of a thread. It asks only for a thread that this
+// home has never seen, and spares the manager if a listing has shown the way.
 func (c *Client) locate(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
 	if known, ok := c.memory.thread(alias); ok {
 		return known, nil
+	}
+	if group := c.memory.listedIn(alias); group != 0 {
+		c.askWhere(ctx, group, alias, leastPatience)
+		if known, ok := c.memory.thread(alias); ok {
+			return known, nil
+		}
 	}
 	return c.findThread(ctx, deadline, alias)
 }

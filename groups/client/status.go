@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"kairan/board"
 	"kairan/groups/wire"
@@ -67,15 +64,7 @@ func (c *Client) Status(ctx context.Context) Status {
 		status.Resting = append(status.Resting, board.From[board.PeerID](resting))
 	}
 	status.Groups = make([]GroupStatus, len(overview.GetGroups()))
-	var asking errgroup.Group
-	asking.SetLimit(groupsAtOnce)
-	for i, group := range overview.GetGroups() {
-		asking.Go(func() error {
-			status.Groups[i] = c.groupStatus(ctx, group, err != nil)
-			return nil
-		})
-	}
-	_ = asking.Wait() // nothing fails
+	c.network.Together(len(status.Groups), func(i int) { status.Groups[i] = c.groupStatus(ctx, overview.GetGroups()[i], err != nil) })
 	return status
 }
 
@@ -96,11 +85,9 @@ func (c *Client) groupStatus(ctx context.Context, group *wire.GroupSummary, mana
 
 	responses := make([]*wire.Response, len(roster.Members))
 	probe := (&way{}).address(roster, &wire.Request{Kind: &wire.Request_Probe{Probe: &wire.Probe{}}})
-	var probing sync.WaitGroup
-	for i, member := range roster.Members {
-		probing.Go(func() { responses[i], _ = c.call(ctx, Call{To: member.Peer, Request: probe, Patience: firstPatience}) }) // nil says it all
-	}
-	probing.Wait()
+	c.network.Together(len(responses), func(i int) {
+		responses[i], _ = c.call(ctx, Call{To: roster.Members[i].Peer, Request: probe, Patience: firstPatience}) // nil says it all
+	})
 
 	var silent []string
 	for i, member := range roster.Members {

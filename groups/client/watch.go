@@ -12,13 +12,17 @@ import (
 const watchPatience = 2500 * time.Millisecond
 
 // watch tells the other members that one keeps us waiting. That makes the group
-// look sharp, and brings us the next roster as soon as there is one.
+// look sharp, and brings us the next roster as soon as there is one. Later it
+// asks the archive too, since the roster may be so old that all its members are gone.
 func (w *way) watch(roster board.Roster, slow board.PeerID) *Hedge {
 	watch := &Hedge{After: w.turns.slow(), Request: w.address(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
 	for _, member := range roster.Members {
 		if member.Peer != slow && !w.isStopped(member.Peer) && !roster.Closed {
 			watch.To = append(watch.To, member.Peer)
 		}
+	}
+	if archive := w.managers()[0]; roster.Place(archive) < 0 && archive != slow && !w.isStopped(archive) {
+		watch.Then = &Hedge{After: 3 * watch.After, To: []board.PeerID{archive}, Request: watch.Request}
 	}
 	return watch
 }
@@ -45,7 +49,7 @@ func (w *way) awaitTakeover(ctx context.Context, deadline time.Time, roster boar
 		if w.superseded(roster) || !w.network.Now().Before(deadline) {
 			break
 		}
-		rest := &Hedge{After: watch.After, To: watch.To[i+1:], Request: watch.Request}
+		rest := &Hedge{After: watch.After, To: watch.To[i+1:], Request: watch.Request, Then: watch.Then}
 		if _, err := w.call(ctx, Call{To: member, Request: watch.Request, Patience: w.within(deadline, watchPatience), Hedge: rest}); err == nil {
 			break
 		}

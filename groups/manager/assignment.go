@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"kairan/board"
-	"kairan/groups"
 	"kairan/groups/wire"
 )
 
@@ -28,10 +27,6 @@ func (m *Manager) oweMembers() {
 // callAbsent sends their assignments to the members that do not report. They may
 // not know where this manager is, or may know of a newer one.
 func (m *Manager) callAbsent() {
-	if m.census.At()-m.called < groups.ReportInterval {
-		return
-	}
-	m.called = m.census.At()
 	for _, roster := range m.openRosters() {
 		for _, member := range without(roster.Members, m.census.present) {
 			m.owe(member.Peer)
@@ -58,10 +53,20 @@ func (m *Manager) sendAssignments() {
 				assignment.Duties = append(assignment.Duties, &wire.Duty{Roster: roster.Seal, Task: wire.Duty_TASK_RETIRE})
 			}
 		}
+		m.grantRest(m.census.of(peer), assignment)
 		m.addAtlas(message, m.census.of(peer).report)
 		m.tell(peer, message)
 	}
 	m.owed = nil
+}
+
+// grantRest lets a peer that nothing depends on report less often, in a large
+// network. Recruits are then chosen from those that have just reported.
+func (m *Manager) grantRest(p *presence, assignment *wire.Assignment) {
+	if p.rest = 0; len(assignment.GetDuties()) == 0 && !m.isManager(p.Member) {
+		p.rest = m.census.rest
+	}
+	assignment.RestMs = uint32(p.rest.Milliseconds())
 }
 
 // duty says what a peer is to do about a group, or nil if it is no concern of its.

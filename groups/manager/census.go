@@ -15,6 +15,8 @@ const (
 	// absentAfter lets one report go missing.
 	absentAfter = 2*groups.ReportInterval + time.Second
 	forgetAfter = time.Hour
+	// reportsPerSecond is how many the peers that hold nothing send between them.
+	reportsPerSecond = 200
 
 	// A peer that keeps being evicted waits twice as long each time before it is
 	// recruited again, until it has behaved for a while.
@@ -29,7 +31,8 @@ type presence struct {
 	report       *wire.Report // nil until it has reported
 	ip           netip.Addr
 	heard        detect.Instant
-	gone         bool // it could not be dialled since
+	rest         time.Duration // that it was last granted
+	gone         bool          // it could not be dialled since
 
 	link      detect.Link
 	echoed    detect.Instant // when the last probe that it answered was sent
@@ -48,7 +51,8 @@ type census struct {
 	detect.Clock
 	began detect.Instant
 	peers map[board.PeerID]*presence
-	order []*presence // longest known first
+	order []*presence   // longest known first
+	rest  time.Duration // that peers which hold nothing are granted
 }
 
 func newCensus(clock detect.Clock) census {
@@ -80,20 +84,30 @@ func (c *census) recordEcho(from board.PeerID, echo *wire.Echo) {
 	}
 }
 
-func (c *census) forgetAbsent() {
+// recount forgets the peers that have long been away, and paces the others by their number.
+func (c *census) recount() {
+	var around time.Duration
 	c.order = slices.DeleteFunc(c.order, func(p *presence) bool {
 		forgotten := c.At()-p.heard > forgetAfter
 		if forgotten {
 			delete(c.peers, p.Peer)
+		} else if c.around(p) {
+			around++
 		}
 		return forgotten
 	})
+	c.rest = min(max(around*time.Second/reportsPerSecond-groups.ReportInterval, 0), groups.LongestRest)
 }
 
-// complete reports whether every running peer has had time to report.
+// around reports whether a peer is running, as far as its rest lets that be known.
+func (c *census) around(p *presence) bool {
+	return p.report != nil && !p.gone && c.At()-p.heard < absentAfter+p.rest
+}
+
+// complete reports whether every running peer that holds anything has had time to report.
 func (c *census) complete() bool { return c.age() >= absentAfter }
 
-// present reports whether that very member, store and all, is running.
+// present reports whether that very member, store and all, has just shown that it is running.
 func (c *census) present(member board.Member) bool {
 	p := c.of(member.Peer)
 	return p.report != nil && !p.gone && c.At()-p.heard < absentAfter && p.Store == member.Store
@@ -105,8 +119,11 @@ func (c *census) allPresent(members []board.Member) bool {
 
 // fit reports whether a peer can take on more.
 func (c *census) fit(member board.Member) bool {
-	report := c.of(member.Peer).report
-	return c.present(member) && !report.GetLeaving() && report.GetAilment() == wire.Report_AILMENT_UNSPECIFIED
+	return c.present(member) && c.of(member.Peer).isSound()
+}
+
+func (p *presence) isSound() bool {
+	return !p.report.GetLeaving() && p.report.GetAilment() == wire.Report_AILMENT_UNSPECIFIED
 }
 
 func (c *census) unwilling(member board.Member) bool {

@@ -21,7 +21,7 @@ const (
 )
 
 // An inquiry is the manager's own look at a group, after a member has reported
-// that someone should go. Members report and the manager decides, so one that
+// that someone should go, or soon may. Members report and the manager decides, so one that
 // is cut off from them changes nothing.
 type inquiry struct{ began detect.Instant }
 
@@ -39,13 +39,19 @@ func (m *Manager) probe(roster board.Roster) {
 	}
 }
 
+// complaint returns what a member has lately said of its group, or nil.
+func (m *Manager) complaint(member board.Member, roster board.Roster) *wire.Holding {
+	if m.census.At()-m.census.of(member.Peer).heard >= complaintLife {
+		return nil
+	}
+	return m.census.says(member.Peer, roster)
+}
+
 // suspects returns the members that a member has lately said do not answer it.
 func (m *Manager) suspects(member board.Member, roster board.Roster) []board.PeerID {
 	var suspects []board.PeerID
-	if m.census.At()-m.census.of(member.Peer).heard < complaintLife {
-		for _, suspect := range m.census.says(member.Peer, roster).GetSuspects() {
-			suspects = append(suspects, board.From[board.PeerID](suspect))
-		}
+	for _, suspect := range m.complaint(member, roster).GetSuspects() {
+		suspects = append(suspects, board.From[board.PeerID](suspect))
 	}
 	return suspects
 }
@@ -87,7 +93,8 @@ func (m *Manager) inquire(roster board.Roster, d *draft) {
 	for _, member := range roster.Members {
 		suspects = append(suspects, m.suspects(member, roster)...)
 	}
-	reported := len(suspects) > 0 || slices.ContainsFunc(own, func(g grounds) bool { return slices.ContainsFunc(roster.Members, g.holds) })
+	worried := slices.ContainsFunc(roster.Members, func(member board.Member) bool { return m.complaint(member, roster).GetWorried() })
+	reported := worried || len(suspects) > 0 || slices.ContainsFunc(own, func(g grounds) bool { return slices.ContainsFunc(roster.Members, g.holds) })
 	if !reported || len(roster.Members) == 1 {
 		w.inquiry = nil
 		return

@@ -208,12 +208,15 @@ func (m *Manager) Tick(now time.Time) {
 		return
 	}
 	m.reviewed, m.reviewDue = m.census.At(), true
-	m.census.forgetAbsent()
 	for _, roster := range m.openRosters() {
 		m.probe(roster)
 	}
 	m.balance()
-	m.callAbsent()
+	if m.census.At()-m.called >= groups.ReportInterval {
+		m.called = m.census.At()
+		m.census.recount()
+		m.callAbsent()
+	}
 	m.closeUnclaimed()
 }
 

@@ -51,7 +51,7 @@ func (m *Manager) available(member board.Member) bool {
 	return m.census.fit(member) && !m.census.unwilling(member) && !m.isManager(member)
 }
 
-// idle returns the available volunteers that neither serve nor copy any group.
+// idle returns the healthy volunteers that neither serve nor copy any group.
 func (m *Manager) idle() []board.Member {
 	busy := map[board.PeerID]bool{}
 	for _, roster := range m.openRosters() {
@@ -61,7 +61,7 @@ func (m *Manager) idle() []board.Member {
 	}
 	var idle []board.Member
 	for _, p := range m.census.order {
-		if !busy[p.Peer] && m.available(p.Member) {
+		if m.census.around(p) && p.isSound() && p.report.GetWilling() && !busy[p.Peer] && !m.isManager(p.Member) {
 			idle = append(idle, p.Member)
 		}
 	}
@@ -76,7 +76,7 @@ func (m *Manager) candidates(roster board.Roster) []board.Member {
 	}
 	report := func(peer board.Member) *wire.Report { return m.census.of(peer.Peer).report }
 	candidates := without(m.idle(), func(peer board.Member) bool {
-		return m.census.backingOff(peer.Peer) || report(peer).GetRoom() <= toCopy(peer)+size/8
+		return !m.census.present(peer) || m.census.backingOff(peer.Peer) || report(peer).GetRoom() <= toCopy(peer)+size/8
 	})
 	// Only a doubling of minutes counts as better uptime.
 	uptime := func(peer board.Member) int { return bits.Len32(report(peer).GetUptimeS() / 60) }

@@ -42,7 +42,7 @@ func (m *Manager) Stats() Stats {
 		ArchiveLag: map[board.PeerID]uint64{},
 	}
 	for _, p := range m.census.order {
-		if m.census.present(p.Member) {
+		if m.census.around(p) {
 			stats.Peers++
 		}
 	}

@@ -9,13 +9,25 @@ import (
 )
 
 func (m *Manager) survey(survey *wire.Survey) *wire.Response {
+	m.recharter()
+	response, has := &wire.Response{}, board.Epoch(survey.GetCharter())
+	switch extent := survey.GetExtent(); {
+	case extent == wire.Survey_EXTENT_NEWS && has == m.charter.Version:
+		return response.WithMandate(m.mandate)
+	case extent == wire.Survey_EXTENT_UNSPECIFIED:
+		response.Kind = &wire.Response_Overview{Overview: m.overview()}
+	}
+	return m.withAtlas(response, has)
+}
+
+func (m *Manager) overview() *wire.Overview {
 	overview := &wire.Overview{}
 	for _, peer := range m.mandate.Managers {
 		seat := m.seatOf(peer)
 		overview.Managers = append(overview.Managers, &wire.ManagerSummary{Peer: peer[:], Voter: seat.Voter, Live: seat.Live})
 	}
 	for _, p := range m.census.order {
-		if m.census.present(p.Member) && m.census.unwilling(p.Member) && !m.isManager(p.Member) {
+		if m.census.around(p) && m.census.unwilling(p.Member) && !m.isManager(p.Member) {
 			overview.Resting = append(overview.Resting, p.Peer[:])
 		}
 	}
@@ -31,8 +43,7 @@ func (m *Manager) survey(survey *wire.Survey) *wire.Response {
 	for _, idle := range m.idle() {
 		overview.Idle = append(overview.Idle, idle.Peer[:])
 	}
-	m.recharter()
-	return m.withAtlas(&wire.Response{Kind: &wire.Response_Overview{Overview: overview}}, board.Epoch(survey.GetCharter()))
+	return overview
 }
 
 // remarks say what the manager knows of a group, and is doing about it, that

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"kairan/board"
 	"kairan/groups/client"
 	"kairan/groups/wire"
@@ -18,7 +20,7 @@ func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, er
 	w := o.newWait(ctx, call)
 	defer w.end()
 	var news atomic.Pointer[wire.Response]
-	if hedge := call.Hedge; hedge != nil {
+	for hedge := call.Hedge; hedge != nil; hedge = hedge.Then {
 		ask := func(to board.PeerID) {
 			if response, _ := o.exchange(w, to, hedge.Request); len(response.GetRosters()) > 0 {
 				news.Store(response)
@@ -67,6 +69,19 @@ func decodeResponse(from board.PeerID, frame []byte) (*wire.Response, error) {
 		return nil, board.Errorf(board.ErrUnreachable, "peer %s sent nonsense: %v", from.Short(), err)
 	}
 	return response, nil
+}
+
+func (overlay) Together(count int, do func(int)) {
+	const atOnce = 32
+	var running errgroup.Group
+	running.SetLimit(atOnce)
+	for i := range count {
+		running.Go(func() error {
+			do(i)
+			return nil
+		})
+	}
+	_ = running.Wait() // nothing fails
 }
 
 func (overlay) Now() time.Time { return time.Now() }

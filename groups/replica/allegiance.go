@@ -97,7 +97,7 @@ const managerSilence = 3*groups.ReportInterval + time.Second
 // mindManager notes when the managers fall silent, and when one is back.
 func (r *Replica) mindManager() {
 	a := &r.atlas
-	switch missed := r.clock.At()-a.heard > managerSilence; {
+	switch missed := r.clock.At()-a.heard > managerSilence+a.rest; {
 	case missed == a.missed:
 		return
 	case missed:

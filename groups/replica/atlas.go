@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"time"
 
 	"kairan/board"
 	"kairan/coord/detect"
@@ -34,7 +35,8 @@ type atlas struct {
 	term   uint64
 	rival  board.Lineage // the last that has been warned of
 	heard  detect.Instant
-	missed bool // its silence has been noted
+	rest   time.Duration // how much longer than usual it has let this peer be quiet
+	missed bool          // its silence has been noted
 }
 
 func (r *Replica) loadAtlas() error {

@@ -17,6 +17,7 @@ type standing struct {
 	epoch             board.Epoch
 	state             wire.Holding_State
 	suspects          uint64 // a bit for each place
+	worried           bool
 	nominated, atDoor bool
 	trailing          bool
 	fault             string
@@ -42,16 +43,17 @@ func (m *member) standing() standing {
 	if m.council != nil {
 		s.nominated, s.atDoor = m.council.nominated(), m.council.atDoor()
 	}
-	for place := range m.links {
+	for place, link := range m.links {
 		if m.isDown(place) {
 			s.suspects |= 1 << place
 		}
+		s.worried = s.worried || (link != nil && link.Late())
 	}
 	return s
 }
 
 func (s standing) awaitsManager() bool {
-	return s.suspects != 0 || s.atDoor || s.fault != "" || (s.state != wire.Holding_STATE_UNSPECIFIED && s.state != wire.Holding_STATE_OPENED)
+	return s.suspects != 0 || s.worried || s.atDoor || s.fault != "" || (s.state != wire.Holding_STATE_UNSPECIFIED && s.state != wire.Holding_STATE_OPENED)
 }
 
 // A reporter keeps the manager up to date. Reports and assignments both say how
@@ -68,7 +70,7 @@ func (r *Replica) report(now time.Time) {
 	for i, m := range r.members {
 		next.standings[i] = m.standing()
 	}
-	pause := groups.ReportInterval
+	pause := groups.ReportInterval + r.atlas.rest
 	if slices.ContainsFunc(next.standings, standing.awaitsManager) {
 		pause = groups.EagerReportInterval
 	} else if !r.reporter.answered {
@@ -113,6 +115,7 @@ func (m *member) holding(s standing) *wire.Holding {
 		Group:     uint32(m.group),
 		Epoch:     uint64(s.epoch),
 		State:     s.state,
+		Worried:   s.worried,
 		Nominated: s.nominated,
 		AtDoor:    s.atDoor,
 		Trailing:  s.trailing,
@@ -132,6 +135,7 @@ func (m *member) holding(s standing) *wire.Holding {
 
 func (r *Replica) takeAssignment(assignment *wire.Assignment) {
 	r.reporter.answered, r.spare = true, board.From[board.StoreID](assignment.GetSufficient()) == r.Store
+	r.atlas.rest = min(time.Duration(assignment.GetRestMs())*time.Millisecond, groups.LongestRest)
 	if assignment.GetInquest() {
 		r.testimony = testimony{wanted: true, write: r.LastWrite()}
 	}

@@ -140,6 +140,14 @@ func (a *auditor) receiptIssued(thread board.ThreadID, receipt *wire.Receipt) {
 		post, err := board.DecodePost(a.authority.Network, thread, page.GetPosts()[0])
 		return err == nil && post.Head() == head.Value()
 	}
+	if leader := a.world.leader(); leader != nil && receipt.GetCopies() >= 2 {
+		// The likeliest disks usually settle it, which saves searching thousands.
+		placement, _ := leader.Placement(thread)
+		holders := slices.DeleteFunc(a.members(placement.Group), func(n *node) bool { return !holdsIn(n.disk, placement.Group) })
+		if len(holders) >= int(receipt.GetCopies()) {
+			return
+		}
+	}
 	holds := func(d *disk) bool {
 		return slices.ContainsFunc(a.groups, func(group board.GroupID) bool { return holdsIn(d, group) })
 	}

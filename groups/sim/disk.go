@@ -51,7 +51,7 @@ func (d *disk) contents(prefix []byte) (batch kv.Batch) {
 	return batch
 }
 
-// A pageCache is a [replica.PageCache] that forgets nothing.
+// A pageCache is a [replica.PageCache] that starts afresh when it is full.
 type pageCache map[replica.Span]replica.Contents
 
 func (c pageCache) Get(span replica.Span) (replica.Contents, bool) {
@@ -59,4 +59,10 @@ func (c pageCache) Get(span replica.Span) (replica.Contents, bool) {
 	return contents, ok
 }
 
-func (c pageCache) Add(span replica.Span, contents replica.Contents) { c[span] = contents }
+func (c pageCache) Add(span replica.Span, contents replica.Contents) {
+	const room = 200
+	if len(c) >= room {
+		clear(c)
+	}
+	c[span] = contents
+}

@@ -18,6 +18,7 @@ type driver struct {
 	disk    *disk
 	tend    func()
 
+	ticks      int
 	flushing   bool
 	unsynced   []groups.Output
 	lastTicket groups.Ticket
@@ -26,7 +27,7 @@ type driver struct {
 
 func newDriver(n *node, machine groups.Machine, disk *disk, tend func()) *driver {
 	d := &driver{node: n, life: n.process, machine: machine, disk: disk, tend: tend, askers: map[groups.Ticket]func(*wire.Response){}}
-	d.after(n.between(0, groups.TickInterval), d.tick)
+	d.tickAfter(n.between(0, groups.TickInterval))
 	return d
 }
 
@@ -34,10 +35,25 @@ func (d *driver) after(delay time.Duration, do func()) {
 	d.node.after(delay, func() { d.node.within(d.life, do) })
 }
 
+// tickAfter replaces the next tick.
+func (d *driver) tickAfter(delay time.Duration) {
+	d.ticks++
+	planned := d.ticks
+	d.after(delay, func() {
+		if d.ticks == planned {
+			d.tick()
+		}
+	})
+}
+
 func (d *driver) tick() {
 	d.machine.Tick(d.node.now())
 	d.flush()
-	d.after(groups.TickInterval, d.tick)
+	if d.node.dozing {
+		d.tickAfter(groups.ReportInterval)
+	} else {
+		d.tickAfter(groups.TickInterval)
+	}
 	d.tend()
 }
 

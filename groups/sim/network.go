@@ -8,6 +8,9 @@ import (
 	"kairan/board"
 )
 
+// addressBytes is what a real peer adds to each contact that it names: a TCP and a QUIC address.
+const addressBytes = 72
+
 // weather is how the network and the disks behave.
 type weather struct {
 	loss, repeat   float64 // the chance of each, for a message

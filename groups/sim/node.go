@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -31,6 +32,9 @@ type node struct {
 	closes      bool           // while it is down, it refuses connections rather than ignoring them
 	deaf        map[*node]bool // whose messages do not reach it
 
+	dozing       bool // it has no duties, and is ticked seldom so that thousands can be simulated
+	served, said int  // bytes, to clients and to other peers
+
 	*process // nil while it is down
 }
 
@@ -49,7 +53,7 @@ func (w *world) addNode(key board.Key) *node {
 	n := &node{world: w, name: fmt.Sprintf("n%d", len(w.nodes)), key: key, joinedUnder: w.mandate, deaf: map[*node]bool{}}
 	n.sender = groups.Sender{
 		Caller: board.Caller{Peer: key.Peer(), Certificate: w.authority.Certify(board.Certificate{Peer: key.Peer()})},
-		IP:     netip.AddrFrom4([4]byte{192, 0, 2, byte(len(w.nodes))}),
+		IP:     netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, 10<<24+uint32(len(w.nodes))))),
 	}
 	n.disk = w.newDisk()
 	w.nodes, w.byPeer[key.Peer()] = append(w.nodes, n), n
@@ -224,6 +228,7 @@ func (n *node) send(to *node, message *wire.Message) {
 	if to == n {
 		n.after(0, arrive)
 	} else {
+		n.said += len(encoded) + addressBytes*len(message.GetContacts())
 		n.upload(to.peer(), len(encoded), func() { n.carry(arrive) })
 	}
 }

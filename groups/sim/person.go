@@ -1,9 +1,11 @@
 package sim
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -17,6 +19,7 @@ type person struct {
 	*world
 	name        string
 	identity    board.Identity
+	peer        board.PeerID // zero for a command without one
 	joinedUnder board.Mandate
 	cache       cache
 	client      *client.Client
@@ -41,7 +44,7 @@ func (p *person) newClient() {
 	if p.client != nil {
 		_ = p.client.Remember() // the cache never fails
 	}
-	p.client = client.New(client.Config{Identity: p.identity, Mandate: p.joinedUnder, Network: p, Cache: p.cache, Spread: p.Uint32()})
+	p.client = client.New(client.Config{Identity: p.identity, Mandate: p.joinedUnder, Network: p, Cache: p.cache, Spread: p.Uint32(), Verify: p.proven.verify})
 }
 
 // do sets the person going.
@@ -88,21 +91,20 @@ func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, erro
 		}
 		p.after(call.Patience, expire)
 		p.send(call.To, call.Request, finish)
-		if call.Hedge == nil {
-			return
-		}
 		ifNews := func(response *wire.Response) {
 			if len(response.GetRosters()) > 0 {
 				finish(response)
 			}
 		}
-		p.after(call.Hedge.After, func() {
-			for _, to := range call.Hedge.To {
-				if !over {
-					p.send(to, call.Hedge.Request, ifNews)
+		for hedge := call.Hedge; hedge != nil; hedge = hedge.Then {
+			p.after(hedge.After, func() {
+				for _, to := range hedge.To {
+					if !over {
+						p.send(to, hedge.Request, ifNews)
+					}
 				}
-			}
-		})
+			})
+		}
 	})
 	if over = true; response == nil && err == nil {
 		err = board.Errorf(board.ErrUnreachable, "%s did not answer", p.byPeer[call.To].name)
@@ -122,13 +124,14 @@ func (p *person) send(to board.PeerID, request *wire.Request, finish func(*wire.
 			return
 		}
 		encoded := board.Encode(response)
+		n.served += len(encoded) + addressBytes*len(response.GetContacts())
 		n.upload(p.identity.Key.Peer(), len(encoded), func() { p.carry(func() { finish(decode[wire.Response](encoded)) }) })
 	}
 	p.carry(func() {
 		if n.process == nil {
 			respond(nil)
 		}
-		n.serve(board.Caller{Certificate: p.identity.Certificate}, decode[wire.Request](encoded), respond)
+		n.serve(board.Caller{Peer: p.peer, Certificate: p.identity.Certificate}, decode[wire.Request](encoded), respond)
 	})
 }
 
@@ -162,6 +165,13 @@ func (p *person) Servers(context.Context) (servers []board.PeerID) {
 	return servers
 }
 
+// Together implements [client.Network]. A person does one thing at a time.
+func (*person) Together(count int, do func(int)) {
+	for i := range count {
+		do(i)
+	}
+}
+
 // Now implements [client.Network].
 func (p *person) Now() time.Time { return dawn.Add(p.elapsed) }
 
@@ -169,6 +179,25 @@ func (p *person) Now() time.Time { return dawn.Add(p.elapsed) }
 func (p *person) Sleep(_ context.Context, pause time.Duration) error {
 	_, err := p.await(func(finish func(*wire.Response)) { p.after(pause, func() { finish(nil) }) })
 	return err
+}
+
+// proofs are the signatures that have held, so that a crowd need not check each one many times over.
+type proofs map[board.Hash]board.Claim
+
+func (p proofs) verify(claims []board.Claim) []bool {
+	isNew := func(claim board.Claim) bool {
+		proof, known := p[claim.Digest]
+		return !known || proof.Signer != claim.Signer || !bytes.Equal(proof.Signature, claim.Signature)
+	}
+	unproven := slices.DeleteFunc(slices.Clone(claims), func(claim board.Claim) bool { return !isNew(claim) })
+	if slices.Contains(board.Verify(unproven), false) {
+		return board.Verify(claims)
+	}
+	for _, claim := range unproven {
+		claim.Signature = slices.Clone(claim.Signature)
+		p[claim.Digest] = claim
+	}
+	return slices.Repeat([]bool{true}, len(claims))
 }
 
 type cache map[string][]byte

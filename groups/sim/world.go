@@ -37,11 +37,12 @@ type world struct {
 	nodes       []*node // the founder first
 	byPeer      map[board.PeerID]*node
 	people      []*person
+	proven      proofs
 	auditor     *auditor
 }
 
 func newWorld(seed uint64, trace io.Writer) *world {
-	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), trace: trace, scrubEvery: time.Hour, byPeer: map[board.PeerID]*node{}}
+	w := &world{Rand: rand.New(rand.NewPCG(seed, 0)), trace: trace, scrubEvery: time.Hour, byPeer: map[board.PeerID]*node{}, proven: proofs{}}
 	owner, manager := w.newKey(), w.newKey()
 	w.authority = board.Authority{Network: owner.Network(), Key: manager, Warrant: board.Appoint(owner, manager.Peer())}
 	w.ownerKey, w.mandate = owner, board.FirstMandate(owner, 0, board.Lineage(w.Uint64()), manager.Peer())

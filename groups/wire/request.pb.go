@@ -24,6 +24,55 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Survey_Extent int32
+
+const (
+	Survey_EXTENT_UNSPECIFIED Survey_Extent = 0 // the atlas and the overview
+	Survey_EXTENT_ATLAS       Survey_Extent = 1
+	Survey_EXTENT_NEWS        Survey_Extent = 2 // the atlas, only if the charter has changed
+)
+
+// Enum value maps for Survey_Extent.
+var (
+	Survey_Extent_name = map[int32]string{
+		0: "EXTENT_UNSPECIFIED",
+		1: "EXTENT_ATLAS",
+		2: "EXTENT_NEWS",
+	}
+	Survey_Extent_value = map[string]int32{
+		"EXTENT_UNSPECIFIED": 0,
+		"EXTENT_ATLAS":       1,
+		"EXTENT_NEWS":        2,
+	}
+)
+
+func (x Survey_Extent) Enum() *Survey_Extent {
+	p := new(Survey_Extent)
+	*p = x
+	return p
+}
+
+func (x Survey_Extent) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Survey_Extent) Descriptor() protoreflect.EnumDescriptor {
+	return file_groups_wire_request_proto_enumTypes[0].Descriptor()
+}
+
+func (Survey_Extent) Type() protoreflect.EnumType {
+	return &file_groups_wire_request_proto_enumTypes[0]
+}
+
+func (x Survey_Extent) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Survey_Extent.Descriptor instead.
+func (Survey_Extent) EnumDescriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14, 0}
+}
+
 type Reshape_Kind int32
 
 const (
@@ -60,11 +109,11 @@ func (x Reshape_Kind) String() string {
 }
 
 func (Reshape_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_groups_wire_request_proto_enumTypes[0].Descriptor()
+	return file_groups_wire_request_proto_enumTypes[1].Descriptor()
 }
 
 func (Reshape_Kind) Type() protoreflect.EnumType {
-	return &file_groups_wire_request_proto_enumTypes[0]
+	return &file_groups_wire_request_proto_enumTypes[1]
 }
 
 func (x Reshape_Kind) Number() protoreflect.EnumNumber {
@@ -1428,6 +1477,7 @@ func (x *Welcome) GetCertificate() []byte {
 type Survey struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Charter       uint64                 `protobuf:"varint,1,opt,name=charter,proto3" json:"charter,omitempty"` // the version that the client has
+	Extent        Survey_Extent          `protobuf:"varint,40,opt,name=extent,proto3,enum=kairan.wire.v1.Survey_Extent" json:"extent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1467,6 +1517,13 @@ func (x *Survey) GetCharter() uint64 {
 		return x.Charter
 	}
 	return 0
+}
+
+func (x *Survey) GetExtent() Survey_Extent {
+	if x != nil {
+		return x.Extent
+	}
+	return Survey_EXTENT_UNSPECIFIED
 }
 
 // What only the leading manager knows.
@@ -2443,9 +2500,14 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05proof\x18\x03 \x01(\fR\x05proof\"?\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\"\n" +
+	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\x9e\x01\n" +
 	"\x06Survey\x12\x18\n" +
-	"\acharter\x18\x01 \x01(\x04R\acharter\"\xaa\x01\n" +
+	"\acharter\x18\x01 \x01(\x04R\acharter\x125\n" +
+	"\x06extent\x18( \x01(\x0e2\x1d.kairan.wire.v1.Survey.ExtentR\x06extent\"C\n" +
+	"\x06Extent\x12\x16\n" +
+	"\x12EXTENT_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fEXTENT_ATLAS\x10\x01\x12\x0f\n" +
+	"\vEXTENT_NEWS\x10\x02\"\xaa\x01\n" +
 	"\bOverview\x124\n" +
 	"\x06groups\x18\x03 \x03(\v2\x1c.kairan.wire.v1.GroupSummaryR\x06groups\x12\x12\n" +
 	"\x04idle\x18\x04 \x03(\fR\x04idle\x12\x18\n" +
@@ -2534,89 +2596,91 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 	return file_groups_wire_request_proto_rawDescData
 }
 
-var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_groups_wire_request_proto_goTypes = []any{
-	(Reshape_Kind)(0),       // 0: kairan.wire.v1.Reshape.Kind
-	(*Request)(nil),         // 1: kairan.wire.v1.Request
-	(*Response)(nil),        // 2: kairan.wire.v1.Response
-	(*Submit)(nil),          // 3: kairan.wire.v1.Submit
-	(*Receipt)(nil),         // 4: kairan.wire.v1.Receipt
-	(*Read)(nil),            // 5: kairan.wire.v1.Read
-	(*Page)(nil),            // 6: kairan.wire.v1.Page
-	(*Probe)(nil),           // 7: kairan.wire.v1.Probe
-	(*Watch)(nil),           // 8: kairan.wire.v1.Watch
-	(*Health)(nil),          // 9: kairan.wire.v1.Health
-	(*List)(nil),            // 10: kairan.wire.v1.List
-	(*Listing)(nil),         // 11: kairan.wire.v1.Listing
-	(*Row)(nil),             // 12: kairan.wire.v1.Row
-	(*Join)(nil),            // 13: kairan.wire.v1.Join
-	(*Welcome)(nil),         // 14: kairan.wire.v1.Welcome
-	(*Survey)(nil),          // 15: kairan.wire.v1.Survey
-	(*Overview)(nil),        // 16: kairan.wire.v1.Overview
-	(*ManagerSummary)(nil),  // 17: kairan.wire.v1.ManagerSummary
-	(*GroupSummary)(nil),    // 18: kairan.wire.v1.GroupSummary
-	(*Locate)(nil),          // 19: kairan.wire.v1.Locate
-	(*Transact)(nil),        // 20: kairan.wire.v1.Transact
-	(*Statement)(nil),       // 21: kairan.wire.v1.Statement
-	(*Outcome)(nil),         // 22: kairan.wire.v1.Outcome
-	(*Effect)(nil),          // 23: kairan.wire.v1.Effect
-	(*Reshape)(nil),         // 24: kairan.wire.v1.Reshape
-	(*Progress)(nil),        // 25: kairan.wire.v1.Progress
-	(*Recover)(nil),         // 26: kairan.wire.v1.Recover
-	(*AddInvite)(nil),       // 27: kairan.wire.v1.AddInvite
-	(*Set)(nil),             // 28: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),   // 29: kairan.board.v1.Board
-	(*boardpb.Problem)(nil), // 30: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
-	(*PostEntry)(nil),       // 32: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 33: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 34: kairan.board.v1.Thread
+	(Survey_Extent)(0),      // 0: kairan.wire.v1.Survey.Extent
+	(Reshape_Kind)(0),       // 1: kairan.wire.v1.Reshape.Kind
+	(*Request)(nil),         // 2: kairan.wire.v1.Request
+	(*Response)(nil),        // 3: kairan.wire.v1.Response
+	(*Submit)(nil),          // 4: kairan.wire.v1.Submit
+	(*Receipt)(nil),         // 5: kairan.wire.v1.Receipt
+	(*Read)(nil),            // 6: kairan.wire.v1.Read
+	(*Page)(nil),            // 7: kairan.wire.v1.Page
+	(*Probe)(nil),           // 8: kairan.wire.v1.Probe
+	(*Watch)(nil),           // 9: kairan.wire.v1.Watch
+	(*Health)(nil),          // 10: kairan.wire.v1.Health
+	(*List)(nil),            // 11: kairan.wire.v1.List
+	(*Listing)(nil),         // 12: kairan.wire.v1.Listing
+	(*Row)(nil),             // 13: kairan.wire.v1.Row
+	(*Join)(nil),            // 14: kairan.wire.v1.Join
+	(*Welcome)(nil),         // 15: kairan.wire.v1.Welcome
+	(*Survey)(nil),          // 16: kairan.wire.v1.Survey
+	(*Overview)(nil),        // 17: kairan.wire.v1.Overview
+	(*ManagerSummary)(nil),  // 18: kairan.wire.v1.ManagerSummary
+	(*GroupSummary)(nil),    // 19: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),          // 20: kairan.wire.v1.Locate
+	(*Transact)(nil),        // 21: kairan.wire.v1.Transact
+	(*Statement)(nil),       // 22: kairan.wire.v1.Statement
+	(*Outcome)(nil),         // 23: kairan.wire.v1.Outcome
+	(*Effect)(nil),          // 24: kairan.wire.v1.Effect
+	(*Reshape)(nil),         // 25: kairan.wire.v1.Reshape
+	(*Progress)(nil),        // 26: kairan.wire.v1.Progress
+	(*Recover)(nil),         // 27: kairan.wire.v1.Recover
+	(*AddInvite)(nil),       // 28: kairan.wire.v1.AddInvite
+	(*Set)(nil),             // 29: kairan.wire.v1.Set
+	(*boardpb.Board)(nil),   // 30: kairan.board.v1.Board
+	(*boardpb.Problem)(nil), // 31: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 32: kairan.board.v1.Contact
+	(*PostEntry)(nil),       // 33: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 34: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 35: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
-	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
-	5,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
-	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
-	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
-	10, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	19, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	15, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
-	13, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	15, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	20, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	27, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	29, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	28, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	26, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	24, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	30, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	31, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	22, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	25, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	32, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	33, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	33, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	33, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	18, // 30: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	17, // 31: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	21, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	34, // 33: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	23, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	4,  // 35: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	30, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	0,  // 37: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	4,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
+	6,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
+	8,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
+	9,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
+	11, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
+	20, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	16, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
+	14, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
+	16, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	21, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	28, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	30, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	29, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	27, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	25, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	31, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	32, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	5,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	7,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	10, // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	12, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	15, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	17, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	23, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	26, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	33, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	34, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	34, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	34, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	13, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	0,  // 30: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
+	19, // 31: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	18, // 32: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	22, // 33: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	35, // 34: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	24, // 35: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	5,  // 36: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	31, // 37: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	1,  // 38: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2659,7 +2723,7 @@ func file_groups_wire_request_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,

@@ -2643,6 +2643,7 @@ type Holding struct {
 	Load          uint32                 `protobuf:"varint,10,opt,name=load,proto3" json:"load,omitempty"`         // requests a second, of late
 	Busiest       []*Tally               `protobuf:"bytes,11,rep,name=busiest,proto3" json:"busiest,omitempty"`    // the threads that most of them were for, each with its share
 	Trailing      bool                   `protobuf:"varint,12,opt,name=trailing,proto3" json:"trailing,omitempty"` // an archive: it has caught up, and keeps up
+	Worried       bool                   `protobuf:"varint,40,opt,name=worried,proto3" json:"worried,omitempty"`   // some member is slow to answer it, and may soon be a suspect
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2761,12 +2762,20 @@ func (x *Holding) GetTrailing() bool {
 	return false
 }
 
+func (x *Holding) GetWorried() bool {
+	if x != nil {
+		return x.Worried
+	}
+	return false
+}
+
 // The manager's answer to a report, also sent whenever a duty changes.
 type Assignment struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Duties        []*Duty                `protobuf:"bytes,1,rep,name=duties,proto3" json:"duties,omitempty"`
-	Sufficient    []byte                 `protobuf:"bytes,2,opt,name=sufficient,proto3" json:"sufficient,omitempty"` // a store of the peer's; no group needs any other that it has set aside
-	Inquest       bool                   `protobuf:"varint,3,opt,name=inquest,proto3" json:"inquest,omitempty"`      // the manager has been restored, and wants the peer's testimony
+	Sufficient    []byte                 `protobuf:"bytes,2,opt,name=sufficient,proto3" json:"sufficient,omitempty"`         // a store of the peer's; no group needs any other that it has set aside
+	Inquest       bool                   `protobuf:"varint,3,opt,name=inquest,proto3" json:"inquest,omitempty"`              // the manager has been restored, and wants the peer's testimony
+	RestMs        uint32                 `protobuf:"varint,40,opt,name=rest_ms,json=restMs,proto3" json:"rest_ms,omitempty"` // how much longer than usual it may wait before it reports again
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2820,6 +2829,13 @@ func (x *Assignment) GetInquest() bool {
 		return x.Inquest
 	}
 	return false
+}
+
+func (x *Assignment) GetRestMs() uint32 {
+	if x != nil {
+		return x.RestMs
+	}
+	return 0
 }
 
 type Duty struct {
@@ -3068,7 +3084,7 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x13AILMENT_UNSPECIFIED\x10\x00\x12\x13\n" +
 	"\x0fAILMENT_DAMAGED\x10\x01\x12\x11\n" +
 	"\rAILMENT_STUCK\x10\x02\x12\x10\n" +
-	"\fAILMENT_FULL\x10\x03\"\xe0\x03\n" +
+	"\fAILMENT_FULL\x10\x03\"\xfa\x03\n" +
 	"\aHolding\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x123\n" +
@@ -3082,7 +3098,8 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\x04load\x18\n" +
 	" \x01(\rR\x04load\x12/\n" +
 	"\abusiest\x18\v \x03(\v2\x15.kairan.wire.v1.TallyR\abusiest\x12\x1a\n" +
-	"\btrailing\x18\f \x01(\bR\btrailing\"z\n" +
+	"\btrailing\x18\f \x01(\bR\btrailing\x12\x18\n" +
+	"\aworried\x18( \x01(\bR\aworried\"z\n" +
 	"\x05State\x12\x15\n" +
 	"\x11STATE_UNSPECIFIED\x10\x00\x12\x10\n" +
 	"\fSTATE_OPENED\x10\x01\x12\x13\n" +
@@ -3090,14 +3107,15 @@ const file_groups_wire_ring_proto_rawDesc = "" +
 	"\fSTATE_COPIED\x10\x03\x12\x0e\n" +
 	"\n" +
 	"STATE_LOST\x10\x04\x12\x11\n" +
-	"\rSTATE_STAMPED\x10\x05\"t\n" +
+	"\rSTATE_STAMPED\x10\x05\"\x8d\x01\n" +
 	"\n" +
 	"Assignment\x12,\n" +
 	"\x06duties\x18\x01 \x03(\v2\x14.kairan.wire.v1.DutyR\x06duties\x12\x1e\n" +
 	"\n" +
 	"sufficient\x18\x02 \x01(\fR\n" +
 	"sufficient\x12\x18\n" +
-	"\ainquest\x18\x03 \x01(\bR\ainquest\"\xe1\x01\n" +
+	"\ainquest\x18\x03 \x01(\bR\ainquest\x12\x17\n" +
+	"\arest_ms\x18( \x01(\rR\x06restMs\"\xe1\x01\n" +
 	"\x04Duty\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12-\n" +
 	"\x04task\x18\x02 \x01(\x0e2\x19.kairan.wire.v1.Duty.TaskR\x04task\x12\x18\n" +
