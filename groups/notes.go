@@ -58,6 +58,7 @@ var (
 	RecruitFailed        = ManagerEvents.add(slog.LevelWarn, "recruit_failed")
 	QuarrelRelayed       = ManagerEvents.add(slog.LevelWarn, "quarrel_relayed")
 	QuarrelSettled       = ManagerEvents.add(slog.LevelInfo, "quarrel_settled")
+	LiarCaught           = ManagerEvents.add(slog.LevelWarn, "liar_caught")
 	GroupSilent          = ManagerEvents.add(slog.LevelWarn, "group_silent")
 	GroupClosed          = ManagerEvents.add(slog.LevelWarn, "group_closed")
 	PlanStarted          = ManagerEvents.add(slog.LevelInfo, "plan_started")

@@ -18,10 +18,10 @@ var (
 
 // A chain is a page whose links have been checked.
 type chain struct {
-	member board.PeerID
-	head   board.Head
-	posts  []board.Post // those asked for; the later ones may be outlines
-	stale  bool
+	voucher
+	head  board.Head
+	posts []board.Post // those asked for; the later ones may be outlines
+	stale bool
 }
 
 // checkChain makes sure that a page's posts link up to the head that the member
@@ -30,7 +30,7 @@ func (r *reading) checkChain(got answer, read *wire.Read) (chain, error) {
 	page, network, id := got.GetPage(), r.identity.Network, r.thread.id
 	head := page.GetHead().Value()
 	signed := board.Claim{Signer: got.member, Digest: head.Digest(network, id), Signature: page.GetSignature()}
-	if head.Count == 0 || len(page.GetPosts()) > int(head.Count) || (head != r.thread.read && !signed.Holds()) {
+	if head.Count == 0 || len(page.GetPosts()) > int(head.Count) || ((head != r.thread.read || r.onTrial) && !signed.Holds()) {
 		return chain{}, errors.New("it did not vouch for the thread's length")
 	}
 	start := board.Head{Count: head.Count - board.Number(len(page.GetPosts())), Link: board.From[board.Hash](page.GetBefore())}
@@ -49,13 +49,15 @@ func (r *reading) checkChain(got answer, read *wire.Read) (chain, error) {
 	if at != head {
 		return chain{}, errNotAsLinked
 	}
+	checked := chain{voucher: voucher{got.member, string(page.GetSignature())}, head: head, stale: page.GetStale()}
 	for _, seen := range read.GetSeen() {
-		if seen := seen.Value(); !passesThrough(start, posts, seen) {
-			return chain{}, fmt.Errorf("it contradicts the first %d posts as this home saw them", seen.Count)
+		switch seen := seen.Value(); {
+		case seen.Count < start.Count || seen.Count > head.Count:
+			return chain{}, fmt.Errorf("by what it leaves out, it contradicts the first %d posts as this home saw them", seen.Count)
+		case !passesThrough(start, posts, seen):
+			return chain{}, dissent{seen, head, checked.voucher}
 		}
 	}
-
-	checked := chain{member: got.member, head: head, stale: page.GetStale()}
 	if first, last := read.Range().Within(head.Count); first <= last {
 		if first <= start.Count || posts[first-start.Count-1].IsOutline() {
 			return chain{}, errWithheld
@@ -71,21 +73,26 @@ func passesThrough(start board.Head, posts []board.Post, seen board.Head) bool {
 }
 
 // fill replaces the first outlines by the whole posts of a page, if they are
-// the same posts.
-func (r *reading) fill(outlines []board.Post, page *wire.Page) bool {
+// the same posts and pass a check.
+func (r *reading) fill(outlines []board.Post, page *wire.Page, check func([]board.Post) error) error {
 	if len(page.GetPosts()) == 0 || len(page.GetPosts()) > len(outlines) {
-		return false
+		return errNotAsLinked
 	}
+	posts := make([]board.Post, len(page.GetPosts()))
 	for i, encoded := range page.GetPosts() {
 		post, err := board.DecodePost(r.identity.Network, r.thread.id, encoded)
 		// The ID is the hash of the author and the content.
 		if err != nil || post.IsOutline() || post.ID != outlines[i].ID || post.Author != outlines[i].Author {
-			return false
+			return errNotAsLinked
 		}
 		post.Number, post.Time, post.Link = outlines[i].Number, outlines[i].Time, outlines[i].Link
-		outlines[i] = post
+		posts[i] = post
 	}
-	return true
+	err := check(posts)
+	if err == nil {
+		copy(outlines, posts)
+	}
+	return err
 }
 
 // wholePosts counts the posts before the first outline.

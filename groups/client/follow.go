@@ -62,14 +62,14 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 	} else if roster.Closed {
 		return r.finish(ctx, read)
 	}
-	members, _, err := r.choose(roster)
+	members, _, err := r.withoutLiars(r.choose)(roster)
 	if err != nil {
 		return err
 	}
 	member := r.turns.order(r.network.Now(), members)[0]
 	next := func() *wire.Read { return read.Beyond(wire.HeadOf(r.thread.read)) }
 	err = r.network.Subscribe(ctx, Call{To: member, Request: r.address(roster, readRequest(next())), Patience: patience}, func(response *wire.Response) error {
-		if err := r.receive(response); err != nil {
+		if err := r.vet(roster, member, response, r.receive(response)); err != nil {
 			return err
 		}
 		before := r.thread.read
@@ -89,7 +89,7 @@ func (r *reading) subscribe(ctx context.Context, read *wire.Read, patience time.
 		}
 		return nil
 	})
-	if err == nil {
+	if err = r.catch(ctx, err); err == nil {
 		err = errTryAnother
 	}
 	if transient(err) {
@@ -107,7 +107,7 @@ func (r *reading) deliverNews(ctx context.Context, before board.Head, news chain
 	}
 	delivered, err := r.deliver(ctx, news)
 	if err != nil {
-		if r.thread.read = before; delivered > 0 {
+		if r.thread.read, r.thread.voucher = before, (voucher{}); delivered > 0 {
 			r.thread.read = news.posts[delivered-1].Head()
 		}
 	}

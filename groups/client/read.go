@@ -38,7 +38,16 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 	if err != nil {
 		return err
 	}
-	r := &reading{way: c.wayTo(thread.placement), thread: thread, choose: c.anyMember, each: each}
+	return c.newReading(thread, each).read(ctx, options)
+}
+
+func (c *Client) newReading(thread view, each func(Page) error) *reading {
+	return &reading{way: c.wayTo(thread.placement), thread: thread, each: each}
+}
+
+func (r *reading) read(ctx context.Context, options ReadOptions) (err error) {
+	c, thread, alias := r.Client, r.thread, r.alias
+	r.choose, r.asked = c.anyMember, options.Range
 	read := &wire.Read{Thread: thread.id[:], From: uint32(options.Range.From), To: uint32(options.Range.To), Last: uint32(options.Range.Last)}
 	switch {
 	case options.From != "":
@@ -57,7 +66,7 @@ func (c *Client) Read(ctx context.Context, alias board.Alias, options ReadOption
 	first, err := r.fetch(ctx, r.choose, read)
 	if _, behind := errors.AsType[archiveBehind](err); (behind || errors.Is(err, board.ErrClosed)) && options.Range.To != 0 {
 		// The archive lacks posts that this home has seen, but may have all that it asks for.
-		r.thread.progress = progress{}
+		r.thread.progress = progress{disowned: r.thread.disowned}
 		if some, someErr := r.fetch(ctx, r.choose, read); some.head.Count >= options.Range.To {
 			first, err = some, someErr
 		}
@@ -88,6 +97,11 @@ type reading struct {
 	each   func(Page) error
 	closed bool // as a member says; a closed group's threads are too
 	next   board.Alias
+
+	asked    board.Range
+	lies     []lie // that it has caught, one for each liar
+	dissents int   // how many of them may be this home's own mistake
+	onTrial  bool  // it accuses nobody, and leaves no trace in the home
 }
 
 // lookForNext finds out where the thread goes on, if its group is closed.
@@ -102,16 +116,16 @@ func readRequest(read *wire.Read) *wire.Request {
 }
 
 // fetch asks for a page that links through all that this home has seen.
-func (r *reading) fetch(ctx context.Context, choose choice, read *wire.Read) (chain, error) {
+func (r *reading) fetch(ctx context.Context, choose choice, read *wire.Read) (checked chain, err error) {
 	read.Seen = r.thread.heads()
-	got, err := r.askMembers(ctx, choose, readRequest(read))
-	if err != nil {
-		return chain{}, err
-	}
-	return r.accept(got, read)
+	err = r.askHonest(ctx, choose, read, func(got answer) (err error) {
+		checked, err = r.accept(got, read)
+		return err
+	})
+	return checked, err
 }
 
-// accept checks a page's links and takes its head as seen.
+// accept checks a page's links and signatures, and takes its head as seen.
 func (r *reading) accept(got answer, read *wire.Read) (chain, error) {
 	checked, err := r.checkChain(got, read)
 	if err != nil {
@@ -124,21 +138,23 @@ func (r *reading) accept(got answer, read *wire.Read) (chain, error) {
 		}
 		r.next = next.Alias
 	}
+	if err := r.checkAuthors(checked.posts[:wholePosts(checked.posts)]); err != nil {
+		return chain{}, r.blame(got.member, err)
+	}
+	if checked.head != r.thread.read {
+		r.thread.voucher = checked.voucher
+	}
 	r.closed = r.closed || got.GetPage().GetClosed()
 	r.thread.read, r.thread.linked = checked.head, r.thread.posted.Count
-	r.memory.learnThread(r.thread)
+	r.remember()
 	return checked, nil
 }
 
 // deliver passes on a chain's posts, fetching the content of those that did
 // not fit in its page. It returns how many it has passed on.
 func (r *reading) deliver(ctx context.Context, from chain) (delivered int, _ error) {
-	for pending, member := from.posts, from.member; ; {
+	for pending := from.posts; ; {
 		ready := pending[:wholePosts(pending)]
-		if err := r.checkAuthors(ready); err != nil {
-			return delivered, r.blame(member, err)
-		}
-		r.memory.learnThread(r.thread)
 		placement := r.thread.placement
 		err := r.each(Page{
 			Thread: placement.Alias, Title: placement.Title, Count: from.head.Count, Posts: ready,
@@ -148,13 +164,16 @@ func (r *reading) deliver(ctx context.Context, from chain) (delivered int, _ err
 		if pending, delivered = pending[len(ready):], delivered+len(ready); err != nil || len(pending) == 0 {
 			return delivered, err
 		}
-		got, err := r.askMembers(ctx, r.choose, readRequest(r.contentRequest(pending, from.head)))
+		err = r.askHonest(ctx, r.choose, r.contentRequest(pending, from.head), func(got answer) error {
+			if err := r.fill(pending, got.GetPage(), r.checkAuthors); err != nil {
+				return r.blame(got.member, err)
+			}
+			return nil
+		})
 		if err != nil {
 			return delivered, err
 		}
-		if member = got.member; !r.fill(pending, got.GetPage()) {
-			return delivered, r.blame(member, errNotAsLinked)
-		}
+		r.remember()
 	}
 }
 
@@ -167,9 +186,4 @@ func (r *reading) contentRequest(outlines []board.Post, head board.Head) *wire.R
 		Seen:   []*wire.Head{wire.HeadOf(head)},
 		Bare:   true,
 	}
-}
-
-func (r *reading) blame(member board.PeerID, lie error) error {
-	return board.Errorf(board.ErrContradiction, "peer %s served a false copy of %s: %v", member.Short(), r.thread.placement.Alias, lie).
-		WithHint("tell the network's owner, and read from another member with `--from PEER`")
 }

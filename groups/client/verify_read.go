@@ -86,12 +86,13 @@ func (a *audit) readLinks(ctx context.Context, h *holder, thread view, after boa
 	if err != nil {
 		return nil, err
 	}
+	checkAuthors := func(posts []board.Post) error { return signed.check(thread.placement, posts) }
+	if err := checkAuthors(checked.posts[:wholePosts(checked.posts)]); err != nil {
+		return nil, err
+	}
 	var links []board.Hash
 	for pending := checked.posts; ; {
 		ready := pending[:wholePosts(pending)]
-		if err := signed.check(thread.placement, ready); err != nil {
-			return nil, err
-		}
 		for i := range ready {
 			links, ready[i] = append(links, ready[i].Link), board.Post{}
 		}
@@ -101,8 +102,8 @@ func (a *audit) readLinks(ctx context.Context, h *holder, thread view, after boa
 		if response, err = ask(r.contentRequest(pending, checked.head)); err != nil {
 			return nil, err
 		}
-		if !r.fill(pending, response.GetPage()) {
-			return nil, errNotAsLinked
+		if err := r.fill(pending, response.GetPage(), checkAuthors); err != nil {
+			return nil, err
 		}
 	}
 }

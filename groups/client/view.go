@@ -17,9 +17,12 @@ type view struct {
 // may contradict.
 type progress struct {
 	read    board.Head   // the furthest head read
+	voucher voucher      // who signed that head
 	checked span         // the posts under that head whose signatures were checked
 	posted  board.Head   // the furthest receipt
 	linked  board.Number // the furthest receipt that a read has linked through
+
+	disowned uint32 // how often what it had seen has turned out to be false
 }
 
 // A span is a run of post numbers. The zero span is empty.
@@ -57,10 +60,16 @@ func (v view) merge(other view) view {
 	if other.placement.Ownership > v.placement.Ownership {
 		v.placement = other.placement
 	}
+	if other.disowned != v.disowned {
+		if other.disowned > v.disowned {
+			v.progress = other.progress
+		}
+		return v
+	}
 	if other.read == v.read {
 		v.checked = v.checked.with(other.checked)
 	} else if other.read.Count > v.read.Count {
-		v.read, v.checked = other.read, other.checked
+		v.read, v.voucher, v.checked = other.read, other.voucher, other.checked
 	}
 	if other.posted.Count > v.posted.Count {
 		v.posted = other.posted
@@ -77,6 +86,9 @@ func (v view) encode() []byte {
 		CheckedTo:   uint32(v.checked.to),
 		Posted:      wire.HeadOf(v.posted),
 		Linked:      uint32(v.linked),
+		Voucher:     v.voucher.member[:],
+		Signature:   []byte(v.voucher.signature),
+		Disowned:    v.disowned,
 	})
 }
 
@@ -88,10 +100,12 @@ func decodeView(encoded []byte) (view, bool) {
 	placement, err := board.OpenPlacement(board.Stored{}, known.GetPlacement())
 	decoded := newView(placement)
 	decoded.progress = progress{
-		read:    known.GetRead().Value(),
-		checked: span{board.Number(known.GetCheckedFrom()), board.Number(known.GetCheckedTo())},
-		posted:  known.GetPosted().Value(),
-		linked:  board.Number(known.GetLinked()),
+		read:     known.GetRead().Value(),
+		voucher:  voucher{board.From[board.PeerID](known.GetVoucher()), string(known.GetSignature())},
+		disowned: known.GetDisowned(),
+		checked:  span{board.Number(known.GetCheckedFrom()), board.Number(known.GetCheckedTo())},
+		posted:   known.GetPosted().Value(),
+		linked:   board.Number(known.GetLinked()),
 	}
 	return decoded, err == nil
 }

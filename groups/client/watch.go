@@ -32,6 +32,9 @@ func (w *way) watch(roster board.Roster, slow board.PeerID) *Hedge {
 func (w *way) callMember(ctx context.Context, roster board.Roster, member board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
 	began := w.network.Now()
 	response, err := w.call(ctx, Call{To: member, Request: w.address(roster, request), Patience: patience, Hedge: w.watch(roster, member)})
+	if request.GetRead() != nil {
+		err = w.vet(roster, member, response, err)
+	}
 	switch {
 	case err != nil:
 		return nil, err

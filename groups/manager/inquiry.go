@@ -79,6 +79,7 @@ func (m *Manager) plainGrounds(roster board.Roster) []grounds {
 				return m.census.says(sub.Peer, roster).GetFault() != ""
 			})
 		}, "lacks history that a sub knows to be confirmed"},
+		{func(member board.Member) bool { return m.liars[member.Peer] }, "has served false copies"},
 		ails(wire.Report_AILMENT_DAMAGED),
 		ails(wire.Report_AILMENT_STUCK),
 		{func(member board.Member) bool { return m.census.says(member.Peer, roster).GetAtDoor() }, "is leaving"},

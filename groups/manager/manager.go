@@ -56,11 +56,12 @@ type Manager struct {
 	orphans     map[txn.ID]*orphan
 	terms       uint32 // handovers begun in this life
 
-	nextKeys  map[board.Name]board.ThreadKey
-	petitions []petition
-	setters   []setter
-	withheld  []withheld
-	untold    []groups.Output // of which only the notes are kept
+	nextKeys    map[board.Name]board.ThreadKey
+	petitions   []petition
+	setters     []setter
+	accusations []accusation
+	withheld    []withheld
+	untold      []groups.Output // of which only the notes are kept
 }
 
 // Load makes a manager from what its disk holds. With only a mandate there, it founds
@@ -194,6 +195,10 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 		return &wire.Response{}, m.addInvite(now, from, kind.AddInvite)
 	case *wire.Request_AddBoard:
 		return &wire.Response{}, m.addBoard(from, board.DecodeBoard(kind.AddBoard))
+	case *wire.Request_Accuse:
+		return &wire.Response{}, m.accuse(from, kind.Accuse)
+	case *wire.Request_Verdict:
+		return &wire.Response{}, m.condemn(from, kind.Verdict)
 	case *wire.Request_Recover:
 		return &wire.Response{}, m.recover(from, kind.Recover)
 	default:

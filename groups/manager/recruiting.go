@@ -48,7 +48,7 @@ func (m *Manager) recruit(roster board.Roster, d *draft) {
 
 // available reports whether a peer is a volunteer that could serve.
 func (m *Manager) available(member board.Member) bool {
-	return m.census.fit(member) && !m.census.unwilling(member) && !m.isManager(member)
+	return m.census.fit(member) && !m.census.unwilling(member) && !m.isManager(member) && !m.liars[member.Peer]
 }
 
 // idle returns the healthy volunteers that neither serve nor copy any group.
@@ -61,7 +61,7 @@ func (m *Manager) idle() []board.Member {
 	}
 	var idle []board.Member
 	for _, p := range m.census.order {
-		if m.census.around(p) && p.isSound() && p.report.GetWilling() && !busy[p.Peer] && !m.isManager(p.Member) {
+		if m.census.around(p) && p.isSound() && p.report.GetWilling() && !busy[p.Peer] && !m.isManager(p.Member) && !m.liars[p.Peer] {
 			idle = append(idle, p.Member)
 		}
 	}

@@ -37,6 +37,7 @@ type state struct {
 	invites map[board.InviteID]invite
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
+	liars   map[board.PeerID]bool
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -66,6 +67,7 @@ func newState(network board.NetworkID) state {
 		invites:    map[board.InviteID]invite{},
 		joined:     map[board.InviteID]uint32{},
 		authors:    map[board.AuthorID]board.Certificate{},
+		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -110,6 +112,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return logKey('i', id[:]), nil
 	case *record.Command_Certificate:
 		return s.certify(kind.Certificate)
+	case *record.Command_Liar:
+		s.liars[board.From[board.PeerID](kind.Liar)] = true
+		return logKey('L', kind.Liar), nil
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:

@@ -9,6 +9,7 @@ import (
 	"kairan/board"
 	"kairan/groups/cabinet"
 	"kairan/groups/client"
+	"kairan/groups/wire"
 	"kairan/storage"
 )
 
@@ -88,10 +89,13 @@ func (m *managing) run(ctx context.Context) error {
 	recovering := make(chan struct{})
 	m.peer.running.Go(func() { m.finishRecoveries(ctx, recovering) })
 	defer close(recovering)
+	accusations := make(chan *wire.Accusation, 1)
+	m.peer.running.Go(func() { m.holdTrials(ctx, accusations) })
+	defer close(accusations)
 	for {
 		var err error
 		if s := m.seat.Load(); s != nil {
-			if err = s.run(ctx, m.tend(s, recovering)); !errors.Is(err, board.ErrDamaged) || ctx.Err() != nil {
+			if err = s.run(ctx, m.tend(s, recovering, accusations)); !errors.Is(err, board.ErrDamaged) || ctx.Err() != nil {
 				return err
 			}
 			m.seat.Store(nil)
@@ -112,10 +116,19 @@ func (m *managing) run(ctx context.Context) error {
 }
 
 // tend returns what is to be done for a cabinet after each tick.
-func (m *managing) tend(s *seat, recovering chan<- struct{}) func() error {
+func (m *managing) tend(s *seat, recovering chan<- struct{}, accusations chan<- *wire.Accusation) func() error {
 	return func() error {
 		s.cabinet.Heed(m.peer.Mandate())
-		if leader := s.cabinet.Manager(); leader != nil && leader.Recovering() {
+		leader := s.cabinet.Manager()
+		if leader == nil {
+			return nil
+		}
+		if len(accusations) == 0 {
+			if next := leader.NextAccusation(); next != nil {
+				accusations <- next
+			}
+		}
+		if leader.Recovering() {
 			select {
 			case recovering <- struct{}{}:
 			default: // it is being seen to
@@ -146,5 +159,16 @@ func (m *managing) finishRecoveries(ctx context.Context, recovering <-chan struc
 		if err != nil && ctx.Err() == nil {
 			log.Warn("cannot continue the closed threads yet", "cause", err)
 		}
+	}
+}
+
+// holdTrials rests as long as each one took, so that idle accusations cost the members little.
+func (m *managing) holdTrials(ctx context.Context, accusations <-chan *wire.Accusation) {
+	for accusation := range accusations {
+		began := time.Now()
+		if err := m.peer.client.Try(ctx, accusation); err != nil && ctx.Err() == nil {
+			m.peer.log.Warn("cannot look into an accusation", "cause", err)
+		}
+		_ = board.Sleep(ctx, time.Since(began)) // the channel closes when ctx ends
 	}
 }

@@ -44,6 +44,11 @@ type Peer struct {
 // Start runs a home's peer. The caller holds the home's claim. Once the peer
 // listens, the options are saved with the ports that it got.
 func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
+	return start(h, options, log, func(s *server) p2p.Handler { return s })
+}
+
+// start lets a test stand between the network and the server.
+func start(h home.Home, options home.Options, log *slog.Logger, front func(*server) p2p.Handler) (*Peer, error) {
 	p, saved, err := load(h, log)
 	if err != nil {
 		return nil, err
@@ -63,6 +68,7 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 	if err := h.SaveOptions(options); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
+	p.host.Serve(front(p.server))
 	p.server.start(ctx)
 	p.running.Go(func() { p.keepMandate(ctx, h) })
 	p.Deliver()

@@ -34,7 +34,6 @@ func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*ser
 }
 
 func (s *server) start(ctx context.Context) {
-	s.host.Serve(s)
 	s.running.Go(func() { s.fail(s.keeper.run(ctx)) })
 	s.running.Go(func() { s.fail(s.manager.run(ctx)) })
 }

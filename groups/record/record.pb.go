@@ -378,6 +378,7 @@ type Command struct {
 	//	*Command_Charter
 	//	*Command_Inherited
 	//	*Command_Audited
+	//	*Command_Liar
 	//	*Command_Unrecovered
 	//	*Command_Resettled
 	Kind          isCommand_Kind `protobuf_oneof:"kind"`
@@ -575,6 +576,15 @@ func (x *Command) GetAudited() *Audit {
 	return nil
 }
 
+func (x *Command) GetLiar() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Liar); ok {
+			return x.Liar
+		}
+	}
+	return nil
+}
+
 func (x *Command) GetUnrecovered() uint32 {
 	if x != nil {
 		if x, ok := x.Kind.(*Command_Unrecovered); ok {
@@ -665,6 +675,10 @@ type Command_Audited struct {
 	Audited *Audit `protobuf:"bytes,17,opt,name=audited,proto3,oneof"`
 }
 
+type Command_Liar struct {
+	Liar []byte `protobuf:"bytes,40,opt,name=liar,proto3,oneof"` // a peer that may never serve again
+}
+
 type Command_Unrecovered struct {
 	Unrecovered uint32 `protobuf:"varint,19,opt,name=unrecovered,proto3,oneof"` // a closed group that has turned out to have more threads
 }
@@ -706,6 +720,8 @@ func (*Command_Charter) isCommand_Kind() {}
 func (*Command_Inherited) isCommand_Kind() {}
 
 func (*Command_Audited) isCommand_Kind() {}
+
+func (*Command_Liar) isCommand_Kind() {}
 
 func (*Command_Unrecovered) isCommand_Kind() {}
 
@@ -1108,6 +1124,9 @@ type KnownThread struct {
 	CheckedTo     uint32                 `protobuf:"varint,4,opt,name=checked_to,json=checkedTo,proto3" json:"checked_to,omitempty"`
 	Posted        *wire.Head             `protobuf:"bytes,5,opt,name=posted,proto3" json:"posted,omitempty"`
 	Linked        uint32                 `protobuf:"varint,6,opt,name=linked,proto3" json:"linked,omitempty"`
+	Voucher       []byte                 `protobuf:"bytes,40,opt,name=voucher,proto3" json:"voucher,omitempty"` // the peer that signed read
+	Signature     []byte                 `protobuf:"bytes,41,opt,name=signature,proto3" json:"signature,omitempty"`
+	Disowned      uint32                 `protobuf:"varint,42,opt,name=disowned,proto3" json:"disowned,omitempty"` // how often all this has turned out to be false
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1180,6 +1199,27 @@ func (x *KnownThread) GetPosted() *wire.Head {
 func (x *KnownThread) GetLinked() uint32 {
 	if x != nil {
 		return x.Linked
+	}
+	return 0
+}
+
+func (x *KnownThread) GetVoucher() []byte {
+	if x != nil {
+		return x.Voucher
+	}
+	return nil
+}
+
+func (x *KnownThread) GetSignature() []byte {
+	if x != nil {
+		return x.Signature
+	}
+	return nil
+}
+
+func (x *KnownThread) GetDisowned() uint32 {
+	if x != nil {
+		return x.Disowned
 	}
 	return 0
 }
@@ -1339,7 +1379,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\x83\x06\n" +
+	" \x01(\fR\x02id\"\x99\x06\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
@@ -1358,7 +1398,8 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\amandate\x18\x0e \x01(\fH\x00R\amandate\x12\x1a\n" +
 	"\acharter\x18\x0f \x01(\fH\x00R\acharter\x12\x1e\n" +
 	"\tinherited\x18\x10 \x01(\fH\x00R\tinherited\x123\n" +
-	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\"\n" +
+	"\aaudited\x18\x11 \x01(\v2\x17.kairan.record.v1.AuditH\x00R\aaudited\x12\x14\n" +
+	"\x04liar\x18( \x01(\fH\x00R\x04liar\x12\"\n" +
 	"\vunrecovered\x18\x13 \x01(\rH\x00R\vunrecovered\x12\x1e\n" +
 	"\tresettled\x18\x12 \x01(\rH\x00R\tresettledB\x06\n" +
 	"\x04kind\"=\n" +
@@ -1395,7 +1436,7 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"expires_ms\x18\x03 \x01(\x03R\texpiresMs\"B\n" +
 	"\fRosterChange\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x12\x1a\n" +
-	"\breplaces\x18\x02 \x01(\x04R\breplaces\"\xdd\x01\n" +
+	"\breplaces\x18\x02 \x01(\x04R\breplaces\"\xb1\x02\n" +
 	"\vKnownThread\x12\x1c\n" +
 	"\tplacement\x18\x01 \x01(\fR\tplacement\x12(\n" +
 	"\x04read\x18\x02 \x01(\v2\x14.kairan.wire.v1.HeadR\x04read\x12!\n" +
@@ -1403,7 +1444,10 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\n" +
 	"checked_to\x18\x04 \x01(\rR\tcheckedTo\x12,\n" +
 	"\x06posted\x18\x05 \x01(\v2\x14.kairan.wire.v1.HeadR\x06posted\x12\x16\n" +
-	"\x06linked\x18\x06 \x01(\rR\x06linked\"Z\n" +
+	"\x06linked\x18\x06 \x01(\rR\x06linked\x12\x18\n" +
+	"\avoucher\x18( \x01(\fR\avoucher\x12\x1c\n" +
+	"\tsignature\x18) \x01(\fR\tsignature\x12\x1a\n" +
+	"\bdisowned\x18* \x01(\rR\bdisowned\"Z\n" +
 	"\n" +
 	"KnownGroup\x12\x16\n" +
 	"\x06roster\x18\x01 \x01(\fR\x06roster\x124\n" +
@@ -1500,6 +1544,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Charter)(nil),
 		(*Command_Inherited)(nil),
 		(*Command_Audited)(nil),
+		(*Command_Liar)(nil),
 		(*Command_Unrecovered)(nil),
 		(*Command_Resettled)(nil),
 	}

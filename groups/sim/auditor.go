@@ -111,6 +111,9 @@ func (a *auditor) responded(request *wire.Request, response *wire.Response) {
 	if receipt := response.GetReceipt(); receipt != nil {
 		a.receiptIssued(board.From[board.ThreadID](request.GetSubmit().GetEntry().GetThread()), receipt)
 	}
+	if a.honest && (request.GetAccuse() != nil || request.GetVerdict() != nil) {
+		a.fail("an honest peer was taken for a liar: %v", request)
+	}
 	a.notePlacement(response.GetPlacement())
 	for _, effect := range response.GetOutcome().GetEffects() {
 		a.notePlacement(effect.GetPlacement())

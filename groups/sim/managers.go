@@ -61,7 +61,21 @@ func (n *node) convene() {
 		n.fail("%s cannot start: %w", n.name, err)
 		return
 	}
-	n.manager = newDriver(n, n.cabinet, n.managerDisk, func() {})
+	n.manager = newDriver(n, n.cabinet, n.managerDisk, n.holdTrial)
+}
+
+// holdTrial looks into the next accusation, as the leading manager's peer does.
+func (n *node) holdTrial() {
+	leader := n.managing()
+	if leader == nil || (n.judge != nil && n.judge.busy) {
+		return
+	}
+	if accusation := leader.NextAccusation(); accusation != nil {
+		n.judge = n.addPerson(true)
+		n.log("%s looks into %s", n.judge.name, board.From[board.PeerID](accusation.GetPeer()).Short())
+		judge := n.judge.client
+		n.judge.do(func(ctx context.Context) { _ = judge.Try(ctx, accusation) }) // a storm may well cut it short
+	}
 }
 
 // appoint has the owner add a manager, or remove one, and insists until that is done.

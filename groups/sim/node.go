@@ -44,6 +44,7 @@ type process struct {
 	member           *replica.Replica
 	pages            pageCache
 	cabinet          *cabinet.Cabinet
+	judge            *person
 	leaving          bool
 	paused           bool
 	backlog          []func() // what came while it was paused

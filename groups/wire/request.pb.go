@@ -141,6 +141,7 @@ type Request struct {
 	//	*Request_Consult
 	//	*Request_Join
 	//	*Request_Survey
+	//	*Request_Accuse
 	//	*Request_Transact
 	//	*Request_AddInvite
 	//	*Request_AddBoard
@@ -148,6 +149,7 @@ type Request struct {
 	//	*Request_Recover
 	//	*Request_Reshape
 	//	*Request_Appoint
+	//	*Request_Verdict
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -292,6 +294,15 @@ func (x *Request) GetSurvey() *Survey {
 	return nil
 }
 
+func (x *Request) GetAccuse() *Accusation {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Accuse); ok {
+			return x.Accuse
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetTransact() *Transact {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Transact); ok {
@@ -355,6 +366,15 @@ func (x *Request) GetAppoint() []byte {
 	return nil
 }
 
+func (x *Request) GetVerdict() *Verdict {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Verdict); ok {
+			return x.Verdict
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -399,6 +419,10 @@ type Request_Survey struct {
 	Survey *Survey `protobuf:"bytes,8,opt,name=survey,proto3,oneof"`
 }
 
+type Request_Accuse struct {
+	Accuse *Accusation `protobuf:"bytes,40,opt,name=accuse,proto3,oneof"`
+}
+
 type Request_Transact struct {
 	Transact *Transact `protobuf:"bytes,10,opt,name=transact,proto3,oneof"`
 }
@@ -428,6 +452,10 @@ type Request_Appoint struct {
 	Appoint []byte `protobuf:"bytes,19,opt,name=appoint,proto3,oneof"` // the next mandate
 }
 
+type Request_Verdict struct {
+	Verdict *Verdict `protobuf:"bytes,41,opt,name=verdict,proto3,oneof"`
+}
+
 func (*Request_Submit) isRequest_Kind() {}
 
 func (*Request_Read) isRequest_Kind() {}
@@ -446,6 +474,8 @@ func (*Request_Join) isRequest_Kind() {}
 
 func (*Request_Survey) isRequest_Kind() {}
 
+func (*Request_Accuse) isRequest_Kind() {}
+
 func (*Request_Transact) isRequest_Kind() {}
 
 func (*Request_AddInvite) isRequest_Kind() {}
@@ -459,6 +489,8 @@ func (*Request_Recover) isRequest_Kind() {}
 func (*Request_Reshape) isRequest_Kind() {}
 
 func (*Request_Appoint) isRequest_Kind() {}
+
+func (*Request_Verdict) isRequest_Kind() {}
 
 type Response struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -2403,7 +2435,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xe1\x06\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x17groups/wire/trial.proto\x1a\x15groups/wire/txn.proto\"\xcc\a\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2416,7 +2448,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x122\n" +
 	"\aconsult\x18\x12 \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\aconsult\x12*\n" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
-	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x126\n" +
+	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x124\n" +
+	"\x06accuse\x18( \x01(\v2\x1a.kairan.wire.v1.AccusationH\x00R\x06accuse\x126\n" +
 	"\btransact\x18\n" +
 	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x12:\n" +
 	"\n" +
@@ -2425,7 +2458,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03set\x123\n" +
 	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecover\x123\n" +
 	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshape\x12\x1a\n" +
-	"\aappoint\x18\x13 \x01(\fH\x00R\aappointB\x06\n" +
+	"\aappoint\x18\x13 \x01(\fH\x00R\aappoint\x123\n" +
+	"\averdict\x18) \x01(\v2\x17.kairan.wire.v1.VerdictH\x00R\averdictB\x06\n" +
 	"\x04kind\"\xc0\x05\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
@@ -2629,12 +2663,14 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Recover)(nil),         // 27: kairan.wire.v1.Recover
 	(*AddInvite)(nil),       // 28: kairan.wire.v1.AddInvite
 	(*Set)(nil),             // 29: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),   // 30: kairan.board.v1.Board
-	(*boardpb.Problem)(nil), // 31: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 32: kairan.board.v1.Contact
-	(*PostEntry)(nil),       // 33: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 34: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 35: kairan.board.v1.Thread
+	(*Accusation)(nil),      // 30: kairan.wire.v1.Accusation
+	(*boardpb.Board)(nil),   // 31: kairan.board.v1.Board
+	(*Verdict)(nil),         // 32: kairan.wire.v1.Verdict
+	(*boardpb.Problem)(nil), // 33: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 34: kairan.board.v1.Contact
+	(*PostEntry)(nil),       // 35: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 36: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 37: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	4,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
@@ -2646,41 +2682,43 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	16, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
 	14, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
 	16, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	21, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	28, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	30, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	29, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	27, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	25, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	31, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	32, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	5,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	7,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	10, // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	12, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	15, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	17, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	23, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	26, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	33, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	34, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	34, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	34, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	13, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	0,  // 30: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
-	19, // 31: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	18, // 32: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	22, // 33: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	35, // 34: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	24, // 35: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	5,  // 36: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	31, // 37: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	1,  // 38: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	30, // 9: kairan.wire.v1.Request.accuse:type_name -> kairan.wire.v1.Accusation
+	21, // 10: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	28, // 11: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	31, // 12: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	29, // 13: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	27, // 14: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	25, // 15: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	32, // 16: kairan.wire.v1.Request.verdict:type_name -> kairan.wire.v1.Verdict
+	33, // 17: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	34, // 18: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	5,  // 19: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	7,  // 20: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	10, // 21: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	12, // 22: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	15, // 23: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	17, // 24: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	23, // 25: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	26, // 26: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	35, // 27: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	36, // 28: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	36, // 29: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	36, // 30: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	13, // 31: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	0,  // 32: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
+	19, // 33: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	18, // 34: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	22, // 35: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	37, // 36: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	24, // 37: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	5,  // 38: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	33, // 39: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	1,  // 40: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	41, // [41:41] is the sub-list for method output_type
+	41, // [41:41] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2689,6 +2727,7 @@ func file_groups_wire_request_proto_init() {
 		return
 	}
 	file_groups_wire_ring_proto_init()
+	file_groups_wire_trial_proto_init()
 	file_groups_wire_txn_proto_init()
 	file_groups_wire_request_proto_msgTypes[0].OneofWrappers = []any{
 		(*Request_Submit)(nil),
@@ -2700,6 +2739,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Consult)(nil),
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
+		(*Request_Accuse)(nil),
 		(*Request_Transact)(nil),
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
@@ -2707,6 +2747,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Recover)(nil),
 		(*Request_Reshape)(nil),
 		(*Request_Appoint)(nil),
+		(*Request_Verdict)(nil),
 	}
 	file_groups_wire_request_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Receipt)(nil),
