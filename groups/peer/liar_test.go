@@ -47,9 +47,7 @@ func (l liar) Call(ctx context.Context, from board.Caller, frame []byte) []byte 
 
 func TestARealPeerThatLiesIsCaughtAndReplaced(t *testing.T) {
 	ctx := t.Context()
-	address, err := board.ParseAddress("/ip4/127.0.0.1/tcp/0")
-	require.NoError(t, err)
-	options := home.Options{Listen: []board.Address{address}}
+	options := home.Options{Listen: []board.Address{"/ip4/127.0.0.1/tcp/0"}}
 	lying := map[board.PeerID]*atomic.Bool{}
 	run := func(h home.Home) *Peer {
 		key, err := h.EnsureKey(home.PeerKey)
