@@ -195,7 +195,7 @@ func TestSlanderCostsAnHonestMemberNothing(t *testing.T) {
 	honest, slanderer, epoch := s.ring[0], s.addPerson(false), s.roster().Epoch
 	page, err := s.readAs(slanderer, plainly)
 	require.NoError(t, err)
-	peer, real, invented := honest.peer(), page.Posts[1].Head(), board.Head{Count: 2}
+	peer, genuine, invented := honest.peer(), page.Posts[1].Head(), board.Head{Count: 2}
 	tell := func(request *wire.Request) error {
 		return s.act(slanderer, func(ctx context.Context) error {
 			response, _ := slanderer.Call(ctx, client.Call{To: s.manager.peer(), Request: request, Patience: time.Second})
@@ -205,13 +205,13 @@ func TestSlanderCostsAnHonestMemberNothing(t *testing.T) {
 	accuse := func(head board.Head) error {
 		return tell(&wire.Request{Kind: &wire.Request_Accuse{Accuse: &wire.Accusation{
 			Peer: peer[:], Board: string(s.thread.alias.Board), Key: int64(s.thread.alias.Key),
-			Head: wire.HeadOf(head), Signature: honest.key.Sign(real.Digest(s.authority.Network, s.thread.id)),
+			Head: wire.HeadOf(head), Signature: honest.key.Sign(genuine.Digest(s.authority.Network, s.thread.id)),
 		}}})
 	}
-	require.NoError(t, accuse(real))
+	require.NoError(t, accuse(genuine))
 	require.NoError(t, accuse(invented))
 	for range 20 {
-		err = accuse(real)
+		err = accuse(genuine)
 	}
 	require.ErrorIs(t, err, board.ErrBusy)
 	require.ErrorIs(t, tell(&wire.Request{Kind: &wire.Request_Verdict{Verdict: &wire.Verdict{Peer: peer[:]}}}), board.ErrDenied)
@@ -219,7 +219,7 @@ func TestSlanderCostsAnHonestMemberNothing(t *testing.T) {
 	// Nor does it help that a liar in the group bears false witness.
 	s.forge(s.ring[1], func(f *forger) { f.posts = nil })
 	s.pass(time.Minute)
-	require.NoError(t, accuse(real))
+	require.NoError(t, accuse(genuine))
 	s.pass(time.Minute)
 	assert.Equal(t, epoch, s.roster().Epoch)
 }
