@@ -27,7 +27,7 @@ const (
 
 // circulation is how far the docket has come.
 type circulation struct {
-	enforced   map[board.PeerID]uint32 // how many of this lineage's rulings, by each server's word
+	enforced   map[board.PeerID]uint32 // how many of this lineage's rulings, by each peer's word
 	moderators []moderator
 	relearning detect.Instant // until when more of an earlier generation's may be on the way
 }
@@ -132,7 +132,7 @@ func (m *Manager) servers() (servers []board.PeerID) {
 }
 
 func (m *Manager) hearDocket(from board.PeerID, page *wire.Docket) {
-	if page.GetEnforced() && slices.Contains(m.servers(), from) {
+	if page.GetEnforced() {
 		m.enforced[from] = wire.CountOf(page.GetHas(), m.mandate.Lineage)
 	}
 	relearned := m.relearn(from, page)
@@ -170,9 +170,13 @@ func (m *Manager) checkDocket() error {
 }
 
 func (m *Manager) answerModerators(now time.Time) {
+	if len(m.moderators) == 0 {
+		return
+	}
+	servers := m.servers()
 	m.moderators = slices.DeleteFunc(m.moderators, func(waiting moderator) bool {
 		r := waiting.ruling
-		lagging := without(m.servers(), func(peer board.PeerID) bool { return m.enforced[peer] >= r.Serial })
+		lagging := without(servers, func(peer board.PeerID) bool { return m.enforced[peer] >= r.Serial })
 		if len(lagging) > 0 && now.Before(waiting.until) {
 			return false
 		}

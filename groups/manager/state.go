@@ -38,6 +38,7 @@ type state struct {
 	invites map[board.InviteID]invite
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
+	liars   map[board.PeerID]bool
 
 	docket    groups.Docket
 	ruled     map[board.Hash]*board.Ruling // by act
@@ -73,6 +74,7 @@ func newState(network board.NetworkID) state {
 		authors:    map[board.AuthorID]board.Certificate{},
 		ruled:      map[board.Hash]*board.Ruling{},
 		retracted:  map[board.AuthorID]int{},
+		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -119,6 +121,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.certify(kind.Certificate)
 	case *record.Command_Ruling:
 		return s.addRuling(kind.Ruling)
+	case *record.Command_Liar:
+		s.liars[board.From[board.PeerID](kind.Liar)] = true
+		return logKey('L', kind.Liar), nil
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:

@@ -133,17 +133,17 @@ func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
 	if t.signature == nil {
 		t.signature = m.Key.Sign(t.Head.Digest(m.network, t.ID))
 	}
-	return m.page(t, !settled || !m.inTouch(now))
+	return m.page(t, r.Request, !settled || !m.inTouch(now))
 }
 
 // page is all of the answer to a read but the posts.
-func (m *member) page(t *thread, stale bool) *wire.Response {
+func (m *member) page(t *thread, request *wire.Request, stale bool) *wire.Response {
 	page := &wire.Page{
 		Head: wire.HeadOf(t.Head), Signature: t.signature, Stale: stale, Revision: m.revision(),
 		Closed: t.Ended(), Closing: t.Closing, Successor: t.Successor,
 	}
 	response := &wire.Response{Kind: &wire.Response_Page{Page: page}}
-	if t.Placement.Erasure != nil {
+	if t.Placement.Erasure != nil && t.Placement.Ownership >= board.Ownership(request.GetOwnership()) {
 		response.Placement = t.Placement.Seal // the reader's home may still have the title
 	}
 	if t.Placement.Deleted {

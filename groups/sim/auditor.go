@@ -111,6 +111,9 @@ func (a *auditor) responded(request *wire.Request, response *wire.Response) {
 	if receipt := response.GetReceipt(); receipt != nil {
 		a.receiptIssued(board.From[board.ThreadID](request.GetSubmit().GetEntry().GetThread()), receipt)
 	}
+	if a.honest && (request.GetAccuse() != nil || request.GetVerdict() != nil) {
+		a.fail("an honest peer was taken for a liar: %v", request)
+	}
 	a.notePlacement(response.GetPlacement())
 	for _, effect := range response.GetOutcome().GetEffects() {
 		a.notePlacement(effect.GetPlacement())
@@ -139,6 +142,14 @@ func (a *auditor) receiptIssued(thread board.ThreadID, receipt *wire.Receipt) {
 		}
 		post, err := board.DecodePost(a.authority.Network, thread, page.GetPosts()[0])
 		return err == nil && post.Head() == head.Value()
+	}
+	if leader := a.world.leader(); leader != nil && receipt.GetCopies() >= 2 {
+		// The likeliest disks usually settle it, which saves searching thousands.
+		placement, _ := leader.Placement(thread)
+		holders := slices.DeleteFunc(a.members(placement.Group), func(n *node) bool { return !holdsIn(n.disk, placement.Group) })
+		if len(holders) >= int(receipt.GetCopies()) {
+			return
+		}
 	}
 	holds := func(d *disk) bool {
 		return slices.ContainsFunc(a.groups, func(group board.GroupID) bool { return holdsIn(d, group) })

@@ -24,6 +24,55 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type Survey_Extent int32
+
+const (
+	Survey_EXTENT_UNSPECIFIED Survey_Extent = 0 // the atlas and the overview
+	Survey_EXTENT_ATLAS       Survey_Extent = 1
+	Survey_EXTENT_NEWS        Survey_Extent = 2 // the atlas, only if the charter has changed
+)
+
+// Enum value maps for Survey_Extent.
+var (
+	Survey_Extent_name = map[int32]string{
+		0: "EXTENT_UNSPECIFIED",
+		1: "EXTENT_ATLAS",
+		2: "EXTENT_NEWS",
+	}
+	Survey_Extent_value = map[string]int32{
+		"EXTENT_UNSPECIFIED": 0,
+		"EXTENT_ATLAS":       1,
+		"EXTENT_NEWS":        2,
+	}
+)
+
+func (x Survey_Extent) Enum() *Survey_Extent {
+	p := new(Survey_Extent)
+	*p = x
+	return p
+}
+
+func (x Survey_Extent) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (Survey_Extent) Descriptor() protoreflect.EnumDescriptor {
+	return file_groups_wire_request_proto_enumTypes[0].Descriptor()
+}
+
+func (Survey_Extent) Type() protoreflect.EnumType {
+	return &file_groups_wire_request_proto_enumTypes[0]
+}
+
+func (x Survey_Extent) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use Survey_Extent.Descriptor instead.
+func (Survey_Extent) EnumDescriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14, 0}
+}
+
 type Reshape_Kind int32
 
 const (
@@ -60,11 +109,11 @@ func (x Reshape_Kind) String() string {
 }
 
 func (Reshape_Kind) Descriptor() protoreflect.EnumDescriptor {
-	return file_groups_wire_request_proto_enumTypes[0].Descriptor()
+	return file_groups_wire_request_proto_enumTypes[1].Descriptor()
 }
 
 func (Reshape_Kind) Type() protoreflect.EnumType {
-	return &file_groups_wire_request_proto_enumTypes[0]
+	return &file_groups_wire_request_proto_enumTypes[1]
 }
 
 func (x Reshape_Kind) Number() protoreflect.EnumNumber {
@@ -92,6 +141,7 @@ type Request struct {
 	//	*Request_Consult
 	//	*Request_Join
 	//	*Request_Survey
+	//	*Request_Accuse
 	//	*Request_Transact
 	//	*Request_Docket
 	//	*Request_Act
@@ -103,6 +153,7 @@ type Request struct {
 	//	*Request_Recover
 	//	*Request_Reshape
 	//	*Request_Appoint
+	//	*Request_Verdict
 	Kind          isRequest_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -247,6 +298,15 @@ func (x *Request) GetSurvey() *Survey {
 	return nil
 }
 
+func (x *Request) GetAccuse() *Accusation {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Accuse); ok {
+			return x.Accuse
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetTransact() *Transact {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Transact); ok {
@@ -346,6 +406,15 @@ func (x *Request) GetAppoint() []byte {
 	return nil
 }
 
+func (x *Request) GetVerdict() *Verdict {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_Verdict); ok {
+			return x.Verdict
+		}
+	}
+	return nil
+}
+
 type isRequest_Kind interface {
 	isRequest_Kind()
 }
@@ -388,6 +457,10 @@ type Request_Join struct {
 
 type Request_Survey struct {
 	Survey *Survey `protobuf:"bytes,8,opt,name=survey,proto3,oneof"`
+}
+
+type Request_Accuse struct {
+	Accuse *Accusation `protobuf:"bytes,40,opt,name=accuse,proto3,oneof"`
 }
 
 type Request_Transact struct {
@@ -436,6 +509,10 @@ type Request_Appoint struct {
 	Appoint []byte `protobuf:"bytes,19,opt,name=appoint,proto3,oneof"` // the next mandate
 }
 
+type Request_Verdict struct {
+	Verdict *Verdict `protobuf:"bytes,41,opt,name=verdict,proto3,oneof"`
+}
+
 func (*Request_Submit) isRequest_Kind() {}
 
 func (*Request_Read) isRequest_Kind() {}
@@ -453,6 +530,8 @@ func (*Request_Consult) isRequest_Kind() {}
 func (*Request_Join) isRequest_Kind() {}
 
 func (*Request_Survey) isRequest_Kind() {}
+
+func (*Request_Accuse) isRequest_Kind() {}
 
 func (*Request_Transact) isRequest_Kind() {}
 
@@ -475,6 +554,8 @@ func (*Request_Recover) isRequest_Kind() {}
 func (*Request_Reshape) isRequest_Kind() {}
 
 func (*Request_Appoint) isRequest_Kind() {}
+
+func (*Request_Verdict) isRequest_Kind() {}
 
 type Response struct {
 	state    protoimpl.MessageState `protogen:"open.v1"`
@@ -1589,6 +1670,7 @@ func (x *Welcome) GetCertificate() []byte {
 type Survey struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Charter       uint64                 `protobuf:"varint,1,opt,name=charter,proto3" json:"charter,omitempty"` // the version that the client has
+	Extent        Survey_Extent          `protobuf:"varint,40,opt,name=extent,proto3,enum=kairan.wire.v1.Survey_Extent" json:"extent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1628,6 +1710,13 @@ func (x *Survey) GetCharter() uint64 {
 		return x.Charter
 	}
 	return 0
+}
+
+func (x *Survey) GetExtent() Survey_Extent {
+	if x != nil {
+		return x.Extent
+	}
+	return Survey_EXTENT_UNSPECIFIED
 }
 
 // What only the leading manager knows.
@@ -2515,7 +2604,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x17board/boardpb/act.proto\x1a\x19board/boardpb/board.proto\x1a\x18groups/wire/docket.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xb7\b\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x17board/boardpb/act.proto\x1a\x19board/boardpb/board.proto\x1a\x18groups/wire/docket.proto\x1a\x16groups/wire/ring.proto\x1a\x17groups/wire/trial.proto\x1a\x15groups/wire/txn.proto\"\xa2\t\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2528,7 +2617,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x122\n" +
 	"\aconsult\x18\x12 \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\aconsult\x12*\n" +
 	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
-	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x126\n" +
+	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x124\n" +
+	"\x06accuse\x18( \x01(\v2\x1a.kairan.wire.v1.AccusationH\x00R\x06accuse\x126\n" +
 	"\btransact\x18\n" +
 	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x120\n" +
 	"\x06docket\x18\x1e \x01(\v2\x16.kairan.wire.v1.DocketH\x00R\x06docket\x12(\n" +
@@ -2541,7 +2631,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x03set\x18\r \x01(\v2\x13.kairan.wire.v1.SetH\x00R\x03set\x123\n" +
 	"\arecover\x18\x0f \x01(\v2\x17.kairan.wire.v1.RecoverH\x00R\arecover\x123\n" +
 	"\areshape\x18\x10 \x01(\v2\x17.kairan.wire.v1.ReshapeH\x00R\areshape\x12\x1a\n" +
-	"\aappoint\x18\x13 \x01(\fH\x00R\aappointB\x06\n" +
+	"\aappoint\x18\x13 \x01(\fH\x00R\aappoint\x123\n" +
+	"\averdict\x18) \x01(\v2\x17.kairan.wire.v1.VerdictH\x00R\averdictB\x06\n" +
 	"\x04kind\"\xfa\x06\n" +
 	"\bResponse\x122\n" +
 	"\aproblem\x18\x01 \x01(\v2\x18.kairan.board.v1.ProblemR\aproblem\x12\x18\n" +
@@ -2624,9 +2715,14 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x05proof\x18\x03 \x01(\fR\x05proof\"?\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
-	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\"\n" +
+	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\x9e\x01\n" +
 	"\x06Survey\x12\x18\n" +
-	"\acharter\x18\x01 \x01(\x04R\acharter\"\xaa\x01\n" +
+	"\acharter\x18\x01 \x01(\x04R\acharter\x125\n" +
+	"\x06extent\x18( \x01(\x0e2\x1d.kairan.wire.v1.Survey.ExtentR\x06extent\"C\n" +
+	"\x06Extent\x12\x16\n" +
+	"\x12EXTENT_UNSPECIFIED\x10\x00\x12\x10\n" +
+	"\fEXTENT_ATLAS\x10\x01\x12\x0f\n" +
+	"\vEXTENT_NEWS\x10\x02\"\xaa\x01\n" +
 	"\bOverview\x124\n" +
 	"\x06groups\x18\x03 \x03(\v2\x1c.kairan.wire.v1.GroupSummaryR\x06groups\x12\x12\n" +
 	"\x04idle\x18\x04 \x03(\fR\x04idle\x12\x18\n" +
@@ -2716,103 +2812,109 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 	return file_groups_wire_request_proto_rawDescData
 }
 
-var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
+var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
 var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
 var file_groups_wire_request_proto_goTypes = []any{
-	(Reshape_Kind)(0),       // 0: kairan.wire.v1.Reshape.Kind
-	(*Request)(nil),         // 1: kairan.wire.v1.Request
-	(*Response)(nil),        // 2: kairan.wire.v1.Response
-	(*Submit)(nil),          // 3: kairan.wire.v1.Submit
-	(*Receipt)(nil),         // 4: kairan.wire.v1.Receipt
-	(*Read)(nil),            // 5: kairan.wire.v1.Read
-	(*Page)(nil),            // 6: kairan.wire.v1.Page
-	(*Probe)(nil),           // 7: kairan.wire.v1.Probe
-	(*Watch)(nil),           // 8: kairan.wire.v1.Watch
-	(*Health)(nil),          // 9: kairan.wire.v1.Health
-	(*List)(nil),            // 10: kairan.wire.v1.List
-	(*Listing)(nil),         // 11: kairan.wire.v1.Listing
-	(*Row)(nil),             // 12: kairan.wire.v1.Row
-	(*Join)(nil),            // 13: kairan.wire.v1.Join
-	(*Welcome)(nil),         // 14: kairan.wire.v1.Welcome
-	(*Survey)(nil),          // 15: kairan.wire.v1.Survey
-	(*Overview)(nil),        // 16: kairan.wire.v1.Overview
-	(*ManagerSummary)(nil),  // 17: kairan.wire.v1.ManagerSummary
-	(*GroupSummary)(nil),    // 18: kairan.wire.v1.GroupSummary
-	(*Locate)(nil),          // 19: kairan.wire.v1.Locate
-	(*Transact)(nil),        // 20: kairan.wire.v1.Transact
-	(*Statement)(nil),       // 21: kairan.wire.v1.Statement
-	(*Outcome)(nil),         // 22: kairan.wire.v1.Outcome
-	(*Effect)(nil),          // 23: kairan.wire.v1.Effect
-	(*Reshape)(nil),         // 24: kairan.wire.v1.Reshape
-	(*Progress)(nil),        // 25: kairan.wire.v1.Progress
-	(*Recover)(nil),         // 26: kairan.wire.v1.Recover
-	(*AddInvite)(nil),       // 27: kairan.wire.v1.AddInvite
-	(*Set)(nil),             // 28: kairan.wire.v1.Set
-	(*Docket)(nil),          // 29: kairan.wire.v1.Docket
-	(*boardpb.Act)(nil),     // 30: kairan.board.v1.Act
-	(*Identify)(nil),        // 31: kairan.wire.v1.Identify
-	(*ListInvites)(nil),     // 32: kairan.wire.v1.ListInvites
-	(*boardpb.Board)(nil),   // 33: kairan.board.v1.Board
-	(*boardpb.Problem)(nil), // 34: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 35: kairan.board.v1.Contact
-	(*Ruled)(nil),           // 36: kairan.wire.v1.Ruled
-	(*Invites)(nil),         // 37: kairan.wire.v1.Invites
-	(*PostEntry)(nil),       // 38: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 39: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 40: kairan.board.v1.Thread
+	(Survey_Extent)(0),      // 0: kairan.wire.v1.Survey.Extent
+	(Reshape_Kind)(0),       // 1: kairan.wire.v1.Reshape.Kind
+	(*Request)(nil),         // 2: kairan.wire.v1.Request
+	(*Response)(nil),        // 3: kairan.wire.v1.Response
+	(*Submit)(nil),          // 4: kairan.wire.v1.Submit
+	(*Receipt)(nil),         // 5: kairan.wire.v1.Receipt
+	(*Read)(nil),            // 6: kairan.wire.v1.Read
+	(*Page)(nil),            // 7: kairan.wire.v1.Page
+	(*Probe)(nil),           // 8: kairan.wire.v1.Probe
+	(*Watch)(nil),           // 9: kairan.wire.v1.Watch
+	(*Health)(nil),          // 10: kairan.wire.v1.Health
+	(*List)(nil),            // 11: kairan.wire.v1.List
+	(*Listing)(nil),         // 12: kairan.wire.v1.Listing
+	(*Row)(nil),             // 13: kairan.wire.v1.Row
+	(*Join)(nil),            // 14: kairan.wire.v1.Join
+	(*Welcome)(nil),         // 15: kairan.wire.v1.Welcome
+	(*Survey)(nil),          // 16: kairan.wire.v1.Survey
+	(*Overview)(nil),        // 17: kairan.wire.v1.Overview
+	(*ManagerSummary)(nil),  // 18: kairan.wire.v1.ManagerSummary
+	(*GroupSummary)(nil),    // 19: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),          // 20: kairan.wire.v1.Locate
+	(*Transact)(nil),        // 21: kairan.wire.v1.Transact
+	(*Statement)(nil),       // 22: kairan.wire.v1.Statement
+	(*Outcome)(nil),         // 23: kairan.wire.v1.Outcome
+	(*Effect)(nil),          // 24: kairan.wire.v1.Effect
+	(*Reshape)(nil),         // 25: kairan.wire.v1.Reshape
+	(*Progress)(nil),        // 26: kairan.wire.v1.Progress
+	(*Recover)(nil),         // 27: kairan.wire.v1.Recover
+	(*AddInvite)(nil),       // 28: kairan.wire.v1.AddInvite
+	(*Set)(nil),             // 29: kairan.wire.v1.Set
+	(*Accusation)(nil),      // 30: kairan.wire.v1.Accusation
+	(*Docket)(nil),          // 31: kairan.wire.v1.Docket
+	(*boardpb.Act)(nil),     // 32: kairan.board.v1.Act
+	(*Identify)(nil),        // 33: kairan.wire.v1.Identify
+	(*ListInvites)(nil),     // 34: kairan.wire.v1.ListInvites
+	(*boardpb.Board)(nil),   // 35: kairan.board.v1.Board
+	(*Verdict)(nil),         // 36: kairan.wire.v1.Verdict
+	(*boardpb.Problem)(nil), // 37: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 38: kairan.board.v1.Contact
+	(*Ruled)(nil),           // 39: kairan.wire.v1.Ruled
+	(*Invites)(nil),         // 40: kairan.wire.v1.Invites
+	(*PostEntry)(nil),       // 41: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 42: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 43: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
-	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
-	5,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
-	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
-	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
-	10, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	19, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	15, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
-	13, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	15, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	20, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	29, // 10: kairan.wire.v1.Request.docket:type_name -> kairan.wire.v1.Docket
-	30, // 11: kairan.wire.v1.Request.act:type_name -> kairan.board.v1.Act
-	31, // 12: kairan.wire.v1.Request.identify:type_name -> kairan.wire.v1.Identify
-	32, // 13: kairan.wire.v1.Request.list_invites:type_name -> kairan.wire.v1.ListInvites
-	27, // 14: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	33, // 15: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	28, // 16: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	26, // 17: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	24, // 18: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	34, // 19: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	35, // 20: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 21: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 22: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 23: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 24: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 25: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 26: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	22, // 27: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	25, // 28: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	29, // 29: kairan.wire.v1.Response.docket:type_name -> kairan.wire.v1.Docket
-	36, // 30: kairan.wire.v1.Response.ruled:type_name -> kairan.wire.v1.Ruled
-	37, // 31: kairan.wire.v1.Response.invites:type_name -> kairan.wire.v1.Invites
-	38, // 32: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	39, // 33: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	39, // 34: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	39, // 35: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 36: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	18, // 37: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	17, // 38: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	21, // 39: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	40, // 40: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	30, // 41: kairan.wire.v1.Statement.closing:type_name -> kairan.board.v1.Act
-	23, // 42: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	4,  // 43: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	34, // 44: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	0,  // 45: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	46, // [46:46] is the sub-list for method output_type
-	46, // [46:46] is the sub-list for method input_type
-	46, // [46:46] is the sub-list for extension type_name
-	46, // [46:46] is the sub-list for extension extendee
-	0,  // [0:46] is the sub-list for field type_name
+	4,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
+	6,  // 1: kairan.wire.v1.Request.read:type_name -> kairan.wire.v1.Read
+	8,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
+	9,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
+	11, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
+	20, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	16, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
+	14, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
+	16, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	30, // 9: kairan.wire.v1.Request.accuse:type_name -> kairan.wire.v1.Accusation
+	21, // 10: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	31, // 11: kairan.wire.v1.Request.docket:type_name -> kairan.wire.v1.Docket
+	32, // 12: kairan.wire.v1.Request.act:type_name -> kairan.board.v1.Act
+	33, // 13: kairan.wire.v1.Request.identify:type_name -> kairan.wire.v1.Identify
+	34, // 14: kairan.wire.v1.Request.list_invites:type_name -> kairan.wire.v1.ListInvites
+	28, // 15: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	35, // 16: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	29, // 17: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	27, // 18: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	25, // 19: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	36, // 20: kairan.wire.v1.Request.verdict:type_name -> kairan.wire.v1.Verdict
+	37, // 21: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	38, // 22: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	5,  // 23: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	7,  // 24: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	10, // 25: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	12, // 26: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	15, // 27: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	17, // 28: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	23, // 29: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	26, // 30: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	31, // 31: kairan.wire.v1.Response.docket:type_name -> kairan.wire.v1.Docket
+	39, // 32: kairan.wire.v1.Response.ruled:type_name -> kairan.wire.v1.Ruled
+	40, // 33: kairan.wire.v1.Response.invites:type_name -> kairan.wire.v1.Invites
+	41, // 34: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	42, // 35: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	42, // 36: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	42, // 37: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	13, // 38: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	0,  // 39: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
+	19, // 40: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	18, // 41: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	22, // 42: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	43, // 43: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	32, // 44: kairan.wire.v1.Statement.closing:type_name -> kairan.board.v1.Act
+	24, // 45: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	5,  // 46: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	37, // 47: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	1,  // 48: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	49, // [49:49] is the sub-list for method output_type
+	49, // [49:49] is the sub-list for method input_type
+	49, // [49:49] is the sub-list for extension type_name
+	49, // [49:49] is the sub-list for extension extendee
+	0,  // [0:49] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2822,6 +2924,7 @@ func file_groups_wire_request_proto_init() {
 	}
 	file_groups_wire_docket_proto_init()
 	file_groups_wire_ring_proto_init()
+	file_groups_wire_trial_proto_init()
 	file_groups_wire_txn_proto_init()
 	file_groups_wire_request_proto_msgTypes[0].OneofWrappers = []any{
 		(*Request_Submit)(nil),
@@ -2833,6 +2936,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Consult)(nil),
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
+		(*Request_Accuse)(nil),
 		(*Request_Transact)(nil),
 		(*Request_Docket)(nil),
 		(*Request_Act)(nil),
@@ -2844,6 +2948,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Recover)(nil),
 		(*Request_Reshape)(nil),
 		(*Request_Appoint)(nil),
+		(*Request_Verdict)(nil),
 	}
 	file_groups_wire_request_proto_msgTypes[1].OneofWrappers = []any{
 		(*Response_Receipt)(nil),
@@ -2864,7 +2969,7 @@ func file_groups_wire_request_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
-			NumEnums:      1,
+			NumEnums:      2,
 			NumMessages:   28,
 			NumExtensions: 0,
 			NumServices:   0,
