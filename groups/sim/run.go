@@ -67,6 +67,9 @@ func Run(seed uint64, trace io.Writer) error {
 		return !w.owner.busy && w.healed(settings)
 	})
 	w.inspect()
+	if w.cleanup != nil {
+		w.cleanup.inspect()
+	}
 	w.expect("the follower to catch up", func() bool {
 		threads := w.auditor.threads
 		return len(threads) == 0 || w.auditor.closed(threads[0]) || threads[0].seen[follower] == threads[0].count
@@ -119,6 +122,9 @@ func (w *world) storm(moving bool) (chatters []*person) {
 		p := w.addPerson(true)
 		p.do(func(ctx context.Context) { p.meddle(ctx, func() bool { return w.elapsed < ends }) })
 		chatters = append(chatters, p)
+	}
+	if w.chance(0.3) {
+		chatters = append(chatters, w.startCleanup(func() bool { return w.elapsed < ends })...)
 	}
 	w.runFor(length)
 	return chatters

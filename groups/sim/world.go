@@ -39,6 +39,7 @@ type world struct {
 	people      []*person
 	proven      proofs
 	auditor     *auditor
+	cleanup     *cleanup // nil unless the storm has one
 }
 
 func newWorld(seed uint64, trace io.Writer) *world {
