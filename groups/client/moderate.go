@@ -117,7 +117,7 @@ func (c *Client) identify(ctx context.Context, name string) (board.Certificate, 
 		return board.Certificate{}, err
 	}
 	response, err := c.askManager(ctx, c.moderationDeadline(), &wire.Request{Kind: &wire.Request_Identify{Identify: &wire.Identify{Name: name}}})
-	if errors.Is(err, board.ErrNotFound) && c.Mandate().Generation > 0 {
+	if errors.Is(err, board.ErrNotFound) {
 		if author, found := c.findAuthor(ctx, name); found {
 			return board.Certificate{Author: author}, nil
 		}
@@ -135,6 +135,9 @@ func (c *Client) identify(ctx context.Context, name string) (board.Certificate, 
 // findAuthor looks in the latest threads for somebody who has joined since the backup.
 func (c *Client) findAuthor(ctx context.Context, name string) (author board.AuthorID, found bool) {
 	listing, _ := c.list(ctx, c.lookupDeadline(), "", "") // what cannot be read is not searched
+	if c.Mandate().Generation == 0 {
+		return author, false
+	}
 	for i := 0; i < min(len(listing.Threads), searchedThreads) && !found; i++ {
 		_ = c.Read(ctx, listing.Threads[i].Thread, ReadOptions{}, func(page Page) error {
 			if at := slices.IndexFunc(page.Posts, func(post board.Post) bool { return post.Author.String() == name }); at >= 0 {

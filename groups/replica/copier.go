@@ -2,6 +2,7 @@ package replica
 
 import (
 	"encoding/binary"
+	"errors"
 	"slices"
 	"time"
 
@@ -29,7 +30,7 @@ type copier struct {
 	caughtUp bool
 	pledged  uint64                        // the certain count that was last saved
 	pledge   groups.WriteID                // and its write
-	strays   []board.PeerID                // whose last batches of a closed group lost to another's
+	strays   []board.PeerID                // whose batches were false, or in a closed group lost to another's
 	gaps     map[board.PeerID]map[gap]bool // what each member has last sent hollow
 }
 
@@ -61,6 +62,10 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 	switch err := c.takeFetched(fetched); {
 	case err != nil && c.roster.Closed:
 		c.strays = append(c.strays, from)
+	case err != nil && member && !errors.Is(err, errRewrite) && len(c.sources()) > 1:
+		c.Note(groups.Note{Event: groups.HistoryRefused, Group: c.group, Peer: from, Why: err.Error()},
+			"refusing what peer %s has sent of group %d: %v", from.Short(), c.group, err)
+		c.strays, c.source, c.fetchDue = append(c.strays, from), board.PeerID{}, time.Time{}
 	case err != nil:
 		c.object(err)
 	case !fetched.GetMore() && c.room() > 0:
@@ -70,6 +75,11 @@ func (c *copier) receive(now time.Time, from board.PeerID, ring *wire.Ring) {
 		}
 		c.caughtUp, c.resting, c.fetchDue = c.caughtUp || member, true, now.Add(rest)
 	}
+}
+
+// sources returns the full members that have sent nothing false.
+func (c *copier) sources() []board.PeerID {
+	return slices.DeleteFunc(c.roster.Full(), func(peer board.PeerID) bool { return slices.Contains(c.strays, peer) })
 }
 
 // flush keeps to one source for as long as that one has more. Then it asks the
@@ -87,7 +97,7 @@ func (c *copier) flush(now time.Time) {
 			c.resting = true
 			return
 		}
-		sources := c.roster.Full()
+		sources := c.sources()
 		c.source, c.turn = sources[len(sources)-1-c.turn%len(sources)], c.turn+1
 	}
 	c.resting = false

@@ -21,7 +21,7 @@ type gap struct {
 // corroborate cuts what a member has sent before the first batch that is hollow on
 // its word alone, and then turns to another member.
 func (c *copier) corroborate(from board.PeerID, fetched *wire.Fetched) *wire.Fetched {
-	witnesses := slices.DeleteFunc(c.roster.Full(), func(peer board.PeerID) bool { return peer == from })
+	witnesses := slices.DeleteFunc(c.sources(), func(peer board.PeerID) bool { return peer == from })
 	if c.roster.Closed || c.atlas.mandate.Has(from) || len(witnesses) == 0 {
 		return fetched
 	}
