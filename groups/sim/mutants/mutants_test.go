@@ -27,6 +27,9 @@ var bugs = map[string][]edit{
 	"no compare-and-set": {
 		{"manager/census.go", "board.Epoch(holding.GetEpoch()) == roster.Epoch", "holding.GetEpoch() == uint64(roster.Epoch) || holding.GetState() == wire.Holding_STATE_OPENED"},
 	},
+	"a title left in the decision that placed it": {
+		{"replica/redaction.go", "range t.placed {", "range t.placed[:0] {"},
+	},
 	"no fencing of traffic": {
 		{"replica/member.go", "board.Epoch(ring.GetEpoch()) != m.roster.Epoch", "board.Epoch(ring.GetEpoch()) > m.roster.Epoch"},
 	},
@@ -82,6 +85,24 @@ var sceneBugs = map[string]struct {
 }{
 	"a restored manager that does not wait for every member": {
 		"TestARestoredManagerWaits", edit{"manager/restore.go", "if len(m.unheard(roster)) == 0 {", "if len(m.unheard(roster)) < len(roster.Members) {"},
+	},
+	"a page cache that outlives a deletion": {
+		"TestTheNextReadOfAnyCopy", edit{"replica/pages.go", ", revision: page.GetRevision()", ""},
+	},
+	"a Raft log that keeps a deleted title": {
+		"TestDeletionsFollowThreads", edit{"cabinet/minutes.go", "case m.titled:", "case false:"},
+	},
+	"a closed group that keeps its votes": {
+		"TestAClosedGroupsCopies", edit{"replica/redaction.go", "!m.roster.Closed || v.record == nil", "true"},
+	},
+	"a purge that reaches past an unban": {
+		"TestAPurgeReaches", edit{"docket.go", "return purge.Until.Add(time.Millisecond)", "return now"},
+	},
+	"a hollow post taken on one member's word": {
+		"TestCopiersTakeNoGap", edit{"replica/hollows.go", "believed = min(believed, i)", "_ = i"},
+	},
+	"a roster taken from a removed manager": {
+		"TestARemovedManagerCan", edit{"replica/replica.go", " && r.atlas.mandate.Has(seal.Sealer())", ""},
 	},
 	"a forgotten commit taken for an abort": {
 		"TestAForgottenCommit", edit{"manager/orphans.go", "if o.committed {", "if false {"},
