@@ -44,6 +44,9 @@ func (a Authority) seal(record proto.Message) Seal {
 	})
 }
 
+// Sealer returns the manager that a seal names, without checking it.
+func (s Seal) Sealer() PeerID { return From[PeerID](bareWrapper(s).GetManager()) }
+
 // An Opener unseals records. A [NetworkID] is one that checks the signatures.
 type Opener interface {
 	open(seal Seal, record proto.Message) error

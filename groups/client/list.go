@@ -49,7 +49,7 @@ func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
 			others = append(others, thread)
 		}
 	}
-	listing.Threads = append(pinned, others...)
+	listing.Threads = slices.Concat(pinned, others)
 	return listing, err
 }
 

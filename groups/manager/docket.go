@@ -141,14 +141,14 @@ func (m *Manager) hearDocket(from board.PeerID, page *wire.Docket) {
 	}
 }
 
-// relearn takes only what other lineages have ruled, since this one's log lacks nothing.
+// relearn takes only what earlier generations have ruled, since this one's log lacks nothing.
 func (m *Manager) relearn(from board.PeerID, page *wire.Docket) (relearned bool) {
 	before := len(m.docket.Rulings())
 	for _, seal := range page.GetRulings() {
 		r, err := m.docket.Next(m.authority.Network, seal)
 		if err != nil {
 			break
-		} else if r != nil && r.Lineage != m.mandate.Lineage && r.Generation <= m.mandate.Generation {
+		} else if r != nil && r.Lineage != m.mandate.Lineage && r.Generation < m.mandate.Generation {
 			m.enter(r)
 		}
 	}

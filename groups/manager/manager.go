@@ -131,7 +131,8 @@ func (m *Manager) Receive(now time.Time, from groups.Sender, message *wire.Messa
 	}
 	switch kind := message.GetKind().(type) {
 	case *wire.Message_Report:
-		m.recognise(from.Certificate)
+		m.recognise(from.Caller)
+		m.readmit(from.Certificate)
 		m.census.record(from, kind.Report)
 		m.reviewDue = true
 		m.owe(from.Peer)
@@ -164,6 +165,7 @@ func (m *Manager) Ask(now time.Time, question groups.Question) {
 		response *wire.Response
 		err      error
 	)
+	question.From = m.recognise(question.From)
 	switch request, removed := question.Request, m.docket.CheckCaller(question.From); {
 	case removed != nil:
 		err = removed

@@ -28,8 +28,6 @@ func (m *Manager) identify(from board.Caller, name string) (*wire.Response, erro
 		}
 	}
 	switch {
-	case from.Certificate.Author.String() == name:
-		found = []board.Seal{from.Certificate.Seal}
 	case len(found) == 0:
 		return nil, board.Errorf(board.ErrNotFound, "no member is called %.60q", name).WithHint("give the ID that `kairan read` shows beside a post, such as ID:%s", from.Certificate.Author)
 	case len(found) > 1:
@@ -38,9 +36,20 @@ func (m *Manager) identify(from board.Caller, name string) (*wire.Response, erro
 	return &wire.Response{Kind: &wire.Response_Certificate{Certificate: found[0]}}, nil
 }
 
-// recognise enters a member whom the records lack: the founder, or one who joined after the backup.
-func (m *Manager) recognise(certificate board.Certificate) {
-	if _, known := m.authors[certificate.Author]; !known && (certificate.Owner || m.mandate.Generation > 0) {
+// recognise returns a caller with the rights that they really have. A removed manager's
+// key still seals, so the owner is whoever a manager has called so while in office.
+func (m *Manager) recognise(from board.Caller) board.Caller {
+	if claim := from.Certificate; claim.Owner && !m.owners[claim.Author] {
+		if from.Certificate.Owner = m.mandate.Has(claim.Seal.Sealer()); from.Certificate.Owner {
+			m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: claim.Seal}})
+		}
+	}
+	return from
+}
+
+// readmit enters a peer that has joined since the backup, so that the owner can name it.
+func (m *Manager) readmit(certificate board.Certificate) {
+	if _, known := m.authors[certificate.Author]; !known && !certificate.Owner && m.mandate.Generation > 0 {
 		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
 	}
 }

@@ -38,6 +38,7 @@ type state struct {
 	invites map[board.InviteID]invite
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
+	owners  map[board.AuthorID]bool
 	liars   map[board.PeerID]bool
 
 	docket    groups.Docket
@@ -74,6 +75,7 @@ func newState(network board.NetworkID) state {
 		authors:    map[board.AuthorID]board.Certificate{},
 		ruled:      map[board.Hash]*board.Ruling{},
 		retracted:  map[board.AuthorID]int{},
+		owners:     map[board.AuthorID]bool{},
 		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
@@ -186,6 +188,10 @@ func (s *state) certify(seal board.Seal) (key []byte, err error) {
 		return nil, err
 	}
 	s.authors[certificate.Author] = certificate
+	if certificate.Owner {
+		s.owners[certificate.Author] = true
+		return logKey('w', certificate.Author[:]), nil
+	}
 	s.joined[certificate.Invite]++
 	return logKey('c', certificate.Author[:]), nil
 }

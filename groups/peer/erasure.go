@@ -105,7 +105,8 @@ func (e *erasure) ofRunning(ctx context.Context) error {
 	if seat := e.server.manager.seat.Load(); seat != nil {
 		waiting, cancel := context.WithTimeout(ctx, recordsPatience)
 		defer cancel()
-		for !manager.HasRulings(seat.store, has) && board.Sleep(waiting, groups.TickInterval) == nil {
+		for waiting.Err() == nil && !manager.HasRulings(seat.store, has) {
+			_ = board.Sleep(waiting, groups.TickInterval) // the loop sees its end
 		}
 		err = cmp.Or(err, e.ofRecords(seat.store, has))
 	}
@@ -113,8 +114,12 @@ func (e *erasure) ofRunning(ctx context.Context) error {
 }
 
 func (e *erasure) ofRecords(records *storage.Store, has []*wire.Volume) error {
-	if !manager.HasRulings(records, has) {
-		e.warn("the managers' records in %s are behind, and may keep deleted titles until this peer runs as a manager again", e.home.ManagerDir())
+	switch dir := e.home.ManagerDir(); {
+	case manager.HasRulings(records, has):
+	case e.IsManager():
+		e.warn("the managers' records in %s may keep deleted titles until this peer has run beside the other managers", dir)
+	default:
+		e.warn("this peer is no longer a manager, and its old records may keep deleted titles; stop it and delete %s", dir)
 	}
 	return eraseStore(records)
 }

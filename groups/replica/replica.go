@@ -187,7 +187,8 @@ func (r *Replica) Receive(now time.Time, from groups.Sender, message *wire.Messa
 }
 
 func (r *Replica) receiveRing(now time.Time, from board.PeerID, ring *wire.Ring) {
-	if seal := ring.GetRoster(); seal != nil {
+	// A removed manager's key still seals. What it sealed in office comes from the leader too.
+	if seal := board.Seal(ring.GetRoster()); seal != nil && r.atlas.mandate.Has(seal.Sealer()) {
 		r.learn(seal)
 	}
 	if m := r.member(board.GroupID(ring.GetGroup())); m != nil {

@@ -407,3 +407,28 @@ func TestCopiersTakeNoGapOrDeletionOnOneMembersWord(t *testing.T) {
 		}
 	}
 }
+
+func TestARemovedManagerCanNeitherReseatAGroupNorPassForTheOwner(t *testing.T) {
+	s := newScene(t, 6).addManagers()
+	removed := without(s.managers(), s.manager)[0]
+	authority, _ := s.mandate.Authority(s.authority.Network, removed.key)
+	s.appoint(removed, false)
+	s.heal()
+	s.pass(5 * time.Second)
+
+	usurper := s.newKey()
+	caller := board.Caller{Certificate: authority.Certify(board.Certificate{Author: usurper.Author(), Owner: true})}
+	act := board.Act{Kind: board.ActDeleteThread, Thread: s.thread.id, Alias: s.thread.alias}.SignedBy(s.authority.Network, usurper, board.Nonce{})
+	assert.ErrorIs(t, s.ask(s.auditor.leader, caller, &wire.Request{Kind: &wire.Request_Act{Act: act.Proto()}}), board.ErrDenied)
+
+	ruling := authority.Rule(board.Ruling{Act: act, Edition: board.Edition{Lineage: 1, Serial: 1}})
+	removed.send(s.auditor.leader, (&wire.Docket{Rulings: [][]byte{ruling.Seal}}).Message())
+	retired := authority.SealRoster(board.Roster{Group: 1, Epoch: s.roster().Epoch + 100, Members: s.roster().Members, Retired: true})
+	for _, n := range s.nodes {
+		removed.send(n, &wire.Message{Kind: &wire.Message_Ring{Ring: &wire.Ring{Group: 1, Epoch: uint64(retired.Epoch), Roster: retired.Seal}}})
+	}
+	s.pass(time.Second)
+	assert.Subset(t, s.holding("tea"), s.members(1))
+	assert.Equal(t, []string{"tea"}, textsOf(s.page(s.thread.alias)))
+	s.conclude()
+}
