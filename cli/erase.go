@@ -3,7 +3,6 @@ package cli
 import (
 	"github.com/urfave/cli/v2"
 
-	"kairan/board"
 	"kairan/web/api"
 )
 
@@ -30,8 +29,8 @@ func erase(c *call, client *api.Client) error {
 		remark("warning: %s", warning)
 	}
 	if len(erasure.Warnings) > 0 {
-		return board.Errorf(board.ErrPartial, "deleted text may be left in this home; all that is known of has been erased").
-			WithHint("run `%s` again once the cause is gone", c.spell("admin erase"))
+		remark("hint: run `%s` again once the cause is gone", c.spell("admin erase"))
+		return c.out.result(erasure, "Erased the deleted text that this home knows of")
 	}
 	return c.out.result(erasure, "Erased all deleted text from this home's files")
 }

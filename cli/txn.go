@@ -35,7 +35,7 @@ would; # starts a comment.
   expect THREAD N         fail unless the thread has exactly N posts
   new BOARD TITLE TEXT    start a thread (--name NAME, --sage)
   post THREAD TEXT        reply (--name NAME, --sage)
-  close THREAD            have it take no more posts; only the owner may
+  close THREAD            have it take no more posts; only moderators may
   begin                   open a block
   end                     end the block, and keep what it did
   abort                   end the block and undo it; outside one, undo everything

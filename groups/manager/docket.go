@@ -60,6 +60,17 @@ func rulingKey(lineage board.Lineage, serial uint32) []byte {
 	return binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(slices.Clone(rulingPrefix), uint64(lineage)), serial)
 }
 
+// RulingsOn reads the rulings alone from a manager's records.
+func RulingsOn(disk kv.Reader) (*wire.Docket, error) {
+	all := &wire.Docket{}
+	return all, groups.Each(disk, rulingPrefix, func(value []byte) error {
+		var command record.Command
+		err := board.Decode(value, &command)
+		all.Rulings = append(all.Rulings, command.GetRuling())
+		return err
+	})
+}
+
 // HasRulings reports whether a manager's records have all that some volumes do.
 func HasRulings(disk kv.Reader, volumes []*wire.Volume) bool {
 	return !slices.ContainsFunc(volumes, func(v *wire.Volume) bool {

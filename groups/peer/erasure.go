@@ -131,15 +131,22 @@ func (e *erasure) ofStopped(ctx context.Context) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, claim.Release()) }()
-	var has []*wire.Volume
-	err = e.inStore(e.home.StoreDir(), func(store *storage.Store) (err error) {
-		has, err = e.redactStopped(ctx, store)
-		return cmp.Or(err, eraseStore(store))
-	})
-	if err != nil || !storage.Exists(e.home.ManagerDir()) {
+	ofStore := func(recorded *wire.Docket) (has []*wire.Volume, _ error) {
+		err := e.inStore(e.home.StoreDir(), func(store *storage.Store) (err error) {
+			has, err = e.redactStopped(ctx, store, recorded)
+			return cmp.Or(err, eraseStore(store))
+		})
+		return has, err
+	}
+	if !storage.Exists(e.home.ManagerDir()) {
+		_, err = ofStore(nil)
 		return err
 	}
-	return e.inStore(e.home.ManagerDir(), func(records *storage.Store) error { return e.ofRecords(records, has) })
+	return e.inStore(e.home.ManagerDir(), func(records *storage.Store) error {
+		recorded, unread := manager.RulingsOn(records)
+		has, err := ofStore(recorded)
+		return cmp.Or(unread, err, e.ofRecords(records, has))
+	})
 }
 
 func (e *erasure) inStore(dir string, use func(*storage.Store) error) error {
@@ -150,7 +157,8 @@ func (e *erasure) inStore(dir string, use func(*storage.Store) error) error {
 	return cmp.Or(use(store), store.Close())
 }
 
-func (e *erasure) redactStopped(ctx context.Context, store *storage.Store) (has []*wire.Volume, _ error) {
+// redactStopped enforces the rulings that a manager's own records have, if any, and those that the network has.
+func (e *erasure) redactStopped(ctx context.Context, store *storage.Store, recorded *wire.Docket) ([]*wire.Volume, error) {
 	key, err := e.home.CertifiedPeerKey(e.identity.Certificate)
 	if err != nil {
 		return nil, err
@@ -159,10 +167,13 @@ func (e *erasure) redactStopped(ctx context.Context, store *storage.Store) (has 
 	if err != nil {
 		return nil, err
 	}
-	has = e.catchUp(ctx, func(do func(*replica.Replica)) bool {
-		do(r)
-		return true
-	})
+	r.LearnRulings(recorded)
+	if !e.client.Mandate().HasOnly(e.ID()) {
+		e.catchUp(ctx, func(do func(*replica.Replica)) bool {
+			do(r)
+			return true
+		})
+	}
 	for first := true; (first || !r.Enforced()) && ctx.Err() == nil; first = false {
 		output := r.Redact()
 		if err := cmp.Or(output.Err, store.Write(output.Save)); err != nil {
@@ -170,7 +181,7 @@ func (e *erasure) redactStopped(ctx context.Context, store *storage.Store) (has 
 		}
 		r.Saved(output.Write)
 	}
-	return has, ctx.Err()
+	return r.Docket().Has(), ctx.Err()
 }
 
 // with runs something on the replica's own goroutine, unless that has stopped.

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
+	"kairan/board/boardpb"
 	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/wire"
@@ -431,4 +432,25 @@ func TestARemovedManagerCanNeitherReseatAGroupNorPassForTheOwner(t *testing.T) {
 	assert.Subset(t, s.holding("tea"), s.members(1))
 	assert.Equal(t, []string{"tea"}, textsOf(s.page(s.thread.alias)))
 	s.conclude()
+}
+
+// FuzzActs has the owner, or anyone, sign anything at all about the thread. Every copy must still pass its checks.
+func FuzzActs(f *testing.F) {
+	for _, kind := range []board.ActKind{board.ActDelete, board.ActDeleteThread, board.ActClose, board.ActPin, board.ActPurge, board.ActRevoke} {
+		f.Add(board.Encode(&boardpb.Act{Kind: string(kind), Number: 1<<32 - 1, LatestMs: 1<<63 - 1}), true)
+	}
+	f.Fuzz(func(t *testing.T, encoded []byte, byOwner bool) {
+		var sent boardpb.Act
+		if board.Decode(encoded, &sent) != nil {
+			return
+		}
+		s := newScene(t, 2)
+		signer, act := s.addPerson(byOwner).identity, board.ActFrom(&sent)
+		act.Thread, act.Alias, act.Author = s.thread.id, s.thread.alias, s.addPerson(false).identity.Key.Author()
+		act = act.SignedBy(s.authority.Network, signer.Key, act.Nonce)
+		err := s.ask(s.manager, board.Caller{Certificate: signer.Certificate}, &wire.Request{Kind: &wire.Request_Act{Act: act.Proto()}})
+		require.True(t, byOwner || err != nil)
+		s.conclude()
+		require.False(t, s.noted("damaged"))
+	})
 }
