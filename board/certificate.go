@@ -5,16 +5,17 @@ import "kairan/board/boardpb"
 // A Certificate is a manager's word that an author and a peer belong to the
 // network.
 type Certificate struct {
-	Author AuthorID
-	Peer   PeerID
-	Invite InviteID // the invite used; zero for the owner
-	Owner  bool
-	Seal   Seal
+	Author   AuthorID
+	Peer     PeerID
+	Invite   InviteID // the invite used; zero for the owner
+	Owner    bool
+	JoinedMs int64 // in Unix time; zero for the owner
+	Seal     Seal
 }
 
 // Certify seals a certificate.
 func (a Authority) Certify(c Certificate) Certificate {
-	c.Seal = a.seal(&boardpb.Certificate{Author: c.Author[:], Peer: c.Peer[:], Invite: c.Invite[:], Owner: c.Owner})
+	c.Seal = a.seal(&boardpb.Certificate{Author: c.Author[:], Peer: c.Peer[:], Invite: c.Invite[:], Owner: c.Owner, JoinedMs: c.JoinedMs})
 	return c
 }
 
@@ -25,11 +26,12 @@ func OpenCertificate(opener Opener, seal Seal) (Certificate, error) {
 		return Certificate{}, err
 	}
 	return Certificate{
-		Author: From[AuthorID](record.GetAuthor()),
-		Peer:   From[PeerID](record.GetPeer()),
-		Invite: From[InviteID](record.GetInvite()),
-		Owner:  record.GetOwner(),
-		Seal:   seal,
+		Author:   From[AuthorID](record.GetAuthor()),
+		Peer:     From[PeerID](record.GetPeer()),
+		Invite:   From[InviteID](record.GetInvite()),
+		Owner:    record.GetOwner(),
+		JoinedMs: record.GetJoinedMs(),
+		Seal:     seal,
 	}, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"kairan/board/boardpb"
 )
@@ -38,9 +39,10 @@ const (
 
 // An Error names a cause and, in its hint, the next step.
 type Error struct {
-	Kind    Kind
-	Message string
-	Hint    string
+	Kind       Kind
+	Message    string
+	Hint       string
+	RetryAfter time.Duration // when the same request may succeed; zero if that is not known
 }
 
 // Errorf makes an error of the given kind.
@@ -50,7 +52,15 @@ func Errorf(kind Kind, format string, args ...any) *Error {
 
 // WithHint returns a copy of e that advises a next step.
 func (e *Error) WithHint(format string, args ...any) *Error {
-	return &Error{Kind: e.Kind, Message: e.Message, Hint: fmt.Sprintf(format, args...)}
+	return &Error{Kind: e.Kind, Message: e.Message, Hint: fmt.Sprintf(format, args...), RetryAfter: e.RetryAfter}
+}
+
+// WithRetryAfter returns a copy of e that says, in whole seconds, how long to wait.
+func (e *Error) WithRetryAfter(wait time.Duration) *Error {
+	wait = wait.Truncate(time.Second) + time.Second
+	retry := e.WithHint("try again in %s", wait)
+	retry.RetryAfter = wait
+	return retry
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -62,7 +72,7 @@ func (e *Error) Unwrap() error { return e.Kind }
 func Explain(err error) *Error {
 	explained := &Error{Kind: ErrInternal, Message: err.Error()}
 	if cause, ok := errors.AsType[*Error](err); ok {
-		explained.Kind, explained.Hint = cause.Kind, cause.Hint
+		explained.Kind, explained.Hint, explained.RetryAfter = cause.Kind, cause.Hint, cause.RetryAfter
 	} else if kind, ok := errors.AsType[Kind](err); ok {
 		explained.Kind = kind
 	}
@@ -75,10 +85,13 @@ func (e *Error) Proto() *boardpb.Problem {
 		Kind:    string(e.Kind),
 		Message: strings.ToValidUTF8(e.Message, "\uFFFD"),
 		Hint:    strings.ToValidUTF8(e.Hint, "\uFFFD"),
+
+		RetryAfterMs: uint32(e.RetryAfter.Milliseconds()),
 	}
 }
 
 // ErrorFrom is the inverse of [Error.Proto].
 func ErrorFrom(problem *boardpb.Problem) *Error {
-	return &Error{Kind: Kind(problem.GetKind()), Message: problem.GetMessage(), Hint: problem.GetHint()}
+	wait := time.Duration(problem.GetRetryAfterMs()) * time.Millisecond
+	return &Error{Kind: Kind(problem.GetKind()), Message: problem.GetMessage(), Hint: problem.GetHint(), RetryAfter: wait}
 }

@@ -1,6 +1,9 @@
 package board
 
-import "cmp"
+import (
+	"cmp"
+	"fmt"
+)
 
 // The limits of one transaction.
 const (
@@ -111,5 +114,6 @@ func AtLine(line int, err error) error {
 		return err
 	}
 	cause := Explain(err)
-	return Errorf(cause.Kind, "line %d: %s", line, cause.Message).WithHint("%s", cause.Hint)
+	cause.Message = fmt.Sprintf("line %d: %s", line, cause.Message)
+	return cause
 }

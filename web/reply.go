@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -136,6 +137,9 @@ func problemOf(err error) api.Problem { return api.Problem(*board.Explain(err)) 
 func refuse(w http.ResponseWriter, status int, err error) {
 	line, _ := json.Marshal(problemOf(err), mendText) // three strings always encode
 	w.Header().Set("Content-Type", objectType)
+	if wait := board.Explain(err).RetryAfter; wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(wait.Seconds())))
+	}
 	w.WriteHeader(status)
 	_, _ = w.Write(append(line, '\n'))
 }

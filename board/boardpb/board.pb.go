@@ -261,6 +261,7 @@ type Certificate struct {
 	Peer          []byte                 `protobuf:"bytes,2,opt,name=peer,proto3" json:"peer,omitempty"`
 	Invite        []byte                 `protobuf:"bytes,3,opt,name=invite,proto3" json:"invite,omitempty"`
 	Owner         bool                   `protobuf:"varint,4,opt,name=owner,proto3" json:"owner,omitempty"`
+	JoinedMs      int64                  `protobuf:"varint,30,opt,name=joined_ms,json=joinedMs,proto3" json:"joined_ms,omitempty"` // 0 for the owner
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -321,6 +322,13 @@ func (x *Certificate) GetOwner() bool {
 		return x.Owner
 	}
 	return false
+}
+
+func (x *Certificate) GetJoinedMs() int64 {
+	if x != nil {
+		return x.JoinedMs
+	}
+	return 0
 }
 
 type Pass struct {
@@ -1318,6 +1326,7 @@ type Problem struct {
 	Kind          string                 `protobuf:"bytes,1,opt,name=kind,proto3" json:"kind,omitempty"`
 	Message       string                 `protobuf:"bytes,2,opt,name=message,proto3" json:"message,omitempty"`
 	Hint          string                 `protobuf:"bytes,3,opt,name=hint,proto3" json:"hint,omitempty"`
+	RetryAfterMs  uint32                 `protobuf:"varint,30,opt,name=retry_after_ms,json=retryAfterMs,proto3" json:"retry_after_ms,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1373,6 +1382,13 @@ func (x *Problem) GetHint() string {
 	return ""
 }
 
+func (x *Problem) GetRetryAfterMs() uint32 {
+	if x != nil {
+		return x.RetryAfterMs
+	}
+	return 0
+}
+
 var File_board_boardpb_board_proto protoreflect.FileDescriptor
 
 const file_board_boardpb_board_proto_rawDesc = "" +
@@ -1395,12 +1411,13 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\x06record\x18\x01 \x01(\fR\x06record\x12\x18\n" +
 	"\amanager\x18\x02 \x01(\fR\amanager\x12\x1c\n" +
 	"\tsignature\x18\x03 \x01(\fR\tsignature\x12\x18\n" +
-	"\awarrant\x18\x04 \x01(\fR\awarrant\"g\n" +
+	"\awarrant\x18\x04 \x01(\fR\awarrant\"\x84\x01\n" +
 	"\vCertificate\x12\x16\n" +
 	"\x06author\x18\x01 \x01(\fR\x06author\x12\x12\n" +
 	"\x04peer\x18\x02 \x01(\fR\x04peer\x12\x16\n" +
 	"\x06invite\x18\x03 \x01(\fR\x06invite\x12\x14\n" +
-	"\x05owner\x18\x04 \x01(\bR\x05owner\">\n" +
+	"\x05owner\x18\x04 \x01(\bR\x05owner\x12\x1b\n" +
+	"\tjoined_ms\x18\x1e \x01(\x03R\bjoinedMs\">\n" +
 	"\x04Pass\x12 \n" +
 	"\vcertificate\x18\x01 \x01(\fR\vcertificate\x12\x14\n" +
 	"\x05proof\x18\x02 \x01(\fR\x05proof\"L\n" +
@@ -1474,11 +1491,12 @@ const file_board_boardpb_board_proto_rawDesc = "" +
 	"\anetwork\x18\x01 \x01(\fR\anetwork\x122\n" +
 	"\amanager\x18\x02 \x01(\v2\x18.kairan.board.v1.ContactR\amanager\x12\x16\n" +
 	"\x06secret\x18\x03 \x01(\fR\x06secret\x120\n" +
-	"\x06others\x18\x04 \x03(\v2\x18.kairan.board.v1.ContactR\x06others\"K\n" +
+	"\x06others\x18\x04 \x03(\v2\x18.kairan.board.v1.ContactR\x06others\"q\n" +
 	"\aProblem\x12\x12\n" +
 	"\x04kind\x18\x01 \x01(\tR\x04kind\x12\x18\n" +
 	"\amessage\x18\x02 \x01(\tR\amessage\x12\x12\n" +
-	"\x04hint\x18\x03 \x01(\tR\x04hintB\x16Z\x14kairan/board/boardpbb\x06proto3"
+	"\x04hint\x18\x03 \x01(\tR\x04hint\x12$\n" +
+	"\x0eretry_after_ms\x18\x1e \x01(\rR\fretryAfterMsB\x16Z\x14kairan/board/boardpbb\x06proto3"
 
 var (
 	file_board_boardpb_board_proto_rawDescOnce sync.Once

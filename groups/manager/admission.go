@@ -43,7 +43,7 @@ func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire
 		if err := m.checkInvite(now, id); err != nil {
 			return nil, err
 		}
-		certificate = authority.Certify(board.Certificate{Author: author, Peer: peer, Invite: id})
+		certificate = authority.Certify(board.Certificate{Author: author, Peer: peer, Invite: id, JoinedMs: now.UnixMilli()})
 		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
 		m.Note(groups.Note{Event: groups.AuthorJoined, Author: author, Peer: peer}, "ID:%s joined, with peer %s", author, peer.Short())
 	}

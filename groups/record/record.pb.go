@@ -365,6 +365,7 @@ type Command struct {
 	//	*Command_Board
 	//	*Command_Invite
 	//	*Command_Certificate
+	//	*Command_Device
 	//	*Command_Roster
 	//	*Command_Placement
 	//	*Command_Recovered
@@ -453,6 +454,15 @@ func (x *Command) GetCertificate() []byte {
 	if x != nil {
 		if x, ok := x.Kind.(*Command_Certificate); ok {
 			return x.Certificate
+		}
+	}
+	return nil
+}
+
+func (x *Command) GetDevice() []byte {
+	if x != nil {
+		if x, ok := x.Kind.(*Command_Device); ok {
+			return x.Device
 		}
 	}
 	return nil
@@ -613,6 +623,10 @@ type Command_Certificate struct {
 	Certificate []byte `protobuf:"bytes,4,opt,name=certificate,proto3,oneof"` // sealed
 }
 
+type Command_Device struct {
+	Device []byte `protobuf:"bytes,30,opt,name=device,proto3,oneof"` // the sealed certificate of an author's further peer
+}
+
 type Command_Roster struct {
 	Roster *RosterChange `protobuf:"bytes,5,opt,name=roster,proto3,oneof"`
 }
@@ -680,6 +694,8 @@ func (*Command_Board) isCommand_Kind() {}
 func (*Command_Invite) isCommand_Kind() {}
 
 func (*Command_Certificate) isCommand_Kind() {}
+
+func (*Command_Device) isCommand_Kind() {}
 
 func (*Command_Roster) isCommand_Kind() {}
 
@@ -1339,12 +1355,13 @@ const file_groups_record_record_proto_rawDesc = "" +
 	"\adropped\x18\b \x01(\x04R\adropped\x12\x16\n" +
 	"\x06hollow\x18\t \x01(\bR\x06hollow\x12\x0e\n" +
 	"\x02id\x18\n" +
-	" \x01(\fR\x02id\"\x83\x06\n" +
+	" \x01(\fR\x02id\"\x9d\x06\n" +
 	"\aCommand\x127\n" +
 	"\bsettings\x18\x01 \x01(\v2\x19.kairan.board.v1.SettingsH\x00R\bsettings\x12.\n" +
 	"\x05board\x18\x02 \x01(\v2\x16.kairan.board.v1.BoardH\x00R\x05board\x122\n" +
 	"\x06invite\x18\x03 \x01(\v2\x18.kairan.record.v1.InviteH\x00R\x06invite\x12\"\n" +
-	"\vcertificate\x18\x04 \x01(\fH\x00R\vcertificate\x128\n" +
+	"\vcertificate\x18\x04 \x01(\fH\x00R\vcertificate\x12\x18\n" +
+	"\x06device\x18\x1e \x01(\fH\x00R\x06device\x128\n" +
 	"\x06roster\x18\x05 \x01(\v2\x1e.kairan.record.v1.RosterChangeH\x00R\x06roster\x12\x1e\n" +
 	"\tplacement\x18\x06 \x01(\fH\x00R\tplacement\x12\x1e\n" +
 	"\trecovered\x18\a \x01(\rH\x00R\trecovered\x12\x14\n" +
@@ -1487,6 +1504,7 @@ func file_groups_record_record_proto_init() {
 		(*Command_Board)(nil),
 		(*Command_Invite)(nil),
 		(*Command_Certificate)(nil),
+		(*Command_Device)(nil),
 		(*Command_Roster)(nil),
 		(*Command_Placement)(nil),
 		(*Command_Recovered)(nil),

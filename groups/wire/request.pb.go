@@ -73,7 +73,7 @@ func (x Reshape_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Reshape_Kind.Descriptor instead.
 func (Reshape_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{23, 0}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24, 0}
 }
 
 type Request struct {
@@ -93,6 +93,7 @@ type Request struct {
 	//	*Request_Join
 	//	*Request_Survey
 	//	*Request_Transact
+	//	*Request_AddDevice
 	//	*Request_AddInvite
 	//	*Request_AddBoard
 	//	*Request_Set
@@ -252,6 +253,15 @@ func (x *Request) GetTransact() *Transact {
 	return nil
 }
 
+func (x *Request) GetAddDevice() *AddDevice {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_AddDevice); ok {
+			return x.AddDevice
+		}
+	}
+	return nil
+}
+
 func (x *Request) GetAddInvite() *AddInvite {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_AddInvite); ok {
@@ -354,6 +364,10 @@ type Request_Transact struct {
 	Transact *Transact `protobuf:"bytes,10,opt,name=transact,proto3,oneof"`
 }
 
+type Request_AddDevice struct {
+	AddDevice *AddDevice `protobuf:"bytes,30,opt,name=add_device,json=addDevice,proto3,oneof"`
+}
+
 type Request_AddInvite struct {
 	// To the manager, from the owner.
 	AddInvite *AddInvite `protobuf:"bytes,11,opt,name=add_invite,json=addInvite,proto3,oneof"`
@@ -398,6 +412,8 @@ func (*Request_Join) isRequest_Kind() {}
 func (*Request_Survey) isRequest_Kind() {}
 
 func (*Request_Transact) isRequest_Kind() {}
+
+func (*Request_AddDevice) isRequest_Kind() {}
 
 func (*Request_AddInvite) isRequest_Kind() {}
 
@@ -1373,6 +1389,43 @@ func (x *Join) GetProof() []byte {
 	return nil
 }
 
+// Asks for a certificate of the caller's author and the calling peer.
+type AddDevice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddDevice) Reset() {
+	*x = AddDevice{}
+	mi := &file_groups_wire_request_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddDevice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddDevice) ProtoMessage() {}
+
+func (x *AddDevice) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddDevice.ProtoReflect.Descriptor instead.
+func (*AddDevice) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+}
+
 type Welcome struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1383,7 +1436,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1395,7 +1448,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1408,7 +1461,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Welcome) GetName() string {
@@ -1434,7 +1487,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1499,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1512,7 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Survey) GetCharter() uint64 {
@@ -1482,7 +1535,7 @@ type Overview struct {
 
 func (x *Overview) Reset() {
 	*x = Overview{}
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1494,7 +1547,7 @@ func (x *Overview) String() string {
 func (*Overview) ProtoMessage() {}
 
 func (x *Overview) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1507,7 +1560,7 @@ func (x *Overview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overview.ProtoReflect.Descriptor instead.
 func (*Overview) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Overview) GetGroups() []*GroupSummary {
@@ -1549,7 +1602,7 @@ type ManagerSummary struct {
 
 func (x *ManagerSummary) Reset() {
 	*x = ManagerSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1561,7 +1614,7 @@ func (x *ManagerSummary) String() string {
 func (*ManagerSummary) ProtoMessage() {}
 
 func (x *ManagerSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1574,7 +1627,7 @@ func (x *ManagerSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManagerSummary.ProtoReflect.Descriptor instead.
 func (*ManagerSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ManagerSummary) GetPeer() []byte {
@@ -1611,7 +1664,7 @@ type GroupSummary struct {
 
 func (x *GroupSummary) Reset() {
 	*x = GroupSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1623,7 +1676,7 @@ func (x *GroupSummary) String() string {
 func (*GroupSummary) ProtoMessage() {}
 
 func (x *GroupSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1636,7 +1689,7 @@ func (x *GroupSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupSummary.ProtoReflect.Descriptor instead.
 func (*GroupSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GroupSummary) GetGroup() uint32 {
@@ -1684,7 +1737,7 @@ type Locate struct {
 
 func (x *Locate) Reset() {
 	*x = Locate{}
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1696,7 +1749,7 @@ func (x *Locate) String() string {
 func (*Locate) ProtoMessage() {}
 
 func (x *Locate) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1709,7 +1762,7 @@ func (x *Locate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Locate.ProtoReflect.Descriptor instead.
 func (*Locate) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Locate) GetBoard() string {
@@ -1739,7 +1792,7 @@ type Transact struct {
 
 func (x *Transact) Reset() {
 	*x = Transact{}
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1751,7 +1804,7 @@ func (x *Transact) String() string {
 func (*Transact) ProtoMessage() {}
 
 func (x *Transact) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1764,7 +1817,7 @@ func (x *Transact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transact.ProtoReflect.Descriptor instead.
 func (*Transact) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Transact) GetId() []byte {
@@ -1810,7 +1863,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1822,7 +1875,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1835,7 +1888,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Statement) GetLine() uint32 {
@@ -1896,7 +1949,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1908,7 +1961,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1921,7 +1974,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Outcome) GetEffects() []*Effect {
@@ -1945,7 +1998,7 @@ type Effect struct {
 
 func (x *Effect) Reset() {
 	*x = Effect{}
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1957,7 +2010,7 @@ func (x *Effect) String() string {
 func (*Effect) ProtoMessage() {}
 
 func (x *Effect) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1970,7 +2023,7 @@ func (x *Effect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Effect.ProtoReflect.Descriptor instead.
 func (*Effect) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Effect) GetStatement() uint32 {
@@ -2022,7 +2075,7 @@ type Reshape struct {
 
 func (x *Reshape) Reset() {
 	*x = Reshape{}
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2034,7 +2087,7 @@ func (x *Reshape) String() string {
 func (*Reshape) ProtoMessage() {}
 
 func (x *Reshape) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2047,7 +2100,7 @@ func (x *Reshape) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reshape.ProtoReflect.Descriptor instead.
 func (*Reshape) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Reshape) GetId() []byte {
@@ -2099,7 +2152,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2111,7 +2164,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2124,7 +2177,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Progress) GetSource() uint32 {
@@ -2181,7 +2234,7 @@ type Recover struct {
 
 func (x *Recover) Reset() {
 	*x = Recover{}
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2193,7 +2246,7 @@ func (x *Recover) String() string {
 func (*Recover) ProtoMessage() {}
 
 func (x *Recover) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2206,7 +2259,7 @@ func (x *Recover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recover.ProtoReflect.Descriptor instead.
 func (*Recover) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Recover) GetGroup() uint32 {
@@ -2241,7 +2294,7 @@ type AddInvite struct {
 
 func (x *AddInvite) Reset() {
 	*x = AddInvite{}
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2253,7 +2306,7 @@ func (x *AddInvite) String() string {
 func (*AddInvite) ProtoMessage() {}
 
 func (x *AddInvite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2266,7 +2319,7 @@ func (x *AddInvite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddInvite.ProtoReflect.Descriptor instead.
 func (*AddInvite) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AddInvite) GetId() []byte {
@@ -2300,7 +2353,7 @@ type Set struct {
 
 func (x *Set) Reset() {
 	*x = Set{}
-	mi := &file_groups_wire_request_proto_msgTypes[27]
+	mi := &file_groups_wire_request_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2312,7 +2365,7 @@ func (x *Set) String() string {
 func (*Set) ProtoMessage() {}
 
 func (x *Set) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[27]
+	mi := &file_groups_wire_request_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2325,7 +2378,7 @@ func (x *Set) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Set.ProtoReflect.Descriptor instead.
 func (*Set) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{27}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Set) GetKey() string {
@@ -2346,7 +2399,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\xe1\x06\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x19board/boardpb/board.proto\x1a\x16groups/wire/ring.proto\x1a\x15groups/wire/txn.proto\"\x9d\a\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2362,6 +2415,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x126\n" +
 	"\btransact\x18\n" +
 	" \x01(\v2\x18.kairan.wire.v1.TransactH\x00R\btransact\x12:\n" +
+	"\n" +
+	"add_device\x18\x1e \x01(\v2\x19.kairan.wire.v1.AddDeviceH\x00R\taddDevice\x12:\n" +
 	"\n" +
 	"add_invite\x18\v \x01(\v2\x19.kairan.wire.v1.AddInviteH\x00R\taddInvite\x125\n" +
 	"\tadd_board\x18\f \x01(\v2\x16.kairan.board.v1.BoardH\x00R\baddBoard\x12'\n" +
@@ -2440,7 +2495,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04Join\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\fR\x06secret\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\fR\x06author\x12\x14\n" +
-	"\x05proof\x18\x03 \x01(\fR\x05proof\"?\n" +
+	"\x05proof\x18\x03 \x01(\fR\x05proof\"\v\n" +
+	"\tAddDevice\"?\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\"\n" +
@@ -2535,7 +2591,7 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 }
 
 var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_groups_wire_request_proto_goTypes = []any{
 	(Reshape_Kind)(0),       // 0: kairan.wire.v1.Reshape.Kind
 	(*Request)(nil),         // 1: kairan.wire.v1.Request
@@ -2551,27 +2607,28 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Listing)(nil),         // 11: kairan.wire.v1.Listing
 	(*Row)(nil),             // 12: kairan.wire.v1.Row
 	(*Join)(nil),            // 13: kairan.wire.v1.Join
-	(*Welcome)(nil),         // 14: kairan.wire.v1.Welcome
-	(*Survey)(nil),          // 15: kairan.wire.v1.Survey
-	(*Overview)(nil),        // 16: kairan.wire.v1.Overview
-	(*ManagerSummary)(nil),  // 17: kairan.wire.v1.ManagerSummary
-	(*GroupSummary)(nil),    // 18: kairan.wire.v1.GroupSummary
-	(*Locate)(nil),          // 19: kairan.wire.v1.Locate
-	(*Transact)(nil),        // 20: kairan.wire.v1.Transact
-	(*Statement)(nil),       // 21: kairan.wire.v1.Statement
-	(*Outcome)(nil),         // 22: kairan.wire.v1.Outcome
-	(*Effect)(nil),          // 23: kairan.wire.v1.Effect
-	(*Reshape)(nil),         // 24: kairan.wire.v1.Reshape
-	(*Progress)(nil),        // 25: kairan.wire.v1.Progress
-	(*Recover)(nil),         // 26: kairan.wire.v1.Recover
-	(*AddInvite)(nil),       // 27: kairan.wire.v1.AddInvite
-	(*Set)(nil),             // 28: kairan.wire.v1.Set
-	(*boardpb.Board)(nil),   // 29: kairan.board.v1.Board
-	(*boardpb.Problem)(nil), // 30: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 31: kairan.board.v1.Contact
-	(*PostEntry)(nil),       // 32: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 33: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 34: kairan.board.v1.Thread
+	(*AddDevice)(nil),       // 14: kairan.wire.v1.AddDevice
+	(*Welcome)(nil),         // 15: kairan.wire.v1.Welcome
+	(*Survey)(nil),          // 16: kairan.wire.v1.Survey
+	(*Overview)(nil),        // 17: kairan.wire.v1.Overview
+	(*ManagerSummary)(nil),  // 18: kairan.wire.v1.ManagerSummary
+	(*GroupSummary)(nil),    // 19: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),          // 20: kairan.wire.v1.Locate
+	(*Transact)(nil),        // 21: kairan.wire.v1.Transact
+	(*Statement)(nil),       // 22: kairan.wire.v1.Statement
+	(*Outcome)(nil),         // 23: kairan.wire.v1.Outcome
+	(*Effect)(nil),          // 24: kairan.wire.v1.Effect
+	(*Reshape)(nil),         // 25: kairan.wire.v1.Reshape
+	(*Progress)(nil),        // 26: kairan.wire.v1.Progress
+	(*Recover)(nil),         // 27: kairan.wire.v1.Recover
+	(*AddInvite)(nil),       // 28: kairan.wire.v1.AddInvite
+	(*Set)(nil),             // 29: kairan.wire.v1.Set
+	(*boardpb.Board)(nil),   // 30: kairan.board.v1.Board
+	(*boardpb.Problem)(nil), // 31: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 32: kairan.board.v1.Contact
+	(*PostEntry)(nil),       // 33: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 34: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 35: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	3,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
@@ -2579,44 +2636,45 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	7,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
 	8,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
 	10, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	19, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	15, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
+	20, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	16, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
 	13, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	15, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	20, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	27, // 10: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	29, // 11: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	28, // 12: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	26, // 13: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	24, // 14: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	30, // 15: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	31, // 16: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	4,  // 17: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	6,  // 18: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	9,  // 19: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	11, // 20: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	14, // 21: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	16, // 22: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	22, // 23: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	25, // 24: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	32, // 25: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	33, // 26: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	33, // 27: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	33, // 28: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	12, // 29: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	18, // 30: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	17, // 31: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	21, // 32: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	34, // 33: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	23, // 34: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	4,  // 35: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	30, // 36: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	0,  // 37: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	38, // [38:38] is the sub-list for method output_type
-	38, // [38:38] is the sub-list for method input_type
-	38, // [38:38] is the sub-list for extension type_name
-	38, // [38:38] is the sub-list for extension extendee
-	0,  // [0:38] is the sub-list for field type_name
+	16, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	21, // 9: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	14, // 10: kairan.wire.v1.Request.add_device:type_name -> kairan.wire.v1.AddDevice
+	28, // 11: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	30, // 12: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	29, // 13: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	27, // 14: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	25, // 15: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	31, // 16: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	32, // 17: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	4,  // 18: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	6,  // 19: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	9,  // 20: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	11, // 21: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	15, // 22: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	17, // 23: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	23, // 24: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	26, // 25: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	33, // 26: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	34, // 27: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	34, // 28: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	34, // 29: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	12, // 30: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	19, // 31: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	18, // 32: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	22, // 33: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	35, // 34: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	24, // 35: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	4,  // 36: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	31, // 37: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	0,  // 38: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	39, // [39:39] is the sub-list for method output_type
+	39, // [39:39] is the sub-list for method input_type
+	39, // [39:39] is the sub-list for extension type_name
+	39, // [39:39] is the sub-list for extension extendee
+	0,  // [0:39] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2637,6 +2695,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Join)(nil),
 		(*Request_Survey)(nil),
 		(*Request_Transact)(nil),
+		(*Request_AddDevice)(nil),
 		(*Request_AddInvite)(nil),
 		(*Request_AddBoard)(nil),
 		(*Request_Set)(nil),
@@ -2660,7 +2719,7 @@ func file_groups_wire_request_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

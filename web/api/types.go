@@ -28,6 +28,8 @@ type Problem struct {
 	Kind    board.Kind `json:"kind"`
 	Message string     `json:"error"`
 	Hint    string     `json:"hint"`
+
+	RetryAfter time.Duration `json:"-"` // it travels as the header Retry-After
 }
 
 // A Draft is the body of a request to post.
