@@ -17,11 +17,11 @@ func TestErrorsCrossTheNetwork(t *testing.T) {
 		sent error
 		want Error
 	}{
-		"ours":        {full, Error{ErrFull, "thread 7 is full", "start another"}},
-		"wrapped":     {fmt.Errorf("posting: %w", full), Error{ErrFull, "posting: thread 7 is full", "start another"}},
-		"a bare kind": {fmt.Errorf("reading: %w", ErrBusy), Error{ErrBusy, "reading: busy", ""}},
-		"foreign":     {errors.New("disk on fire"), Error{ErrInternal, "disk on fire", ""}},
-		"not UTF-8":   {Errorf(ErrInvalid, "a\xff").WithHint("b\xff"), Error{ErrInvalid, "a\uFFFD", "b\uFFFD"}},
+		"ours":        {full, Error{Kind: ErrFull, Message: "thread 7 is full", Hint: "start another"}},
+		"wrapped":     {fmt.Errorf("posting: %w", full), Error{Kind: ErrFull, Message: "posting: thread 7 is full", Hint: "start another"}},
+		"a bare kind": {fmt.Errorf("reading: %w", ErrBusy), Error{Kind: ErrBusy, Message: "reading: busy", Hint: ""}},
+		"foreign":     {errors.New("disk on fire"), Error{Kind: ErrInternal, Message: "disk on fire", Hint: ""}},
+		"not UTF-8":   {Errorf(ErrInvalid, "a\xff").WithHint("b\xff"), Error{Kind: ErrInvalid, Message: "a\uFFFD", Hint: "b\uFFFD"}},
 	} {
 		var problem boardpb.Problem
 		require.NoError(t, Decode(Encode(Explain(test.sent).Proto()), &problem), name)
