@@ -1,6 +1,7 @@
 package groups
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -12,6 +13,12 @@ import (
 // rememberedAuthors bounds the certificates and rates that a server tracks.
 const rememberedAuthors = 10_000
 
+// A new author has a part of the rate, since one who is banned can come back only as such.
+const (
+	newFor     = 24 * time.Hour
+	newDivisor = 3
+)
+
 // Authors decides who may write, and how often.
 type Authors struct {
 	network board.NetworkID
@@ -21,6 +28,7 @@ type Authors struct {
 // An Author is a writer whose certificate has been checked.
 type Author struct {
 	owner   bool
+	joined  time.Time
 	limiter *rate.Limiter
 }
 
@@ -42,7 +50,7 @@ func (a *Authors) Admit(id board.AuthorID, seal board.Seal) (*Author, error) {
 	if certificate.Author != id {
 		return nil, board.Errorf(board.ErrDenied, "the certificate is another author's")
 	}
-	author := &Author{owner: certificate.Owner}
+	author := &Author{owner: certificate.Owner, joined: time.UnixMilli(certificate.JoinedMs)}
 	a.known.Add(id, author)
 	return author, nil
 }
@@ -53,17 +61,28 @@ func (a *Author) Charge(now time.Time, rules board.Rules, posts int) error {
 	if a.owner || rules.Rate == 0 {
 		return nil
 	}
-	interval := time.Minute / time.Duration(rules.Rate)
-	if a.limiter == nil || a.limiter.Burst() != int(rules.Rate) {
-		a.limiter = rate.NewLimiter(rate.Every(interval), int(rules.Rate))
+	limit := a.limit(now, rules)
+	interval := time.Minute / time.Duration(limit)
+	if a.limiter == nil || a.limiter.Burst() != limit {
+		a.limiter = rate.NewLimiter(rate.Every(interval), limit)
 	}
 	if a.limiter.AllowN(now, posts) {
 		return nil
 	}
-	if posts > int(rules.Rate) {
-		return board.Errorf(board.ErrInvalid, "%d posts at once are more than the limit of %d a minute", posts, rules.Rate).WithHint("divide the script into several")
+	words := fmt.Sprintf("%d a minute", limit)
+	if limit < int(rules.Rate) {
+		words += " in your first day"
+	}
+	if posts > limit {
+		return board.Errorf(board.ErrInvalid, "%d posts at once are more than the limit of %s", posts, words).WithHint("divide the script into several")
 	}
 	wait := time.Duration((float64(posts) - a.limiter.TokensAt(now)) * float64(interval))
-	return board.Errorf(board.ErrTooFast, "you are posting too fast: the limit is %d a minute", rules.Rate).
-		WithHint("try again in %s", wait.Truncate(time.Second)+time.Second)
+	return board.Errorf(board.ErrTooFast, "you are posting too fast: the limit is %s", words).WithRetryAfter(wait)
+}
+
+func (a *Author) limit(now time.Time, rules board.Rules) int {
+	if now.Sub(a.joined) < newFor {
+		return (int(rules.Rate) + newDivisor - 1) / newDivisor
+	}
+	return int(rules.Rate)
 }

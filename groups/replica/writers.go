@@ -26,6 +26,7 @@ const (
 type writer struct {
 	groups.Question
 	came  time.Time
+	turn  uint64 // in the queue
 	entry entry
 	slot  slot
 }
@@ -52,7 +53,7 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 	case m.writers.count() >= maxWriters:
 		m.refuse(question, board.Errorf(board.ErrBusy, "the main of group %d has too many posts waiting", m.group))
 	default:
-		m.writers.queued = append(m.writers.queued, &writer{Question: question, came: now, entry: submitted})
+		m.writers.enqueue(&writer{Question: question, came: now, entry: submitted})
 		m.stir()
 	}
 }
