@@ -39,10 +39,11 @@ type driver struct {
 	ticked  atomic.Pointer[time.Time]
 
 	postTimes prometheus.Histogram
+	shares    shares
 
 	// Only the stepping goroutine touches these.
 	lastTicket groups.Ticket
-	askers     map[groups.Ticket]chan<- *wire.Response
+	askers     map[groups.Ticket]func(*wire.Response)
 	unwritten  groups.Output
 	writing    bool
 	tally      tally
@@ -62,10 +63,11 @@ func newDriver(machine groups.Machine, store *storage.Store, p *Peer) *driver {
 		writes:  make(chan groups.Output, 1),
 		saved:   make(chan written, 1),
 		stopped: make(chan struct{}),
-		askers:  map[groups.Ticket]chan<- *wire.Response{},
+		askers:  map[groups.Ticket]func(*wire.Response){},
 		tally:   newTally(),
 
 		postTimes: newPostTimes(),
+		shares:    shares{book: groups.NewShares()},
 	}
 }
 
@@ -144,7 +146,7 @@ func (d *driver) carryOut(output groups.Output) error {
 	}
 	for _, answer := range output.Answers {
 		d.tally.count(answer.Response)
-		d.askers[answer.Ticket] <- answer.Response
+		d.askers[answer.Ticket](answer.Response)
 		delete(d.askers, answer.Ticket)
 	}
 	for _, note := range output.Notes {
@@ -189,10 +191,14 @@ func (d *driver) post(event func(now time.Time)) {
 }
 
 func (d *driver) ask(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
+	repay, err := d.lend(from, request)
+	if err != nil {
+		return wire.Refusal(err)
+	}
 	answer, asked := make(chan *wire.Response, 1), time.Now()
 	d.post(func(now time.Time) {
 		d.lastTicket++
-		d.askers[d.lastTicket] = answer
+		d.askers[d.lastTicket] = func(response *wire.Response) { repay(response); answer <- response }
 		d.machine.Ask(now, groups.Question{Ticket: d.lastTicket, From: from, Request: request})
 	})
 	select {
