@@ -40,36 +40,46 @@ func (h Home) Membership() (Membership, error) {
 	} else if err != nil {
 		return Membership{}, err
 	}
-	network, err := hex.DecodeString(saved.Network)
-	if err != nil || len(network) != len(board.NetworkID{}) {
-		return Membership{}, h.malformed(membershipFile, `"network" is not a network's ID`)
-	}
-	if len(saved.Managers) == 0 {
-		return Membership{}, h.malformed(membershipFile, "it names no manager")
-	}
-	mandate, err := board.OpenMandate(board.NetworkID(network), saved.Mandate)
+	membership, err := saved.open()
 	if err != nil {
-		return Membership{}, h.malformed(membershipFile, `"mandate" is not the owner's list of managers`)
+		return Membership{}, h.malformed(membershipFile, err.Error())
+	}
+	return membership, nil
+}
+
+func (d membershipDocument) open() (Membership, error) {
+	network, err := hex.DecodeString(d.Network)
+	if err != nil || len(network) != len(board.NetworkID{}) {
+		return Membership{}, errors.New(`"network" is not a network's ID`)
+	}
+	if len(d.Managers) == 0 {
+		return Membership{}, errors.New("it names no manager")
+	}
+	mandate, err := board.OpenMandate(board.NetworkID(network), d.Mandate)
+	if err != nil {
+		return Membership{}, errors.New(`"mandate" is not the owner's list of managers`)
 	}
 	return Membership{
-		Name:        saved.Name,
+		Name:        d.Name,
 		Network:     board.NetworkID(network),
-		Certificate: saved.Certificate,
-		Managers:    saved.Managers,
+		Certificate: d.Certificate,
+		Managers:    d.Managers,
 		Mandate:     mandate,
 	}, nil
 }
 
 // SaveMembership replaces the home's membership.
-func (h Home) SaveMembership(m Membership) error {
-	return h.save(membershipDocument{
+func (h Home) SaveMembership(m Membership) error { return h.save(m.document()) }
+
+func (m Membership) document() membershipDocument {
+	return membershipDocument{
 		header:      header{documentVersion},
 		Name:        m.Name,
 		Network:     m.Network.String(),
 		Certificate: m.Certificate,
 		Managers:    m.Managers,
 		Mandate:     m.Mandate.Seal,
-	})
+	}
 }
 
 // Identity returns the author key together with the certificate that names it.
