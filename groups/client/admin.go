@@ -46,11 +46,17 @@ func (c *Client) Join(ctx context.Context, secret board.InviteSecret, peer board
 	if err != nil {
 		return "", board.Certificate{}, err
 	}
-	certificate, err := board.OpenCertificate(network, response.GetWelcome().GetCertificate())
-	if err != nil || certificate.Author != author || certificate.Peer != peer || c.Mandate().Seal == nil {
-		return "", board.Certificate{}, board.Errorf(board.ErrContradiction, "the manager sent a false certificate")
+	certificate, err := c.welcomed(response, peer)
+	return response.GetWelcome().GetName(), certificate, err
+}
+
+// welcomed checks the certificate that the manager has sent for a peer.
+func (c *Client) welcomed(response *wire.Response, peer board.PeerID) (board.Certificate, error) {
+	certificate, err := board.OpenCertificate(c.identity.Network, response.GetWelcome().GetCertificate())
+	if err != nil || certificate.Author != c.identity.Key.Author() || certificate.Peer != peer || c.Mandate().Seal == nil {
+		return board.Certificate{}, board.Errorf(board.ErrContradiction, "the manager sent a false certificate")
 	}
-	return response.GetWelcome().GetName(), certificate, nil
+	return certificate, nil
 }
 
 // AddBoard adds a board. Only the owner may.

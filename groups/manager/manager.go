@@ -192,6 +192,8 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 		return &wire.Response{Kind: &wire.Response_Listing{Listing: listing}}, nil
 	case *wire.Request_AddInvite:
 		return &wire.Response{}, m.addInvite(now, from, kind.AddInvite)
+	case *wire.Request_AddDevice:
+		return m.addDevice(from)
 	case *wire.Request_AddBoard:
 		return &wire.Response{}, m.addBoard(from, board.DecodeBoard(kind.AddBoard))
 	case *wire.Request_Recover:

@@ -37,6 +37,7 @@ type state struct {
 	invites map[board.InviteID]invite
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
+	devices map[board.AuthorID][]board.PeerID // besides the one that joined
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -66,6 +67,7 @@ func newState(network board.NetworkID) state {
 		invites:    map[board.InviteID]invite{},
 		joined:     map[board.InviteID]uint32{},
 		authors:    map[board.AuthorID]board.Certificate{},
+		devices:    map[board.AuthorID][]board.PeerID{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -110,6 +112,8 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return logKey('i', id[:]), nil
 	case *record.Command_Certificate:
 		return s.certify(kind.Certificate)
+	case *record.Command_Device:
+		return s.certifyDevice(kind.Device)
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:
