@@ -53,8 +53,8 @@ func decodeText(source io.Reader, most int64) (string, error) {
 }
 
 // interruptibly gives up at Ctrl-C, which does not end a read by itself.
-func interruptibly(ctx context.Context, read func() (string, error)) (string, error) {
-	var text string
+func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var text, none T
 	done := make(chan error, 1)
 	go func() {
 		var err error
@@ -65,7 +65,7 @@ func interruptibly(ctx context.Context, read func() (string, error)) (string, er
 	case err := <-done:
 		return text, err
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return none, ctx.Err()
 	}
 }
 
