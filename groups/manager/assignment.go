@@ -99,6 +99,11 @@ func (m *Manager) hasMore(peer board.PeerID, roster board.Roster) bool {
 	})
 }
 
+// isArchived reports whether the archive has all that a peer has of a closed group.
+func (m *Manager) isArchived(peer board.PeerID, roster board.Roster) bool {
+	return m.census.fit(m.self()) && m.census.says(m.self().Peer, roster) != nil && m.census.says(peer, roster) != nil && !m.hasMore(peer, roster)
+}
+
 // whole reports whether a group has all the members that it can get, running
 // and holding everything.
 func (m *Manager) whole(roster board.Roster) bool {
@@ -115,8 +120,8 @@ func (m *Manager) mayRelease(p *presence, roster board.Roster) bool {
 			return !m.whole(r) || r.Place(p.Peer) >= 0
 		})
 	case roster.Closed:
-		// Otherwise the archive would be a closed group's only copy.
-		return ailment == wire.Report_AILMENT_DAMAGED
+		// The archive then has a closed group's only copy, so nobody who is willing lets go.
+		return ailment == wire.Report_AILMENT_DAMAGED || (m.census.unwilling(p.Member) && m.isArchived(p.Peer, roster))
 	default:
 		// A peer that may be wanted back keeps its copy while there is a vacancy.
 		wantedBack := p.report.GetWilling() && ailment == wire.Report_AILMENT_UNSPECIFIED

@@ -22,6 +22,7 @@ var errStoreSpent = board.Errorf(board.ErrDamaged, "the store is damaged, and ot
 // is damaged. To the network that makes the peer a newcomer.
 type keeper struct {
 	peer   *Peer
+	home   home.Home
 	dir    string
 	config replica.Config
 	tenure atomic.Pointer[tenure]
@@ -38,8 +39,8 @@ type tenure struct {
 	pages   *pageCache
 }
 
-func openKeeper(p *Peer, dir string, key board.Key, options home.Options) (*keeper, error) {
-	k := &keeper{peer: p, dir: dir, left: make(chan error, 1), config: replica.Config{
+func openKeeper(p *Peer, h home.Home, key board.Key, options home.Options) (*keeper, error) {
+	k := &keeper{peer: p, home: h, dir: h.StoreDir(), left: make(chan error, 1), config: replica.Config{
 		Network:    p.identity.Network,
 		Key:        key,
 		Willing:    !options.NoServe,

@@ -21,7 +21,7 @@ type server struct {
 
 // openServer loads the machines from the home's stores.
 func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*server, error) {
-	keeper, err := openKeeper(p, h.StoreDir(), key, options)
+	keeper, err := openKeeper(p, h, key, options)
 	if err != nil {
 		return nil, err
 	}
