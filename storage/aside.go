@@ -33,23 +33,26 @@ func SetAside(dir string) (kept string, err error) {
 	return kept, durable.SyncDir(filepath.Dir(dir))
 }
 
-// DiscardSetAside deletes all that [SetAside] has kept of a store.
-func DiscardSetAside(dir string) (removed []string, err error) {
+// ListSetAside returns all that [SetAside] has kept of a store.
+func ListSetAside(dir string) (kept []string, err error) {
 	dir = filepath.Clean(dir)
 	siblings, err := os.ReadDir(filepath.Dir(dir))
-	if err != nil {
-		return nil, err
-	}
 	for _, sibling := range siblings {
 		digits, isAside := strings.CutPrefix(sibling.Name(), filepath.Base(dir)+asideInfix)
-		if _, err := strconv.ParseUint(digits, 10, 64); !isAside || err != nil {
-			continue
+		if _, err := strconv.ParseUint(digits, 10, 64); isAside && err == nil {
+			kept = append(kept, filepath.Join(filepath.Dir(dir), sibling.Name()))
 		}
-		path := filepath.Join(filepath.Dir(dir), sibling.Name())
-		if err := os.RemoveAll(path); err != nil {
-			return removed, err
-		}
-		removed = append(removed, path)
 	}
-	return removed, nil
+	return kept, err
+}
+
+// DiscardSetAside deletes what [ListSetAside] returns.
+func DiscardSetAside(dir string) (removed []string, err error) {
+	kept, err := ListSetAside(dir)
+	for i, path := range kept {
+		if err := os.RemoveAll(path); err != nil {
+			return kept[:i], err
+		}
+	}
+	return kept, err
 }
