@@ -84,6 +84,7 @@ func rootCommand() *cli.Command {
 		Subcommands: []*cli.Command{
 			peerCommand(), joinCommand(), inviteCommand(), statusCommand(),
 			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(), nextCommand(), txnCommand(),
+			identityCommand(), retireCommand(),
 			outboxCommand(), verifyCommand(), modCommand(), adminCommand(), completionCommand(), versionCommand(), helpCommand(),
 		},
 	}

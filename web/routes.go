@@ -47,6 +47,7 @@ func (h handler) routes() http.Handler {
 		"/outbox/news":                        {post: h.outboxNews},
 		"/outbox/posts/{id}":                  {get: onEntry(h.peer.Outbox().Find)},
 		"/outbox/posts/{id}/cancel":           {post: onEntry(h.peer.Outbox().Cancel)},
+		"/retire":                             {post: h.retire},
 		"/verify":                             {get: h.verify},
 		"/groups/{group}/recover":             {post: h.recover},
 		"/groups/{group}/split":               {post: h.split},

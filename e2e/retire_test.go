@@ -1,0 +1,53 @@
+//go:build unix
+
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"kairan/storage/residue"
+)
+
+func (h *home) leftoversOf(text string) []string {
+	h.t.Helper()
+	paths, err := residue.Find(h.dir, text)
+	require.NoError(h.t, err)
+	return paths
+}
+
+func TestRetiringWipesTheHomeButNeverTheOnlyCopy(t *testing.T) {
+	t.Parallel()
+	const text = "held for others"
+	n := foundWithGroup(t, tcp)
+	author := n.addClient()
+	thread := author.newThread("Tea").Thread
+	members := n.members(thread)
+	running, last, lost := members[0], members[1], members[2]
+	author.post(thread, text)
+
+	require.NotEmpty(t, running.leftoversOf(text))
+	running.run("retire")
+	require.Empty(t, running.leftoversOf(text))
+	require.True(t, running.status().Running)
+	n.awaitRing(last, lost)
+	running.stop()
+
+	const rare = "on one disk only"
+	author.read(thread)
+	n.manager.stop()
+	author.post(thread, rare)
+	killTogether(last, lost)
+	lost.wipe()
+	_, err := last.try("retire", "--timeout", "1s")
+	require.ErrorContains(t, err, "the manager is away")
+	require.NotEmpty(t, last.leftoversOf(rare))
+
+	n.manager.start()
+	last.run("retire")
+	require.Empty(t, last.leftoversOf(text))
+	require.Empty(t, last.leftoversOf(rare))
+	n.awaitRing(n.manager)
+	n.verify()
+}
