@@ -30,7 +30,9 @@ func FuzzFiles(f *testing.F) {
 		outboxFile: func() error {
 			return h.UpdateOutbox(func(entries []OutboxEntry) ([]OutboxEntry, error) {
 				for _, entry := range entries {
-					_ = entry.Keys[0] // which it is sent under
+					if entry.Fate != Refused {
+						_ = entry.Keys[0] // which it is sent under
+					}
 				}
 				return entries, nil
 			})

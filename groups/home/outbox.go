@@ -84,7 +84,7 @@ func (h Home) UpdateOutbox(change func([]OutboxEntry) ([]OutboxEntry, error)) er
 		if err := h.load(&saved); err != nil && !missing(err) {
 			return err
 		}
-		if slices.ContainsFunc(saved.Entries, func(e OutboxEntry) bool { return len(e.Keys) == 0 }) {
+		if slices.ContainsFunc(saved.Entries, func(e OutboxEntry) bool { return e.Fate != Refused && len(e.Keys) == 0 }) {
 			return h.malformed(outboxFile, `an entry has no "keys"`)
 		}
 		entries, err := change(slices.Clone(saved.Entries))
