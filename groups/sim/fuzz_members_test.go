@@ -45,7 +45,6 @@ func FuzzAnswers(f *testing.F) {
 		}
 		draft := client.Draft{Content: board.Content{Text: "hello"}, Timeout: time.Second}
 		_ = s.act(p, func(ctx context.Context) error {
-			p.client.Status(ctx)
 			_, _ = p.client.Resolve(ctx, "tea")
 			_, _ = p.client.Post(ctx, s.thread.alias, draft)
 			_, err := p.client.NewThread(ctx, board.General, "Milk", draft)
