@@ -42,8 +42,9 @@ type state struct {
 	liars   map[board.PeerID]bool
 
 	docket    groups.Docket
-	ruled     map[board.Hash]*board.Ruling // by act
-	retracted map[board.AuthorID]int       // how many of their own posts authors have deleted
+	ruled     map[board.Hash]*board.Ruling      // by act
+	retracted map[board.AuthorID]int            // how many of their own posts authors have deleted
+	devices   map[board.AuthorID][]board.PeerID // besides the one that joined
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -77,6 +78,7 @@ func newState(network board.NetworkID) state {
 		retracted:  map[board.AuthorID]int{},
 		owners:     map[board.AuthorID]bool{},
 		liars:      map[board.PeerID]bool{},
+		devices:    map[board.AuthorID][]board.PeerID{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -126,6 +128,8 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 	case *record.Command_Liar:
 		s.liars[board.From[board.PeerID](kind.Liar)] = true
 		return logKey('L', kind.Liar), nil
+	case *record.Command_Device:
+		return s.certifyDevice(kind.Device)
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:

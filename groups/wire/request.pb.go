@@ -70,7 +70,7 @@ func (x Survey_Extent) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Survey_Extent.Descriptor instead.
 func (Survey_Extent) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{14, 0}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{15, 0}
 }
 
 type Reshape_Kind int32
@@ -122,7 +122,7 @@ func (x Reshape_Kind) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use Reshape_Kind.Descriptor instead.
 func (Reshape_Kind) EnumDescriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{23, 0}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24, 0}
 }
 
 type Request struct {
@@ -140,6 +140,7 @@ type Request struct {
 	//	*Request_Locate
 	//	*Request_Consult
 	//	*Request_Join
+	//	*Request_AddDevice
 	//	*Request_Survey
 	//	*Request_Accuse
 	//	*Request_Transact
@@ -284,6 +285,15 @@ func (x *Request) GetJoin() *Join {
 	if x != nil {
 		if x, ok := x.Kind.(*Request_Join); ok {
 			return x.Join
+		}
+	}
+	return nil
+}
+
+func (x *Request) GetAddDevice() *AddDevice {
+	if x != nil {
+		if x, ok := x.Kind.(*Request_AddDevice); ok {
+			return x.AddDevice
 		}
 	}
 	return nil
@@ -455,6 +465,10 @@ type Request_Join struct {
 	Join *Join `protobuf:"bytes,7,opt,name=join,proto3,oneof"`
 }
 
+type Request_AddDevice struct {
+	AddDevice *AddDevice `protobuf:"bytes,20,opt,name=add_device,json=addDevice,proto3,oneof"`
+}
+
 type Request_Survey struct {
 	Survey *Survey `protobuf:"bytes,8,opt,name=survey,proto3,oneof"`
 }
@@ -528,6 +542,8 @@ func (*Request_Locate) isRequest_Kind() {}
 func (*Request_Consult) isRequest_Kind() {}
 
 func (*Request_Join) isRequest_Kind() {}
+
+func (*Request_AddDevice) isRequest_Kind() {}
 
 func (*Request_Survey) isRequest_Kind() {}
 
@@ -1615,6 +1631,43 @@ func (x *Join) GetProof() []byte {
 	return nil
 }
 
+// Asks for a certificate of the caller's author and the calling peer.
+type AddDevice struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AddDevice) Reset() {
+	*x = AddDevice{}
+	mi := &file_groups_wire_request_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AddDevice) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AddDevice) ProtoMessage() {}
+
+func (x *AddDevice) ProtoReflect() protoreflect.Message {
+	mi := &file_groups_wire_request_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AddDevice.ProtoReflect.Descriptor instead.
+func (*AddDevice) Descriptor() ([]byte, []int) {
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+}
+
 type Welcome struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -1625,7 +1678,7 @@ type Welcome struct {
 
 func (x *Welcome) Reset() {
 	*x = Welcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1637,7 +1690,7 @@ func (x *Welcome) String() string {
 func (*Welcome) ProtoMessage() {}
 
 func (x *Welcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[13]
+	mi := &file_groups_wire_request_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1650,7 +1703,7 @@ func (x *Welcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Welcome.ProtoReflect.Descriptor instead.
 func (*Welcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{13}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Welcome) GetName() string {
@@ -1677,7 +1730,7 @@ type Survey struct {
 
 func (x *Survey) Reset() {
 	*x = Survey{}
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1689,7 +1742,7 @@ func (x *Survey) String() string {
 func (*Survey) ProtoMessage() {}
 
 func (x *Survey) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[14]
+	mi := &file_groups_wire_request_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1702,7 +1755,7 @@ func (x *Survey) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Survey.ProtoReflect.Descriptor instead.
 func (*Survey) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{14}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Survey) GetCharter() uint64 {
@@ -1732,7 +1785,7 @@ type Overview struct {
 
 func (x *Overview) Reset() {
 	*x = Overview{}
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1744,7 +1797,7 @@ func (x *Overview) String() string {
 func (*Overview) ProtoMessage() {}
 
 func (x *Overview) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[15]
+	mi := &file_groups_wire_request_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1757,7 +1810,7 @@ func (x *Overview) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Overview.ProtoReflect.Descriptor instead.
 func (*Overview) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{15}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Overview) GetGroups() []*GroupSummary {
@@ -1799,7 +1852,7 @@ type ManagerSummary struct {
 
 func (x *ManagerSummary) Reset() {
 	*x = ManagerSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1811,7 +1864,7 @@ func (x *ManagerSummary) String() string {
 func (*ManagerSummary) ProtoMessage() {}
 
 func (x *ManagerSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[16]
+	mi := &file_groups_wire_request_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1824,7 +1877,7 @@ func (x *ManagerSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ManagerSummary.ProtoReflect.Descriptor instead.
 func (*ManagerSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{16}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ManagerSummary) GetPeer() []byte {
@@ -1861,7 +1914,7 @@ type GroupSummary struct {
 
 func (x *GroupSummary) Reset() {
 	*x = GroupSummary{}
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1873,7 +1926,7 @@ func (x *GroupSummary) String() string {
 func (*GroupSummary) ProtoMessage() {}
 
 func (x *GroupSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[17]
+	mi := &file_groups_wire_request_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1886,7 +1939,7 @@ func (x *GroupSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GroupSummary.ProtoReflect.Descriptor instead.
 func (*GroupSummary) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{17}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GroupSummary) GetGroup() uint32 {
@@ -1934,7 +1987,7 @@ type Locate struct {
 
 func (x *Locate) Reset() {
 	*x = Locate{}
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1946,7 +1999,7 @@ func (x *Locate) String() string {
 func (*Locate) ProtoMessage() {}
 
 func (x *Locate) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[18]
+	mi := &file_groups_wire_request_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1959,7 +2012,7 @@ func (x *Locate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Locate.ProtoReflect.Descriptor instead.
 func (*Locate) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{18}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Locate) GetBoard() string {
@@ -1989,7 +2042,7 @@ type Transact struct {
 
 func (x *Transact) Reset() {
 	*x = Transact{}
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2001,7 +2054,7 @@ func (x *Transact) String() string {
 func (*Transact) ProtoMessage() {}
 
 func (x *Transact) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[19]
+	mi := &file_groups_wire_request_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2014,7 +2067,7 @@ func (x *Transact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Transact.ProtoReflect.Descriptor instead.
 func (*Transact) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{19}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Transact) GetId() []byte {
@@ -2061,7 +2114,7 @@ type Statement struct {
 
 func (x *Statement) Reset() {
 	*x = Statement{}
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2073,7 +2126,7 @@ func (x *Statement) String() string {
 func (*Statement) ProtoMessage() {}
 
 func (x *Statement) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[20]
+	mi := &file_groups_wire_request_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2086,7 +2139,7 @@ func (x *Statement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Statement.ProtoReflect.Descriptor instead.
 func (*Statement) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{20}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *Statement) GetLine() uint32 {
@@ -2154,7 +2207,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2166,7 +2219,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[21]
+	mi := &file_groups_wire_request_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2179,7 +2232,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{21}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *Outcome) GetEffects() []*Effect {
@@ -2203,7 +2256,7 @@ type Effect struct {
 
 func (x *Effect) Reset() {
 	*x = Effect{}
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2215,7 +2268,7 @@ func (x *Effect) String() string {
 func (*Effect) ProtoMessage() {}
 
 func (x *Effect) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[22]
+	mi := &file_groups_wire_request_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2228,7 +2281,7 @@ func (x *Effect) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Effect.ProtoReflect.Descriptor instead.
 func (*Effect) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{22}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Effect) GetStatement() uint32 {
@@ -2280,7 +2333,7 @@ type Reshape struct {
 
 func (x *Reshape) Reset() {
 	*x = Reshape{}
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2292,7 +2345,7 @@ func (x *Reshape) String() string {
 func (*Reshape) ProtoMessage() {}
 
 func (x *Reshape) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[23]
+	mi := &file_groups_wire_request_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2305,7 +2358,7 @@ func (x *Reshape) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Reshape.ProtoReflect.Descriptor instead.
 func (*Reshape) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{23}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *Reshape) GetId() []byte {
@@ -2357,7 +2410,7 @@ type Progress struct {
 
 func (x *Progress) Reset() {
 	*x = Progress{}
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2369,7 +2422,7 @@ func (x *Progress) String() string {
 func (*Progress) ProtoMessage() {}
 
 func (x *Progress) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[24]
+	mi := &file_groups_wire_request_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2382,7 +2435,7 @@ func (x *Progress) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Progress.ProtoReflect.Descriptor instead.
 func (*Progress) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{24}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Progress) GetSource() uint32 {
@@ -2439,7 +2492,7 @@ type Recover struct {
 
 func (x *Recover) Reset() {
 	*x = Recover{}
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2451,7 +2504,7 @@ func (x *Recover) String() string {
 func (*Recover) ProtoMessage() {}
 
 func (x *Recover) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[25]
+	mi := &file_groups_wire_request_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2464,7 +2517,7 @@ func (x *Recover) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recover.ProtoReflect.Descriptor instead.
 func (*Recover) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{25}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Recover) GetGroup() uint32 {
@@ -2499,7 +2552,7 @@ type AddInvite struct {
 
 func (x *AddInvite) Reset() {
 	*x = AddInvite{}
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2511,7 +2564,7 @@ func (x *AddInvite) String() string {
 func (*AddInvite) ProtoMessage() {}
 
 func (x *AddInvite) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[26]
+	mi := &file_groups_wire_request_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2524,7 +2577,7 @@ func (x *AddInvite) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddInvite.ProtoReflect.Descriptor instead.
 func (*AddInvite) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{26}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{27}
 }
 
 func (x *AddInvite) GetId() []byte {
@@ -2558,7 +2611,7 @@ type Set struct {
 
 func (x *Set) Reset() {
 	*x = Set{}
-	mi := &file_groups_wire_request_proto_msgTypes[27]
+	mi := &file_groups_wire_request_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2570,7 +2623,7 @@ func (x *Set) String() string {
 func (*Set) ProtoMessage() {}
 
 func (x *Set) ProtoReflect() protoreflect.Message {
-	mi := &file_groups_wire_request_proto_msgTypes[27]
+	mi := &file_groups_wire_request_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2583,7 +2636,7 @@ func (x *Set) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Set.ProtoReflect.Descriptor instead.
 func (*Set) Descriptor() ([]byte, []int) {
-	return file_groups_wire_request_proto_rawDescGZIP(), []int{27}
+	return file_groups_wire_request_proto_rawDescGZIP(), []int{28}
 }
 
 func (x *Set) GetKey() string {
@@ -2604,7 +2657,7 @@ var File_groups_wire_request_proto protoreflect.FileDescriptor
 
 const file_groups_wire_request_proto_rawDesc = "" +
 	"\n" +
-	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x17board/boardpb/act.proto\x1a\x19board/boardpb/board.proto\x1a\x18groups/wire/docket.proto\x1a\x16groups/wire/ring.proto\x1a\x17groups/wire/trial.proto\x1a\x15groups/wire/txn.proto\"\xa2\t\n" +
+	"\x19groups/wire/request.proto\x12\x0ekairan.wire.v1\x1a\x17board/boardpb/act.proto\x1a\x19board/boardpb/board.proto\x1a\x18groups/wire/docket.proto\x1a\x16groups/wire/ring.proto\x1a\x17groups/wire/trial.proto\x1a\x15groups/wire/txn.proto\"\xde\t\n" +
 	"\aRequest\x12\x14\n" +
 	"\x05group\x18\x01 \x01(\rR\x05group\x12\x14\n" +
 	"\x05epoch\x18\x02 \x01(\x04R\x05epoch\x12\x1c\n" +
@@ -2616,7 +2669,9 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04list\x18\x06 \x01(\v2\x14.kairan.wire.v1.ListH\x00R\x04list\x120\n" +
 	"\x06locate\x18\t \x01(\v2\x16.kairan.wire.v1.LocateH\x00R\x06locate\x122\n" +
 	"\aconsult\x18\x12 \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\aconsult\x12*\n" +
-	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x120\n" +
+	"\x04join\x18\a \x01(\v2\x14.kairan.wire.v1.JoinH\x00R\x04join\x12:\n" +
+	"\n" +
+	"add_device\x18\x14 \x01(\v2\x19.kairan.wire.v1.AddDeviceH\x00R\taddDevice\x120\n" +
 	"\x06survey\x18\b \x01(\v2\x16.kairan.wire.v1.SurveyH\x00R\x06survey\x124\n" +
 	"\x06accuse\x18( \x01(\v2\x1a.kairan.wire.v1.AccusationH\x00R\x06accuse\x126\n" +
 	"\btransact\x18\n" +
@@ -2712,7 +2767,8 @@ const file_groups_wire_request_proto_rawDesc = "" +
 	"\x04Join\x12\x16\n" +
 	"\x06secret\x18\x01 \x01(\fR\x06secret\x12\x16\n" +
 	"\x06author\x18\x02 \x01(\fR\x06author\x12\x14\n" +
-	"\x05proof\x18\x03 \x01(\fR\x05proof\"?\n" +
+	"\x05proof\x18\x03 \x01(\fR\x05proof\"\v\n" +
+	"\tAddDevice\"?\n" +
 	"\aWelcome\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12 \n" +
 	"\vcertificate\x18\x02 \x01(\fR\vcertificate\"\x9e\x01\n" +
@@ -2813,7 +2869,7 @@ func file_groups_wire_request_proto_rawDescGZIP() []byte {
 }
 
 var file_groups_wire_request_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
-var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_groups_wire_request_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_groups_wire_request_proto_goTypes = []any{
 	(Survey_Extent)(0),      // 0: kairan.wire.v1.Survey.Extent
 	(Reshape_Kind)(0),       // 1: kairan.wire.v1.Reshape.Kind
@@ -2830,35 +2886,36 @@ var file_groups_wire_request_proto_goTypes = []any{
 	(*Listing)(nil),         // 12: kairan.wire.v1.Listing
 	(*Row)(nil),             // 13: kairan.wire.v1.Row
 	(*Join)(nil),            // 14: kairan.wire.v1.Join
-	(*Welcome)(nil),         // 15: kairan.wire.v1.Welcome
-	(*Survey)(nil),          // 16: kairan.wire.v1.Survey
-	(*Overview)(nil),        // 17: kairan.wire.v1.Overview
-	(*ManagerSummary)(nil),  // 18: kairan.wire.v1.ManagerSummary
-	(*GroupSummary)(nil),    // 19: kairan.wire.v1.GroupSummary
-	(*Locate)(nil),          // 20: kairan.wire.v1.Locate
-	(*Transact)(nil),        // 21: kairan.wire.v1.Transact
-	(*Statement)(nil),       // 22: kairan.wire.v1.Statement
-	(*Outcome)(nil),         // 23: kairan.wire.v1.Outcome
-	(*Effect)(nil),          // 24: kairan.wire.v1.Effect
-	(*Reshape)(nil),         // 25: kairan.wire.v1.Reshape
-	(*Progress)(nil),        // 26: kairan.wire.v1.Progress
-	(*Recover)(nil),         // 27: kairan.wire.v1.Recover
-	(*AddInvite)(nil),       // 28: kairan.wire.v1.AddInvite
-	(*Set)(nil),             // 29: kairan.wire.v1.Set
-	(*Accusation)(nil),      // 30: kairan.wire.v1.Accusation
-	(*Docket)(nil),          // 31: kairan.wire.v1.Docket
-	(*boardpb.Act)(nil),     // 32: kairan.board.v1.Act
-	(*Identify)(nil),        // 33: kairan.wire.v1.Identify
-	(*ListInvites)(nil),     // 34: kairan.wire.v1.ListInvites
-	(*boardpb.Board)(nil),   // 35: kairan.board.v1.Board
-	(*Verdict)(nil),         // 36: kairan.wire.v1.Verdict
-	(*boardpb.Problem)(nil), // 37: kairan.board.v1.Problem
-	(*boardpb.Contact)(nil), // 38: kairan.board.v1.Contact
-	(*Ruled)(nil),           // 39: kairan.wire.v1.Ruled
-	(*Invites)(nil),         // 40: kairan.wire.v1.Invites
-	(*PostEntry)(nil),       // 41: kairan.wire.v1.PostEntry
-	(*Head)(nil),            // 42: kairan.wire.v1.Head
-	(*boardpb.Thread)(nil),  // 43: kairan.board.v1.Thread
+	(*AddDevice)(nil),       // 15: kairan.wire.v1.AddDevice
+	(*Welcome)(nil),         // 16: kairan.wire.v1.Welcome
+	(*Survey)(nil),          // 17: kairan.wire.v1.Survey
+	(*Overview)(nil),        // 18: kairan.wire.v1.Overview
+	(*ManagerSummary)(nil),  // 19: kairan.wire.v1.ManagerSummary
+	(*GroupSummary)(nil),    // 20: kairan.wire.v1.GroupSummary
+	(*Locate)(nil),          // 21: kairan.wire.v1.Locate
+	(*Transact)(nil),        // 22: kairan.wire.v1.Transact
+	(*Statement)(nil),       // 23: kairan.wire.v1.Statement
+	(*Outcome)(nil),         // 24: kairan.wire.v1.Outcome
+	(*Effect)(nil),          // 25: kairan.wire.v1.Effect
+	(*Reshape)(nil),         // 26: kairan.wire.v1.Reshape
+	(*Progress)(nil),        // 27: kairan.wire.v1.Progress
+	(*Recover)(nil),         // 28: kairan.wire.v1.Recover
+	(*AddInvite)(nil),       // 29: kairan.wire.v1.AddInvite
+	(*Set)(nil),             // 30: kairan.wire.v1.Set
+	(*Accusation)(nil),      // 31: kairan.wire.v1.Accusation
+	(*Docket)(nil),          // 32: kairan.wire.v1.Docket
+	(*boardpb.Act)(nil),     // 33: kairan.board.v1.Act
+	(*Identify)(nil),        // 34: kairan.wire.v1.Identify
+	(*ListInvites)(nil),     // 35: kairan.wire.v1.ListInvites
+	(*boardpb.Board)(nil),   // 36: kairan.board.v1.Board
+	(*Verdict)(nil),         // 37: kairan.wire.v1.Verdict
+	(*boardpb.Problem)(nil), // 38: kairan.board.v1.Problem
+	(*boardpb.Contact)(nil), // 39: kairan.board.v1.Contact
+	(*Ruled)(nil),           // 40: kairan.wire.v1.Ruled
+	(*Invites)(nil),         // 41: kairan.wire.v1.Invites
+	(*PostEntry)(nil),       // 42: kairan.wire.v1.PostEntry
+	(*Head)(nil),            // 43: kairan.wire.v1.Head
+	(*boardpb.Thread)(nil),  // 44: kairan.board.v1.Thread
 }
 var file_groups_wire_request_proto_depIdxs = []int32{
 	4,  // 0: kairan.wire.v1.Request.submit:type_name -> kairan.wire.v1.Submit
@@ -2866,55 +2923,56 @@ var file_groups_wire_request_proto_depIdxs = []int32{
 	8,  // 2: kairan.wire.v1.Request.probe:type_name -> kairan.wire.v1.Probe
 	9,  // 3: kairan.wire.v1.Request.watch:type_name -> kairan.wire.v1.Watch
 	11, // 4: kairan.wire.v1.Request.list:type_name -> kairan.wire.v1.List
-	20, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
-	16, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
+	21, // 5: kairan.wire.v1.Request.locate:type_name -> kairan.wire.v1.Locate
+	17, // 6: kairan.wire.v1.Request.consult:type_name -> kairan.wire.v1.Survey
 	14, // 7: kairan.wire.v1.Request.join:type_name -> kairan.wire.v1.Join
-	16, // 8: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
-	30, // 9: kairan.wire.v1.Request.accuse:type_name -> kairan.wire.v1.Accusation
-	21, // 10: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
-	31, // 11: kairan.wire.v1.Request.docket:type_name -> kairan.wire.v1.Docket
-	32, // 12: kairan.wire.v1.Request.act:type_name -> kairan.board.v1.Act
-	33, // 13: kairan.wire.v1.Request.identify:type_name -> kairan.wire.v1.Identify
-	34, // 14: kairan.wire.v1.Request.list_invites:type_name -> kairan.wire.v1.ListInvites
-	28, // 15: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
-	35, // 16: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
-	29, // 17: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
-	27, // 18: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
-	25, // 19: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
-	36, // 20: kairan.wire.v1.Request.verdict:type_name -> kairan.wire.v1.Verdict
-	37, // 21: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
-	38, // 22: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
-	5,  // 23: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
-	7,  // 24: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
-	10, // 25: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
-	12, // 26: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
-	15, // 27: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
-	17, // 28: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
-	23, // 29: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
-	26, // 30: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
-	31, // 31: kairan.wire.v1.Response.docket:type_name -> kairan.wire.v1.Docket
-	39, // 32: kairan.wire.v1.Response.ruled:type_name -> kairan.wire.v1.Ruled
-	40, // 33: kairan.wire.v1.Response.invites:type_name -> kairan.wire.v1.Invites
-	41, // 34: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
-	42, // 35: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
-	42, // 36: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
-	42, // 37: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
-	13, // 38: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
-	0,  // 39: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
-	19, // 40: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
-	18, // 41: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
-	22, // 42: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
-	43, // 43: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
-	32, // 44: kairan.wire.v1.Statement.closing:type_name -> kairan.board.v1.Act
-	24, // 45: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
-	5,  // 46: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
-	37, // 47: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
-	1,  // 48: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
-	49, // [49:49] is the sub-list for method output_type
-	49, // [49:49] is the sub-list for method input_type
-	49, // [49:49] is the sub-list for extension type_name
-	49, // [49:49] is the sub-list for extension extendee
-	0,  // [0:49] is the sub-list for field type_name
+	15, // 8: kairan.wire.v1.Request.add_device:type_name -> kairan.wire.v1.AddDevice
+	17, // 9: kairan.wire.v1.Request.survey:type_name -> kairan.wire.v1.Survey
+	31, // 10: kairan.wire.v1.Request.accuse:type_name -> kairan.wire.v1.Accusation
+	22, // 11: kairan.wire.v1.Request.transact:type_name -> kairan.wire.v1.Transact
+	32, // 12: kairan.wire.v1.Request.docket:type_name -> kairan.wire.v1.Docket
+	33, // 13: kairan.wire.v1.Request.act:type_name -> kairan.board.v1.Act
+	34, // 14: kairan.wire.v1.Request.identify:type_name -> kairan.wire.v1.Identify
+	35, // 15: kairan.wire.v1.Request.list_invites:type_name -> kairan.wire.v1.ListInvites
+	29, // 16: kairan.wire.v1.Request.add_invite:type_name -> kairan.wire.v1.AddInvite
+	36, // 17: kairan.wire.v1.Request.add_board:type_name -> kairan.board.v1.Board
+	30, // 18: kairan.wire.v1.Request.set:type_name -> kairan.wire.v1.Set
+	28, // 19: kairan.wire.v1.Request.recover:type_name -> kairan.wire.v1.Recover
+	26, // 20: kairan.wire.v1.Request.reshape:type_name -> kairan.wire.v1.Reshape
+	37, // 21: kairan.wire.v1.Request.verdict:type_name -> kairan.wire.v1.Verdict
+	38, // 22: kairan.wire.v1.Response.problem:type_name -> kairan.board.v1.Problem
+	39, // 23: kairan.wire.v1.Response.contacts:type_name -> kairan.board.v1.Contact
+	5,  // 24: kairan.wire.v1.Response.receipt:type_name -> kairan.wire.v1.Receipt
+	7,  // 25: kairan.wire.v1.Response.page:type_name -> kairan.wire.v1.Page
+	10, // 26: kairan.wire.v1.Response.health:type_name -> kairan.wire.v1.Health
+	12, // 27: kairan.wire.v1.Response.listing:type_name -> kairan.wire.v1.Listing
+	16, // 28: kairan.wire.v1.Response.welcome:type_name -> kairan.wire.v1.Welcome
+	18, // 29: kairan.wire.v1.Response.overview:type_name -> kairan.wire.v1.Overview
+	24, // 30: kairan.wire.v1.Response.outcome:type_name -> kairan.wire.v1.Outcome
+	27, // 31: kairan.wire.v1.Response.progress:type_name -> kairan.wire.v1.Progress
+	32, // 32: kairan.wire.v1.Response.docket:type_name -> kairan.wire.v1.Docket
+	40, // 33: kairan.wire.v1.Response.ruled:type_name -> kairan.wire.v1.Ruled
+	41, // 34: kairan.wire.v1.Response.invites:type_name -> kairan.wire.v1.Invites
+	42, // 35: kairan.wire.v1.Submit.entry:type_name -> kairan.wire.v1.PostEntry
+	43, // 36: kairan.wire.v1.Receipt.head:type_name -> kairan.wire.v1.Head
+	43, // 37: kairan.wire.v1.Read.seen:type_name -> kairan.wire.v1.Head
+	43, // 38: kairan.wire.v1.Page.head:type_name -> kairan.wire.v1.Head
+	13, // 39: kairan.wire.v1.Listing.rows:type_name -> kairan.wire.v1.Row
+	0,  // 40: kairan.wire.v1.Survey.extent:type_name -> kairan.wire.v1.Survey.Extent
+	20, // 41: kairan.wire.v1.Overview.groups:type_name -> kairan.wire.v1.GroupSummary
+	19, // 42: kairan.wire.v1.Overview.managers:type_name -> kairan.wire.v1.ManagerSummary
+	23, // 43: kairan.wire.v1.Transact.statements:type_name -> kairan.wire.v1.Statement
+	44, // 44: kairan.wire.v1.Statement.start:type_name -> kairan.board.v1.Thread
+	33, // 45: kairan.wire.v1.Statement.closing:type_name -> kairan.board.v1.Act
+	25, // 46: kairan.wire.v1.Outcome.effects:type_name -> kairan.wire.v1.Effect
+	5,  // 47: kairan.wire.v1.Effect.receipt:type_name -> kairan.wire.v1.Receipt
+	38, // 48: kairan.wire.v1.Effect.problem:type_name -> kairan.board.v1.Problem
+	1,  // 49: kairan.wire.v1.Reshape.kind:type_name -> kairan.wire.v1.Reshape.Kind
+	50, // [50:50] is the sub-list for method output_type
+	50, // [50:50] is the sub-list for method input_type
+	50, // [50:50] is the sub-list for extension type_name
+	50, // [50:50] is the sub-list for extension extendee
+	0,  // [0:50] is the sub-list for field type_name
 }
 
 func init() { file_groups_wire_request_proto_init() }
@@ -2935,6 +2993,7 @@ func file_groups_wire_request_proto_init() {
 		(*Request_Locate)(nil),
 		(*Request_Consult)(nil),
 		(*Request_Join)(nil),
+		(*Request_AddDevice)(nil),
 		(*Request_Survey)(nil),
 		(*Request_Accuse)(nil),
 		(*Request_Transact)(nil),
@@ -2970,7 +3029,7 @@ func file_groups_wire_request_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_groups_wire_request_proto_rawDesc), len(file_groups_wire_request_proto_rawDesc)),
 			NumEnums:      2,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
