@@ -2,6 +2,9 @@ package p2p
 
 import (
 	"cmp"
+	"encoding/binary"
+	"fmt"
+	"net/netip"
 	"slices"
 
 	ma "github.com/multiformats/go-multiaddr"
@@ -15,7 +18,13 @@ var (
 	machinePattern = mafmt.Or(mafmt.IP, mafmt.Base(ma.P_DNS), mafmt.DNS4, mafmt.DNS6)
 	tcpPattern     = mafmt.And(machinePattern, mafmt.Base(ma.P_TCP))
 	quicPattern    = mafmt.And(machinePattern, mafmt.Base(ma.P_UDP), mafmt.Base(ma.P_QUIC_V1))
+	directPattern  = mafmt.Or(tcpPattern, quicPattern)
+	circuitPattern = mafmt.And(mafmt.Base(ma.P_P2P), mafmt.Base(ma.P_CIRCUIT))
+	relayedPattern = mafmt.And(directPattern, circuitPattern) // where the relay is, and who
 )
+
+// maxAddressLength is the longest DNS name, and the protocols around it.
+const maxAddressLength = 300
 
 // DefaultListen returns addresses for TCP and QUIC on every interface and any
 // free port. They include IPv6 only if this machine has it.
@@ -40,16 +49,22 @@ func IsLoopback(address board.Address) bool {
 	return err == nil && manet.IsIPLoopback(parsed)
 }
 
+// IsPublic reports whether an address leads straight to a peer from the Internet.
+func IsPublic(address board.Address) bool {
+	parsed, err := parseAddress(address)
+	return err == nil && isPublic(parsed)
+}
+
+// IsPublicIP is [IsPublic] for an IP address.
+func IsPublicIP(ip netip.Addr) bool { return isPublic(tcpAt(ip, 0)) }
+
 func parseAddress(address board.Address) (ma.Multiaddr, error) {
-	const (
-		maxLength = 300 // the longest DNS name, and the protocols around it
-		hint      = "write it like /ip4/192.0.2.7/tcp/4001 or /ip4/192.0.2.7/udp/4001/quic-v1"
-	)
+	const hint = "write it like /ip4/192.0.2.7/tcp/4001 or /ip4/192.0.2.7/udp/4001/quic-v1"
 	parsed, err := ma.NewMultiaddr(string(address))
-	if err != nil || len(address) > maxLength {
-		return nil, board.Errorf(board.ErrInvalid, "%.*q is not a multiaddr", maxLength, address).WithHint(hint)
+	if err != nil || len(address) > maxAddressLength {
+		return nil, board.Errorf(board.ErrInvalid, "%.*q is not a multiaddr", maxAddressLength, address).WithHint(hint)
 	}
-	if !tcpPattern.Matches(parsed) && !quicPattern.Matches(parsed) {
+	if !isDirect(parsed) {
 		return nil, board.Errorf(board.ErrInvalid, "%q is not a TCP or QUIC address", address).WithHint(hint)
 	}
 	return parsed, nil
@@ -73,11 +88,56 @@ func parseAddresses(addresses []board.Address) ([]ma.Multiaddr, error) {
 func usableAddresses(addresses []board.Address) []ma.Multiaddr {
 	var usable []ma.Multiaddr
 	for _, address := range addresses[:min(len(addresses), board.MaxAddresses)] {
-		if parsed, err := parseAddress(address); err == nil {
+		if parsed, err := ma.NewMultiaddr(string(address)); err == nil && isUsable(parsed) {
 			usable = append(usable, parsed)
 		}
 	}
 	return usable
+}
+
+// isUsable reports whether an address is fit to be kept for a peer, and passed on.
+func isUsable(address ma.Multiaddr) bool {
+	if relayedPattern.Matches(address) {
+		_, address = splitRelayed(address)
+	}
+	return isDirect(address) && len(address.String()) <= maxAddressLength
+}
+
+func isDirect(address ma.Multiaddr) bool { return directPattern.Matches(address) }
+
+// isPublic reports whether an address leads straight to a peer from anywhere.
+func isPublic(address ma.Multiaddr) bool { return isDirect(address) && scopeOf(address) == publicScope }
+
+// ipOf is zero for a name.
+func ipOf(address ma.Multiaddr) netip.Addr {
+	ip, _ := manet.ToIP(address)
+	converted, _ := netip.AddrFromSlice(ip)
+	return converted.Unmap()
+}
+
+func portOf(direct ma.Multiaddr) uint16 { return binary.BigEndian.Uint16(direct[1].RawValue()) }
+
+// portsOf lists the ports of direct addresses, without repeats.
+func portsOf(addresses []ma.Multiaddr) (ports []uint32) {
+	for _, address := range addresses {
+		if port := uint32(portOf(address)); !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+// tcpAt is nil for the zero IP address, as is quicAt.
+func tcpAt(ip netip.Addr, port uint32) ma.Multiaddr { return addressAt(ip, "/tcp/%d", port) }
+
+func quicAt(ip netip.Addr, port uint32) ma.Multiaddr { return addressAt(ip, "/udp/%d/quic-v1", port) }
+
+func addressAt(ip netip.Addr, transport string, port uint32) ma.Multiaddr {
+	machine, err := manet.FromIP(ip.AsSlice())
+	if err != nil {
+		return nil
+	}
+	return machine.Encapsulate(ma.StringCast(fmt.Sprintf(transport, port)))
 }
 
 func formatAddresses(addresses []ma.Multiaddr) []board.Address {
@@ -114,12 +174,20 @@ func shortlist(lists ...[]ma.Multiaddr) []ma.Multiaddr {
 func bestFirst(addresses []ma.Multiaddr) []ma.Multiaddr {
 	useful := ma.FilterAddrs(addresses, func(address ma.Multiaddr) bool {
 		ip, _ := manet.ToIP(address) // nil for a name
-		return CheckAddress(board.Address(address.String())) == nil && !ip.IsLinkLocalUnicast() && !ip.IsUnspecified()
+		return isUsable(address) && !ip.IsLinkLocalUnicast() && !ip.IsUnspecified()
 	})
 	slices.SortFunc(useful, func(a, b ma.Multiaddr) int {
-		return cmp.Or(cmp.Compare(scopeOf(b), scopeOf(a)), a.Compare(b))
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), a.Compare(b))
 	})
 	return useful
+}
+
+// rank puts a relayed address just behind the direct ones of its scope.
+func rank(address ma.Multiaddr) int {
+	if hasCircuit(address) {
+		return 2 * int(scopeOf(address))
+	}
+	return 2*int(scopeOf(address)) + 1
 }
 
 // A scope is how far an address reaches.

@@ -20,13 +20,12 @@ type answerer struct {
 	cancels map[uint64]context.CancelFunc
 }
 
-func (h *Host) serveCalls(stream network.Stream) {
-	from, ok := h.welcome(stream, anyone)
-	if !ok {
-		return
-	}
+func (h *Host) serveCalls(stream network.Stream) { h.accept(stream, anyone, h.answerCalls) }
+
+func (h *Host) answerCalls(w *wire) {
+	from, conn := w.remote, w.stream.Conn()
 	a := &answerer{
-		wire:    h.newWire(stream, from),
+		wire:    w,
 		handler: h.handler,
 		window:  semaphore.NewWeighted(maxCallBytes),
 		jobs:    make(chan func()),
@@ -42,10 +41,10 @@ func (h *Host) serveCalls(stream network.Stream) {
 			return
 		case request.kind != dataFrame:
 			a.cancel(request.id)
-		case from.Admitted() || h.conns.allowStrangerCall(stream.Conn()):
+		case from.Admitted() || h.conns.allowStrangerCall(conn):
 			a.begin(request)
 		default:
-			_ = stream.Conn().Close()
+			_ = conn.Close()
 			return
 		}
 	}
@@ -58,16 +57,26 @@ func (a *answerer) begin(request frame) {
 	if a.window.Acquire(a.wire.ctx, share) != nil {
 		return
 	}
+	held := a.wire.allowance
+	if held.calls.Acquire(a.wire.ctx, share) != nil {
+		return // and the window ends with the wire
+	}
 	ctx, cancel := context.WithCancel(a.wire.ctx)
 	a.mu.Lock()
 	a.cancels[request.id] = cancel
 	a.mu.Unlock()
 	a.run(func() {
 		defer a.window.Release(share)
+		defer held.calls.Release(share)
 		reply := frame{id: request.id, body: a.handler.Call(ctx, a.wire.remote, request.body)}
 		a.cancel(request.id)
 		if len(reply.body) > MaxFrame {
 			reply = frame{kind: oversizeFrame, id: request.id}
+		}
+		size := int64(len(reply.body))
+		defer held.unsent.Add(-size)
+		if held.unsent.Add(size) > maxMemberUnsent {
+			a.wire.close()
 		}
 		a.wire.buffer(reply)
 		awaitCompany()

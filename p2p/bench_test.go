@@ -2,6 +2,7 @@ package p2p
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"testing"
 
@@ -67,5 +68,29 @@ func BenchmarkCommand(b *testing.B) {
 		require.NoError(b, err)
 		require.NoError(b, tryPing(b, host, server.ID()))
 		require.NoError(b, host.Close())
+	}
+}
+
+// BenchmarkCrowd has one manager hold the connections of many members, each with
+// a reservation and streams of calls and messages. Both ends count in the memory.
+func BenchmarkCrowd(b *testing.B) {
+	const members, dialers = 4000, 8
+	for b.Loop() {
+		v := newVillage(b)
+		manager := v.relay(overTCP)
+		together(dialers, func(int) {
+			for range members / dialers {
+				member := v.serve(v.resident(), stub{}, manager)
+				assert.NoError(b, tryPing(b, member, manager.ID()))
+				assert.NoError(b, member.reserve(bounded(b), manager.node.ID()))
+				member.Send(manager.ID(), nil)
+				manager.Send(member.ID(), nil)
+			}
+		})
+		require.Len(b, manager.node.Network().Conns(), members)
+		runtime.GC()
+		var memory runtime.MemStats
+		runtime.ReadMemStats(&memory)
+		b.ReportMetric(float64(memory.HeapInuse+memory.StackInuse)/members/1024, "KiB/member")
 	}
 }

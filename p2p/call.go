@@ -86,10 +86,15 @@ func (h *Host) lineTo(to board.PeerID) (*line, error) {
 }
 
 func (h *Host) runLine(to board.PeerID, l *line) {
-	hangUp := func(cause error) {
+	retire := func() {
 		h.mu.Lock()
-		delete(h.lines, to)
-		h.mu.Unlock()
+		defer h.mu.Unlock()
+		if h.lines[to] == l {
+			delete(h.lines, to)
+		}
+	}
+	hangUp := func(cause error) {
+		retire()
 		l.failAll(cause)
 	}
 	w, err := h.open(h.tasks.ctx, to, callProtocol)
@@ -99,6 +104,8 @@ func (h *Host) runLine(to board.PeerID, l *line) {
 		return
 	}
 	defer w.close()
+	// New calls then go the direct way, while those under way finish here.
+	defer context.AfterFunc(w.bypassed, retire)()
 	close(l.settled)
 	h.tasks.start(func() {
 		for l.outbox.await(w.ctx) {

@@ -2,26 +2,44 @@ package p2p
 
 import (
 	"context"
+	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
+
+	"kairan/board"
 )
 
 // connections follows each connection from its dial to its end.
 type connections struct {
-	admission time.Duration
+	tuning
+	ctx   context.Context // of the host
+	swarm network.Network
 
-	mu    sync.Mutex
-	open  map[network.Conn]*connection
-	dials map[*pendingDial]struct{}
+	mu      sync.Mutex
+	open    map[network.Conn]*connection
+	lobby   lobby
+	members map[board.AuthorID]int // connections
+	dials   map[*pendingDial]struct{}
 }
 
 type connection struct {
+	ctx           context.Context // ends with it
+	end           context.CancelFunc
 	eviction      *time.Timer // stopped by a valid pass
 	run           uint64      // of the process at the other end; zero until admitted
+	ownRun        uint64      // shared by the connections to a peer that overlap in time
+	author        board.AuthorID
+	counted       bool // among the author's
 	strangerCalls int
+	reach         board.Reach
+	punched       bool
+
+	bypassed context.Context
+	bypass   context.CancelFunc
 }
 
 type pendingDial struct {
@@ -29,30 +47,74 @@ type pendingDial struct {
 	interrupt context.CancelFunc
 }
 
-func newConnections(admission time.Duration) *connections {
+func newConnections(ctx context.Context, tuning tuning) *connections {
 	return &connections{
-		admission: admission,
-		open:      map[network.Conn]*connection{},
-		dials:     map[*pendingDial]struct{}{},
+		tuning:  tuning,
+		ctx:     ctx,
+		open:    map[network.Conn]*connection{},
+		lobby:   lobby{limit: tuning.lobby, weights: map[network.Conn]int{}},
+		members: map[board.AuthorID]int{},
+		dials:   map[*pendingDial]struct{}{},
 	}
 }
 
-func (c *connections) notifiee() network.Notifiee {
-	return &network.NotifyBundle{ConnectedF: c.opened, DisconnectedF: c.closed}
+// follow has the swarm report its connections, and the streams that come in.
+func (c *connections) follow(swarmed *swarm.Swarm) {
+	c.swarm = swarmed
+	swarmed.Notify(&network.NotifyBundle{ConnectedF: c.opened, DisconnectedF: c.closed})
+	serve := swarmed.StreamHandler()
+	swarmed.SetStreamHandler(func(stream network.Stream) {
+		c.mu.Lock()
+		if c.track(stream.Conn()) != nil {
+			c.lobby.charge(stream.Conn())
+		}
+		c.mu.Unlock()
+		serve(stream)
+	})
 }
 
-func (c *connections) opened(_ network.Network, conn network.Conn) {
+func (c *connections) opened(swarmed network.Network, conn network.Conn) {
+	siblings := swarmed.ConnsToPeer(conn.RemotePeer())
 	c.mu.Lock()
-	c.track(conn)
+	if state := c.track(conn); state != nil && !isRelayed(conn) {
+		for _, sibling := range siblings {
+			if relayed := c.open[sibling]; relayed != nil && isRelayed(sibling) {
+				c.handOver(sibling, relayed, conn, state)
+			}
+		}
+	}
 	c.mu.Unlock()
 	c.interruptDials(conn.RemotePeer())
+}
+
+// handOver moves the traffic of a relayed connection to a direct one, and closes
+// it a little later. The direct one may stay even if no stream moves.
+func (c *connections) handOver(from network.Conn, relayed *connection, to network.Conn, direct *connection) {
+	direct.punched = quicPattern.Matches(to.RemoteMultiaddr())
+	if relayed.run != 0 && direct.run == 0 {
+		_ = c.let(to, direct, relayed.author, relayed.run) // past the limit, it is evicted as usual
+	}
+	relayed.bypass()
+	relayed.bypassed, relayed.bypass = context.WithCancel(context.Background())
+	time.AfterFunc(c.handover, func() { _ = from.Close() })
 }
 
 // track returns a connection's state, or nil once it has closed. A hello can
 // outrun libp2p's news of its connection, so either may be first to ask.
 func (c *connections) track(conn network.Conn) *connection {
 	if c.open[conn] == nil && !conn.IsClosed() {
-		c.open[conn] = &connection{eviction: time.AfterFunc(c.admission, func() { _ = conn.Close() })}
+		state := &connection{ownRun: rand.Uint64(), eviction: time.AfterFunc(c.admission, func() { _ = conn.Close() })}
+		for _, sibling := range c.swarm.ConnsToPeer(conn.RemotePeer()) {
+			if other := c.open[sibling]; other != nil && !sibling.IsClosed() {
+				state.ownRun = other.ownRun
+			}
+		}
+		state.ctx, state.end = context.WithCancel(c.ctx)
+		state.bypassed, state.bypass = context.WithCancel(context.Background())
+		c.open[conn] = state
+		if conn.Stat().Direction == network.DirInbound {
+			c.lobby.enter(conn)
+		}
 	}
 	return c.open[conn]
 }
@@ -60,24 +122,34 @@ func (c *connections) track(conn network.Conn) *connection {
 func (c *connections) closed(_ network.Network, conn network.Conn) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if state, ok := c.open[conn]; ok {
-		state.eviction.Stop()
-		delete(c.open, conn)
+	state, ok := c.open[conn]
+	if !ok {
+		return
+	}
+	state.eviction.Stop()
+	state.end()
+	delete(c.open, conn)
+	c.lobby.leave(conn)
+	if state.counted {
+		if c.members[state.author]--; c.members[state.author] == 0 {
+			delete(c.members, state.author)
+		}
 	}
 }
 
 // admit lets a connection stay. It returns those of the peer's older
 // connections that lead to an earlier run of it: QUIC is slow to notice that
 // a process has died.
-func (c *connections) admit(conn network.Conn, run uint64, siblings []network.Conn) (stale []network.Conn) {
+func (c *connections) admit(conn network.Conn, author board.AuthorID, run uint64, siblings []network.Conn) (stale []network.Conn, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	state := c.track(conn)
 	if state == nil {
-		return nil
+		return nil, nil
 	}
-	state.eviction.Stop()
-	state.run = run
+	if err := c.let(conn, state, author, run); err != nil {
+		return nil, err
+	}
 	for _, sibling := range siblings { // oldest first
 		if sibling == conn {
 			break
@@ -86,15 +158,55 @@ func (c *connections) admit(conn network.Conn, run uint64, siblings []network.Co
 			stale = append(stale, sibling)
 		}
 	}
-	return stale
+	return stale, nil
+}
+
+// let takes a connection out of the lobby, unless its member has too many.
+func (c *connections) let(conn network.Conn, state *connection, author board.AuthorID, run uint64) error {
+	if !state.counted {
+		if c.members[author] >= c.memberConnections {
+			return board.Errorf(board.ErrBusy, "one member already has %d connections to a peer, which is the limit", c.memberConnections).
+				WithHint("try again when some of this home's other commands have ended, or run `kairan peer`, which shares one")
+		}
+		c.members[author]++
+		state.author, state.counted = author, true
+	}
+	state.eviction.Stop()
+	c.lobby.leave(conn)
+	state.run = run
+	return nil
+}
+
+// stateOf returns a copy of a connection's state, which is zero once it has closed.
+func (c *connections) stateOf(conn network.Conn) connection {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if state := c.track(conn); state != nil {
+		return *state
+	}
+	return connection{ctx: ended(), bypassed: context.Background()}
+}
+
+func ended() context.Context {
+	ctx, end := context.WithCancel(context.Background())
+	end()
+	return ctx
 }
 
 // admitted reports whether a valid pass has been shown on a connection.
-func (c *connections) admitted(conn network.Conn) bool {
+func (c *connections) admitted(conn network.Conn) bool { return c.stateOf(conn).run != 0 }
+
+// dialled reports whether a connection was made at an address that others can dial too.
+func (c *connections) dialled(conn network.Conn) bool {
+	return conn.Stat().Direction == network.DirOutbound && !isRelayed(conn) && !c.stateOf(conn).punched
+}
+
+func (c *connections) setReach(conn network.Conn, reach board.Reach) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	state := c.open[conn]
-	return state != nil && state.run != 0
+	if state := c.track(conn); state != nil {
+		state.reach = reach
+	}
 }
 
 // allowStrangerCall counts a call against a stranger's allowance.

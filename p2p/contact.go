@@ -9,13 +9,12 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	ma "github.com/multiformats/go-multiaddr"
-	manet "github.com/multiformats/go-multiaddr/net"
 
 	"kairan/board"
 )
 
-// Learn keeps a contact's addresses for the life of the host. Past
-// [board.MaxAddresses] for one peer, the oldest give way.
+// Learn keeps a contact's addresses. Past [board.MaxAddresses] for one peer, or
+// past the number of peers that a host remembers, the oldest give way.
 func (h *Host) Learn(contact board.Contact) {
 	id := libp2pID(contact.Peer)
 	if h.hints.add(id, usableAddresses(contact.Addresses)) {
@@ -26,7 +25,7 @@ func (h *Host) Learn(contact board.Contact) {
 // Contact says where a peer listens, as far as is known, best address first.
 func (h *Host) Contact(of board.PeerID) board.Contact {
 	if of == h.ID() {
-		return board.Contact{Peer: of, Addresses: formatAddresses(shortlist(h.announce, bestFirst(h.node.Addrs())))}
+		return board.Contact{Peer: of, Addresses: formatAddresses(shortlist(h.node.whereabouts.announce, bestFirst(h.node.Addrs())))}
 	}
 	id := libp2pID(of)
 	addresses := bestFirst(h.node.Peerstore().Addrs(id))
@@ -46,7 +45,7 @@ func (h *Host) Met() []board.Contact {
 		// A peer behind a forwarded port may not know the address that leads to it.
 		var dialled []ma.Multiaddr
 		for _, conn := range h.node.Network().ConnsToPeer(id) {
-			if conn.Stat().Direction == network.DirOutbound {
+			if h.conns.dialled(conn) {
 				dialled = append(dialled, conn.RemoteMultiaddr())
 			}
 		}
@@ -93,15 +92,12 @@ func (h *Host) listeners() []peer.ID {
 func (h *Host) Listening() []board.Address { return slices.Clone(h.listening) }
 
 // RemoteIP says where a connected peer's packets come from. It is zero for a
-// peer that is not connected.
+// peer that is not connected, or only through a relay.
 func (h *Host) RemoteIP(of board.PeerID) netip.Addr {
-	conns := h.node.Network().ConnsToPeer(libp2pID(of))
-	if len(conns) == 0 {
-		return netip.Addr{}
+	if conn := h.directConn(libp2pID(of)); conn != nil {
+		return ipOf(conn.RemoteMultiaddr())
 	}
-	ip, _ := manet.ToIP(conns[len(conns)-1].RemoteMultiaddr()) // TCP and QUIC always have one
-	address, _ := netip.AddrFromSlice(ip)
-	return address.Unmap()
+	return netip.Addr{}
 }
 
 func (h *Host) connected(id peer.ID) bool {

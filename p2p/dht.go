@@ -10,7 +10,6 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	dht "github.com/libp2p/go-libp2p-kad-dht"
-	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/peerstore"
@@ -64,7 +63,7 @@ func (f *finder) start(mode dht.ModeOpt) (*dht.IpfsDHT, error) {
 	if mode == dht.ModeClient {
 		options = append(options, dht.DisableAutoRefresh())
 	}
-	kademlia, err := dht.New(guardedNode{Host: f.host.node, guard: f.host}, options...)
+	kademlia, err := dht.New(dhtNode{f.host.guarded()}, options...)
 	if err != nil {
 		return nil, fmt.Errorf("starting the DHT: %w", err)
 	}
@@ -174,37 +173,26 @@ func (f *finder) try(named peer.AddrInfo) {
 	}
 }
 
-// A guardedNode is the node as the DHT sees it: every stream, in or out, opens
-// with the hello of an admitted peer. The DHT lets a peer into its table only
-// after a query to it has worked, so that keeps outsiders out of the table too.
-type guardedNode struct {
-	host.Host
-	guard *Host
-}
+// A dhtNode is the node as the DHT sees it. The DHT lets a peer into its table
+// only after a query to it has worked, so the guard keeps outsiders out of the
+// table too. It dials through no relay: its upkeep would tie every peer behind a
+// router to dozens of others.
+type dhtNode struct{ guardedNode }
 
 var errSought = errors.New("the peer is being looked up")
 
 // Connect leaves a peer that is being looked up to [finder.search], so that its
 // dead address holds up no query.
-func (g guardedNode) Connect(ctx context.Context, to peer.AddrInfo) error {
-	if g.guard.finder.seeks(to.ID) && !g.guard.connected(to.ID) {
+func (n dhtNode) Connect(ctx context.Context, to peer.AddrInfo) error {
+	if n.guard.finder.seeks(to.ID) && !n.guard.connected(to.ID) {
 		return errSought
 	}
-	return g.Host.Connect(ctx, to)
+	return n.Host.Connect(ctx, to)
 }
 
-func (g guardedNode) NewStream(ctx context.Context, to peer.ID, ids ...protocol.ID) (network.Stream, error) {
-	if err := g.guard.dial(ctx, to); err != nil {
+func (n dhtNode) NewStream(ctx context.Context, to peer.ID, ids ...protocol.ID) (network.Stream, error) {
+	if err := n.guard.dialDirect(ctx, to); err != nil {
 		return nil, err
 	}
-	stream, _, err := g.guard.greet(ctx, to, ids[0])
-	return stream, err
-}
-
-func (g guardedNode) SetStreamHandler(id protocol.ID, serve network.StreamHandler) {
-	g.guard.handle(id, func(stream network.Stream) {
-		if _, ok := g.guard.welcome(stream, admittedOnly); ok {
-			serve(stream)
-		}
-	})
+	return n.guardedNode.NewStream(ctx, to, ids...)
 }

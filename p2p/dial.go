@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/peerstore"
 	"github.com/libp2p/go-libp2p/core/protocol"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
+	ma "github.com/multiformats/go-multiaddr"
 
 	"kairan/board"
 )
@@ -65,7 +67,7 @@ func (h *Host) dialOrFind(ctx context.Context, to peer.ID) error {
 		return err
 	}
 	finished := h.finder.lookUp(to)
-	if !errors.Is(err, swarm.ErrNoAddresses) {
+	if hadNone := errors.Is(err, swarm.ErrNoAddresses) || onlyCircuits(h.node.Peerstore().Addrs(to)); !hadNone {
 		return err
 	}
 	select {
@@ -76,16 +78,62 @@ func (h *Host) dialOrFind(ctx context.Context, to peer.ID) error {
 	}
 }
 
-// dial tries the addresses that are known now.
+// dial tries the addresses that are known now, and after a head start the relays.
+// If all fail, the error is that of the addresses.
 func (h *Host) dial(ctx context.Context, to peer.ID) error {
+	if h.connected(to) {
+		return nil
+	}
+	relays := h.relaysTo(to, slices.Concat(h.node.Peerstore().Addrs(to), h.hints.of(to)))
+	if len(relays) == 0 {
+		return h.dialDirect(ctx, to)
+	}
+	var dials sync.WaitGroup
+	defer dials.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var (
+		directErr  error
+		directOver = make(chan struct{})
+		results    = make(chan error, 1+len(relays))
+	)
+	dials.Go(func() {
+		defer close(directOver)
+		directErr = h.dialDirect(ctx, to)
+		results <- directErr
+	})
+	for _, relay := range relays {
+		dials.Go(func() {
+			if pause(ctx, relayDelay, directOver); h.connected(to) {
+				results <- nil
+			} else {
+				results <- h.dialThrough(ctx, relay, to)
+			}
+		})
+	}
+	for range cap(results) {
+		if <-results == nil {
+			return nil
+		}
+	}
+	return errors.Join(directErr, errNoCircuit)
+}
+
+// dialDirect is dial without relays, though content with any connection that is open.
+func (h *Host) dialDirect(ctx context.Context, to peer.ID) error {
 	if h.connected(to) {
 		return nil
 	}
 	book := h.node.Peerstore()
 	book.AddAddrs(to, h.hints.of(to), peerstore.TempAddrTTL)
-	if known := book.Addrs(to); len(known) > 0 && !slices.ContainsFunc(known, h.gate.allows) {
+	if known := slices.DeleteFunc(book.Addrs(to), circuitPattern.Matches); len(known) > 0 && !slices.ContainsFunc(known, h.gate.allows) {
 		return errOffLoopback
 	}
 	_, err := h.node.Network().DialPeer(ctx, to)
 	return err
+}
+
+// onlyCircuits reports whether addresses are only what [Host.dialThrough] leaves behind.
+func onlyCircuits(addresses []ma.Multiaddr) bool {
+	return len(ma.FilterAddrs(addresses, circuitPattern.Matches)) == len(addresses)
 }

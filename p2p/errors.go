@@ -85,8 +85,12 @@ func dialError(peer board.PeerID, err error) error {
 		return streamError(peer, err)
 	}
 	tried := slices.DeleteFunc(slices.Clone(report.DialErrors), func(attempt swarm.TransportError) bool {
-		return errors.Is(attempt.Cause, swarm.ErrGaterDisallowedConnection) || errors.Is(attempt.Cause, swarm.ErrNoTransport)
+		return errors.Is(attempt.Cause, swarm.ErrGaterDisallowedConnection) || errors.Is(attempt.Cause, swarm.ErrNoTransport) ||
+			hasCircuit(attempt.Address)
 	})
+	if len(tried) == 0 && errors.Is(err, errNoCircuit) {
+		return unreachable(peer, "has no known address, and no relay reaches it")
+	}
 	if len(tried) == 0 {
 		return unreachable(peer, "has no known address")
 	}
@@ -102,7 +106,10 @@ func dialError(peer board.PeerID, err error) error {
 	case isTimeout(first.Cause):
 		what = "did not answer"
 	}
-	return unreachable(peer, what+" at "+first.Address.String())
+	if what += " at " + first.Address.String(); errors.Is(err, errNoCircuit) {
+		what += ", and no relay reaches it"
+	}
+	return unreachable(peer, what)
 }
 
 // streamError explains why a stream did not open, or ended.

@@ -11,7 +11,7 @@ import (
 // Subscribe asks a peer for a feed and calls each with its frames, in order.
 // It returns nil when the peer ends the feed, and an error from each as it is.
 func (h *Host) Subscribe(ctx context.Context, to board.PeerID, request []byte, each func(frame []byte) error) error {
-	if err := checkSize("request", len(request), MaxFrame); err != nil {
+	if err := checkSize("request", len(request), maxFeedRequest); err != nil {
 		return err
 	}
 	if to == h.ID() {
@@ -49,7 +49,7 @@ func (h *Host) Subscribe(ctx context.Context, to board.PeerID, request []byte, e
 func (h *Host) serveFeed(stream network.Stream) {
 	release := func() {}
 	defer func() { release() }()
-	from, ok := h.welcome(stream, func(from board.Caller) error {
+	h.accept(stream, func(from board.Caller) error {
 		if err := admittedOnly(from); err != nil {
 			return err
 		}
@@ -59,15 +59,11 @@ func (h *Host) serveFeed(stream network.Stream) {
 				WithHint("stop following something first")
 		}
 		return nil
-	})
-	if ok {
-		h.runFeed(h.newWire(stream, from))
-	}
+	}, h.runFeed)
 }
 
 func (h *Host) runFeed(w *wire) {
-	defer w.close()
-	request, err := w.read(MaxFrame)
+	request, err := w.read(maxFeedRequest)
 	if err != nil {
 		return
 	}

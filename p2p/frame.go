@@ -37,6 +37,11 @@ func (f frame) encode() []byte { return append(f.appendHeader(nil), f.body...) }
 
 // readFrame reads exactly one frame, with a body of at most limit bytes.
 func readFrame(r io.Reader, limit int) (frame, error) {
+	return readFrameInto(r, limit, func(length int) ([]byte, error) { return make([]byte, length), nil })
+}
+
+// readFrameInto is readFrame with a say over the memory for the body.
+func readFrameInto(r io.Reader, limit int, allocate func(length int) ([]byte, error)) (frame, error) {
 	var header [headerSize]byte
 	if _, err := io.ReadFull(r, header[:]); err != nil {
 		return frame{}, err
@@ -45,7 +50,10 @@ func readFrame(r io.Reader, limit int) (frame, error) {
 	if kind >= frameKinds || length > uint32(limit) {
 		return frame{}, errBadFrame
 	}
-	body := make([]byte, length)
+	body, err := allocate(int(length))
+	if err != nil {
+		return frame{}, err
+	}
 	if _, err := io.ReadFull(r, body); err != nil {
 		return frame{}, err
 	}

@@ -15,13 +15,23 @@ import (
 
 // A gate decides what may be dialled, by us or by the DHT. It is also libp2p's
 // resolver, because looking up a name is traffic too.
-type gate struct{ loopbackOnly bool }
+type gate struct {
+	loopbackOnly bool
+	circuits     *circuits
+}
 
 func (g gate) allows(address ma.Multiaddr) bool {
 	return !g.loopbackOnly || manet.IsIPLoopback(address)
 }
 
-func (g gate) InterceptAddrDial(_ peer.ID, address ma.Multiaddr) bool { return g.allows(address) }
+// InterceptAddrDial lets libp2p dial no circuit of its own accord.
+func (g gate) InterceptAddrDial(to peer.ID, address ma.Multiaddr) bool {
+	if circuitPattern.Matches(address) {
+		relay, _ := splitRelayed(address)
+		return g.circuits.isWanted(circuit{relay, to})
+	}
+	return g.allows(address) && !hasCircuit(address)
+}
 
 func (gate) InterceptPeerDial(peer.ID) bool { return true }
 
@@ -48,7 +58,8 @@ func (gate) ResolveDNSAddr(context.Context, peer.ID, ma.Multiaddr, int, int) ([]
 func preferTCP(addresses []ma.Multiaddr) []network.AddrDelay {
 	overTCP := ma.FilterAddrs(addresses, tcpPattern.Matches)
 	var plan []network.AddrDelay
-	for _, address := range overTCP {
+	// A circuit is asked for only after the direct addresses have had their head start.
+	for _, address := range slices.Concat(overTCP, ma.FilterAddrs(addresses, circuitPattern.Matches)) {
 		plan = append(plan, network.AddrDelay{Addr: address})
 	}
 	for _, address := range ma.FilterAddrs(addresses, quicPattern.Matches) {

@@ -3,6 +3,7 @@ package p2p
 import (
 	"context"
 	"errors"
+	"io"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -107,11 +108,12 @@ func refusalFrom(problem *boardpb.Problem) error {
 	return refusal
 }
 
-// hello changes its run after we have hung up on a peer, which may not have
-// heard that. The peer then drops its end of the old connections too.
+// hello changes its run after we have hung up on a peer or lost it, which it may
+// not have heard. The peer then drops its end of the old connections too.
 func (h *Host) hello(stream network.Stream) *p2ppb.Hello {
 	to, _ := boardID(stream.Conn().RemotePeer()) // a key of another type is refused anyway
-	return &p2ppb.Hello{Version: h.version, Network: h.network[:], Pass: h.pass, Run: h.run + h.pulseOf(to).hangUps.Load()}
+	run := h.conns.stateOf(stream.Conn()).ownRun + h.pulseOf(to).hangUps.Load()
+	return &p2ppb.Hello{Version: h.version, Network: h.network[:], Pass: h.pass, Run: run}
 }
 
 // check judges the other end's hello, and admits its connection if the pass is good.
@@ -135,8 +137,12 @@ func (h *Host) check(conn network.Conn, hello *p2ppb.Hello) (board.Caller, error
 		return board.Caller{}, board.Errorf(board.ErrDenied, "the pass of peer %s is not valid: %v", id.Short(), err).
 			WithHint(hintJoin)
 	}
-	for _, stale := range h.conns.admit(conn, hello.GetRun(), h.node.Network().ConnsToPeer(conn.RemotePeer())) {
-		_ = stale.Close()
+	stale, err := h.conns.admit(conn, caller.Certificate.Author, hello.GetRun(), h.node.Network().ConnsToPeer(conn.RemotePeer()))
+	if err != nil {
+		return board.Caller{}, err
+	}
+	for _, old := range stale {
+		_ = old.Close()
 	}
 	return caller, nil
 }
@@ -166,7 +172,7 @@ func writeRecord(stream network.Stream, record proto.Message) error {
 
 // readRecord takes no more than the record from the stream, so that the DHT
 // can carry on with it.
-func readRecord(stream network.Stream, record proto.Message) error {
+func readRecord(stream io.Reader, record proto.Message) error {
 	f, err := readFrame(stream, maxHello)
 	if err != nil {
 		return err

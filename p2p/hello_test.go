@@ -14,8 +14,6 @@ import (
 	"kairan/board"
 )
 
-const dhtProtocol = protocolPrefix + "/kad/1.0.0"
-
 var everyProtocol = []protocol.ID{messageProtocol, callProtocol, feedProtocol, dhtProtocol}
 
 // tryHello opens a stream, and says why if that fails.

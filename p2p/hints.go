@@ -20,11 +20,11 @@ type hints struct {
 
 	mu       sync.Mutex
 	managers []peer.ID
-	learned  map[peer.ID][]ma.Multiaddr // newest first
+	learned  *lru.Cache[peer.ID, []ma.Multiaddr] // newest first
 }
 
 func newHints(managers, known []board.Contact) *hints {
-	h := &hints{given: map[peer.ID][]board.Address{}, learned: map[peer.ID][]ma.Multiaddr{}}
+	h := &hints{given: map[peer.ID][]board.Address{}, learned: newPeerCache[peer.ID, []ma.Multiaddr]()}
 	h.recent, _ = lru.New[peer.ID, struct{}](maxAcquaintances) // fails only for a size below one
 	for _, contact := range slices.Concat(known, managers) {
 		id := libp2pID(contact.Peer)
@@ -41,8 +41,8 @@ func newHints(managers, known []board.Contact) *hints {
 func (h *hints) add(id peer.ID, addresses []ma.Multiaddr) bool {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	known := h.learned[id]
-	h.learned[id] = shortlist(addresses, known)
+	known, _ := h.learned.Peek(id)
+	h.learned.Add(id, shortlist(addresses, known))
 	news := slices.ContainsFunc(addresses, func(address ma.Multiaddr) bool { return !ma.Contains(known, address) })
 	if news {
 		h.recent.Add(id, struct{}{})
@@ -51,9 +51,8 @@ func (h *hints) add(id peer.ID, addresses []ma.Multiaddr) bool {
 }
 
 func (h *hints) of(id peer.ID) []ma.Multiaddr {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	return slices.Concat(h.learned[id], usableAddresses(h.given[id]))
+	learned, _ := h.learned.Get(id)
+	return slices.Concat(learned, usableAddresses(h.given[id]))
 }
 
 // lately lists the peers of which there has been news, newest first.
@@ -71,6 +70,8 @@ func (h *hints) managerIDs() []peer.ID {
 	defer h.mu.Unlock()
 	return slices.Clone(h.managers)
 }
+
+func (h *hints) isManager(id peer.ID) bool { return slices.Contains(h.managerIDs(), id) }
 
 func (h *hints) setManagers(managers []board.PeerID) {
 	h.mu.Lock()

@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
-	"math/rand/v2"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/protocol"
-	ma "github.com/multiformats/go-multiaddr"
+	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 
 	"kairan/board"
 )
@@ -23,6 +23,8 @@ const (
 	messageProtocol             = protocolPrefix + "/messages"
 	callProtocol                = protocolPrefix + "/calls"
 	feedProtocol                = protocolPrefix + "/feeds"
+	checkProtocol               = protocolPrefix + "/checks"
+	dhtProtocol                 = protocolPrefix + "/kad/1.0.0" // as the DHT spells it
 )
 
 // A Config describes a host.
@@ -33,6 +35,9 @@ type Config struct {
 	Listen       []board.Address // empty for a one-off command, which only dials
 	Announce     []board.Address // told to others before the listen addresses
 	LoopbackOnly bool            // dial only loopback; implied by listening only there
+	Relay        bool            // carry connections between members; a manager always does
+	MapPorts     bool            // ask the router to forward the listen ports
+	LAN          bool            // find peers, and be found, by multicast DNS
 	Managers     []board.Contact // until SetManagers; kept in touch with
 	Known        []board.Contact // further ways into the DHT, likeliest first
 	Logger       *slog.Logger    // nil logs nothing
@@ -58,20 +63,22 @@ type Host struct {
 	network board.NetworkID
 	self    board.Caller
 	pass    board.Pass
-	run     uint64
 	log     *slog.Logger
 	warned  *lru.Cache[string, struct{}]
 	pulses  *lru.Cache[board.PeerID, *pulse]
 
-	node      node
-	gate      gate
-	announce  []ma.Multiaddr
-	listening []board.Address
-	hints     *hints
-	conns     *connections
-	finder    *finder
-	tasks     *tasks
-	closeOnce func() error
+	node       *node
+	gate       gate
+	listening  []board.Address
+	hints      *hints
+	conns      *connections
+	finder     *finder
+	lodger     *lodger
+	puncher    *puncher
+	services   []io.Closer // libp2p's, all started by New
+	allowances allowances
+	tasks      *tasks
+	closeOnce  func() error
 
 	handler Handler       // set before serving is closed
 	serving chan struct{} // closed by Serve
@@ -96,24 +103,22 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		return nil, err
 	}
 	h := &Host{
-		tuning:   tuning,
-		network:  config.Network,
-		self:     board.Caller{Peer: config.Key.Peer()},
-		pass:     config.Pass,
-		run:      rand.Uint64(),
-		log:      cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
-		warned:   newPeerCache[string, struct{}](),
-		pulses:   newPeerCache[board.PeerID, *pulse](),
-		gate:     gate{loopbackOnly: config.LoopbackOnly || allLoopback(listen)},
-		announce: announce,
-		hints:    newHints(config.Managers, config.Known),
-		conns:    newConnections(tuning.admission),
-		tasks:    newTasks(),
-		serving:  make(chan struct{}),
-		outboxes: map[board.PeerID]*queue{},
-		inboxes:  map[board.PeerID]*inbox{},
-		lines:    map[board.PeerID]*line{},
-		feeds:    map[board.PeerID]int{},
+		tuning:     tuning,
+		network:    config.Network,
+		self:       board.Caller{Peer: config.Key.Peer()},
+		pass:       config.Pass,
+		log:        cmp.Or(config.Logger, slog.New(slog.DiscardHandler)),
+		warned:     newPeerCache[string, struct{}](),
+		pulses:     newPeerCache[board.PeerID, *pulse](),
+		gate:       gate{loopbackOnly: config.LoopbackOnly || allLoopback(listen), circuits: &circuits{wanted: map[circuit]int{}}},
+		hints:      newHints(config.Managers, config.Known),
+		allowances: allowances{holders: map[board.AuthorID]*allowance{}},
+		tasks:      newTasks(),
+		serving:    make(chan struct{}),
+		outboxes:   map[board.PeerID]*queue{},
+		inboxes:    map[board.PeerID]*inbox{},
+		lines:      map[board.PeerID]*line{},
+		feeds:      map[board.PeerID]int{},
 	}
 	if len(config.Pass) > 0 {
 		if h.self, err = config.Network.Admit(h.ID(), config.Pass); err != nil {
@@ -121,22 +126,42 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 				WithHint(hintJoin)
 		}
 	}
+	h.conns = newConnections(h.tasks.ctx, tuning)
 	if h.node, err = newNode(config.Key, announce, h.gate); err != nil {
 		return nil, err
 	}
-	h.node.Network().Notify(h.conns.notifiee())
-	h.finder = newFinder(h)
+	h.conns.follow(h.node.Network().(*swarm.Swarm))
+	h.finder, h.lodger, h.puncher = newFinder(h), newLodger(h), &puncher{host: h}
 	h.closeOnce = sync.OnceValue(h.shutDown)
 
 	h.listening, err = bind(h.node.Network(), listen)
-	if err == nil && len(listen) > 0 && h.self.Admitted() {
-		err = h.finder.serve()
+	if err == nil && h.self.Admitted() {
+		err = h.startServices(config)
 	}
 	if err != nil {
 		_ = h.Close()
 		return nil, err
 	}
 	return h, nil
+}
+
+// startServices starts what an admitted host runs beside its handler.
+func (h *Host) startServices(config Config) error {
+	if err := h.useRelays(); err != nil || len(config.Listen) == 0 {
+		return err
+	}
+	h.guarded().SetStreamHandler(checkProtocol, h.serveCheck)
+	if err := cmp.Or(h.serveRelay(config.Relay), h.finder.serve()); err != nil || h.gate.loopbackOnly {
+		return err
+	}
+	if config.LAN {
+		h.discoverLAN()
+	}
+	if config.MapPorts {
+		h.tasks.start(func() { h.keepPortsMapped(usableAddresses(h.listening)) })
+	}
+	h.lodger.start()
+	return h.puncher.start()
 }
 
 // ID names this host's peer key.
@@ -170,8 +195,13 @@ func (h *Host) Close() error { return h.closeOnce() }
 
 func (h *Host) shutDown() error {
 	h.tasks.stop()
-	// The network goes first, to free any task that is stuck in a write.
-	err := h.node.Network().Close()
+	// Hole punching stops first: libp2p can panic if it dials while the network closes.
+	var err error
+	for _, service := range h.services {
+		err = errors.Join(err, service.Close())
+	}
+	// The network goes next, to free any task that is stuck in a write.
+	err = errors.Join(err, h.node.Network().Close())
 	h.tasks.wait()
 	return errors.Join(err, h.finder.close(), h.node.Close())
 }

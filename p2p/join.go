@@ -218,7 +218,7 @@ func (f *finder) sweep(ctx context.Context, kademlia *dht.IpfsDHT, candidates fu
 func (f *finder) join(ctx context.Context, kademlia *dht.IpfsDHT, id peer.ID) bool {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	if f.host.untilSettled(ctx, id, f.host.dial) != nil || kademlia.Ping(ctx, id) != nil {
+	if f.host.untilSettled(ctx, id, f.host.dialDirect) != nil || kademlia.Ping(ctx, id) != nil {
 		kademlia.RoutingTable().RemovePeer(id)
 		return false
 	}

@@ -12,6 +12,15 @@ const (
 	maxFeeds        = 200      // QUIC allows 256 streams on a connection
 	maxQueuedFrames = 8192     // waiting for one stream
 	maxQueuedBytes  = 64 << 20
+	maxFeedRequest  = wireBufferSize // it is held for as long as the feed lasts
+)
+
+// What one member may ask of a peer, under all its peer keys together.
+const (
+	maxMemberStreams   = 1024 // of messages, calls and feeds
+	maxMemberArriving  = 32 << 20
+	maxMemberCallBytes = 2 * maxCallBytes
+	maxMemberUnsent    = 256 << 20
 )
 
 // What anyone may send before showing a pass.
@@ -24,19 +33,20 @@ const (
 // Connections and streams. An address may be a whole campus behind one router,
 // and each command makes a connection of its own. Loopback has no limit by address.
 const (
-	maxConnections        = 4096
+	maxConnections        = 16384
 	maxHandshakes         = 512
-	maxStreams            = 16384
-	maxUnnamedStreams     = 2048 // opened, with no protocol chosen yet
+	maxStreams            = 131072
+	maxUnnamedStreams     = 8192 // opened, with no protocol chosen yet
 	maxWindowBytes        = 8 << 30
 	maxPeerConnections    = 8
 	maxPeerStreams        = 256 // in each direction
+	maxPeerErrands        = 16  // streams of the DHT, of checks, and of hole punching
 	maxPeerWindowBytes    = 512 << 20
 	maxAddressConnections = 512
 	addressDialsPerSecond = 200
 	addressDialBurst      = 2000
-	trimConnectionsAbove  = 1024 // only those that carry none of our streams
-	trimConnectionsTo     = 768
+	trimConnectionsAbove  = 12288 // only those that carry none of our streams
+	trimConnectionsTo     = 10240
 )
 
 // Finding and dialling peers.
@@ -48,9 +58,33 @@ const (
 	refusedPause    = time.Second
 	slowDial        = 500 * time.Millisecond // a lookup starts beside a dial this slow
 	lookupTimeout   = 5 * time.Second
-	lookupPause     = time.Second // between lookups of one peer
-	maxLookups      = 32          // at once
-	rememberedPeers = 1024        // for pacing lookups and warnings
+	lookupPause     = time.Second    // between lookups of one peer
+	maxLookups      = 32             // at once
+	rememberedPeers = maxConnections // their addresses and pulses, and for pacing lookups and warnings
+)
+
+// Getting past routers.
+const (
+	relayDelay         = 400 * time.Millisecond // the head start of direct addresses
+	maxRelaysTried     = 8                      // of those that a peer names
+	volunteerRelays    = 2                      // at which to reserve, beside the managers
+	maxReservations    = 8192
+	circuitBufferSize  = 16 << 10
+	reservationLife    = 20 * time.Minute
+	reservationRenewal = 5 * time.Minute
+	maxChecks          = 512 // being answered at once
+	maxCheckedPorts    = 4
+	dialBackTimeout    = 2 * time.Second
+	maxObservers       = 2
+	observeTimeout     = 1500 * time.Millisecond
+	outlookLife        = 3 * time.Second
+	punchTimeout       = 3 * time.Second // for each of libp2p's three tries
+	firstPunchRetry    = 5 * time.Second
+	longestPunchRetry  = 30 * time.Minute
+	gatewayTimeout     = time.Second
+	mappingLife        = 10 * time.Minute
+	mappingRenewal     = time.Minute
+	drainTimeout       = 2 * time.Second // for the last messages on a relayed stream
 )
 
 // A tuning holds the constants that tests need to vary.
@@ -61,6 +95,11 @@ type tuning struct {
 	patience  time.Duration // for one whole frame to arrive, or to leave
 	silence   time.Duration // that a peer which owes an answer may keep
 	rejoin    time.Duration // between attempts to reach a manager's DHT
+	handover  time.Duration // a relayed connection stays this long beside a direct one
+
+	lobby             int // connections without a pass and their streams, together
+	memberConnections int // under all its peer keys together
+	circuits          int // through one relay, to or from one peer
 }
 
 var standard = tuning{
@@ -70,4 +109,9 @@ var standard = tuning{
 	patience:  45 * time.Second,
 	silence:   4 * time.Second,
 	rejoin:    2 * time.Second,
+	handover:  15 * time.Second,
+
+	lobby:             4096,
+	memberConnections: 256,
+	circuits:          200,
 }

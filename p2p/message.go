@@ -1,6 +1,7 @@
 package p2p
 
 import (
+	"context"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
@@ -85,9 +86,17 @@ func (h *Host) takeOrRetire(to board.PeerID, outbox *queue) []frame {
 func (h *Host) streamMessages(w *wire, backlog []frame, outbox *queue) error {
 	defer w.close()
 	h.tasks.start(w.awaitEnd)
-	_ = w.write(backlog...)
-	for outbox.await(w.ctx) {
+	_ = w.write(append(backlog, outbox.take()...)...)
+	sending, stop := context.WithCancel(w.ctx)
+	defer stop()
+	defer context.AfterFunc(w.bypassed, stop)()
+	for outbox.await(sending) {
 		_ = w.write(outbox.take()...)
+	}
+	// The receiver hangs up once it has read this far, so a change of path loses nothing.
+	if w.write(frame{kind: endFrame}) == nil {
+		pause(w.ctx, drainTimeout, nil)
+		w.close()
 	}
 	return w.err()
 }
@@ -99,12 +108,10 @@ type inbox struct {
 }
 
 func (h *Host) serveMessages(stream network.Stream) {
-	from, ok := h.welcome(stream, admittedOnly)
-	if !ok {
-		return
-	}
-	w := h.newWire(stream, from)
-	defer w.close()
+	h.accept(stream, admittedOnly, h.receiveMessages)
+}
+
+func (h *Host) receiveMessages(w *wire) {
 	release := h.takeOverInbox(w)
 	defer release()
 	for {
@@ -112,7 +119,7 @@ func (h *Host) serveMessages(stream network.Stream) {
 		if err != nil || f.kind != dataFrame {
 			return
 		}
-		h.handler.Message(from, f.body)
+		h.handler.Message(w.remote, f.body)
 	}
 }
 

@@ -5,37 +5,42 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/netip"
 	"os"
 	"slices"
 	"sync"
-	"sync/atomic"
-	"time"
 
 	golog "github.com/ipfs/go-log/v2"
 	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/crypto"
+	"github.com/libp2p/go-libp2p/core/event"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/core/transport"
 	"github.com/libp2p/go-libp2p/gologshim"
-	rcmgr "github.com/libp2p/go-libp2p/p2p/host/resource-manager"
 	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 	"github.com/libp2p/go-libp2p/p2p/protocol/identify"
 	tls "github.com/libp2p/go-libp2p/p2p/security/tls"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
+	"github.com/libp2p/go-libp2p/p2p/transport/quicreuse"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
-	"github.com/libp2p/go-libp2p/x/rate"
 	ma "github.com/multiformats/go-multiaddr"
 	mafmt "github.com/multiformats/go-multiaddr-fmt"
-	manet "github.com/multiformats/go-multiaddr/net"
+	"go.uber.org/fx"
 
 	"kairan/board"
 )
 
 // A node is the libp2p host beneath a [Host].
-type node interface {
+type node struct {
+	identifyingHost
+	upgrader    transport.Upgrader
+	scout       scout
+	whereabouts *whereabouts
+}
+
+type identifyingHost interface {
 	host.Host
 	IDService() identify.IDService
 }
@@ -50,13 +55,8 @@ var configureLibp2p = sync.OnceFunc(func() {
 })
 
 // newNode makes a node that does not listen yet.
-func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
+func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (*node, error) {
 	configureLibp2p()
-	seed := key.Seed()
-	identity, err := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(seed[:]))
-	if err != nil {
-		return nil, fmt.Errorf("reading the peer key: %w", err)
-	}
 	resources, err := newResourceManager()
 	if err != nil {
 		return nil, fmt.Errorf("setting resource limits: %w", err)
@@ -65,20 +65,16 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("setting connection limits: %w", err), resources.Close())
 	}
-	var listening atomic.Pointer[network.Network]
+	n := &node{whereabouts: &whereabouts{announce: announce}}
+	var sockets *quicreuse.ConnManager
 	made, err := libp2p.New(
-		libp2p.Identity(identity),
+		libp2p.Identity(libp2pKey(key)),
 		// With SO_REUSEPORT, a second peer could bind a port that is taken.
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
 		libp2p.Transport(quic.NewTransport),
 		libp2p.Security(tls.ID, tls.New),
 		libp2p.NoListenAddrs,
-		libp2p.AddrsFactory(func(bound []ma.Multiaddr) []ma.Multiaddr {
-			if swarmed := listening.Load(); swarmed != nil {
-				bound = onInterfaces((*swarmed).ListenAddresses())
-			}
-			return shortlist(announce, bestFirst(bound))
-		}),
+		libp2p.AddrsFactory(n.whereabouts.all),
 		libp2p.ConnectionGater(gate),
 		libp2p.MultiaddrResolver(gate),
 		libp2p.SwarmOpts(swarm.WithDialRanker(preferTCP), swarm.WithDialTimeout(dialTimeout)),
@@ -88,7 +84,9 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 		libp2p.ResourceManager(resources),
 		libp2p.ConnectionManager(trimmer),
 		libp2p.DisableIdentifyAddressDiscovery(),
+		// The host adds relaying and hole punching itself, behind the hello.
 		libp2p.DisableRelay(),
+		libp2p.WithFxOption(fx.Populate(&n.upgrader, &sockets)),
 		libp2p.DisableMetrics(),
 		libp2p.Ping(false),
 		libp2p.UserAgent("kairan"),
@@ -96,56 +94,13 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting libp2p: %w", err)
 	}
-	listening.Store(new(made.Network()))
-	return made.(node), nil
-}
-
-// onInterfaces puts this machine's present addresses in place of 0.0.0.0 and ::.
-// libp2p's own list of them can be a minute old.
-func onInterfaces(listen []ma.Multiaddr) (resolved []ma.Multiaddr) {
-	var interfaces []ma.Multiaddr
-	if slices.ContainsFunc(listen, manet.IsIPUnspecified) {
-		interfaces, _ = manet.InterfaceMultiaddrs() // without them, only the specific addresses are known
+	changes, err := made.EventBus().Emitter(new(event.EvtAutoRelayAddrsUpdated))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting libp2p: %w", err), made.Close())
 	}
-	for _, address := range listen {
-		some, _ := manet.ResolveUnspecifiedAddress(address, interfaces) // fails if no interface is of its family
-		resolved = append(resolved, some...)
-	}
-	return resolved
-}
-
-func newResourceManager() (network.ResourceManager, error) {
-	const ipv4Address, ipv6Site = 32, 56 // prefix lengths
-	limits := rcmgr.PartialLimitConfig{
-		System:    rcmgr.ResourceLimits{Conns: maxConnections, Streams: maxStreams, Memory: maxWindowBytes},
-		Transient: rcmgr.ResourceLimits{Conns: maxHandshakes, Streams: maxUnnamedStreams},
-		PeerDefault: rcmgr.ResourceLimits{
-			Conns:           maxPeerConnections,
-			StreamsInbound:  maxPeerStreams,
-			StreamsOutbound: maxPeerStreams,
-			Memory:          maxPeerWindowBytes,
-		},
-	}
-	dials := rate.Limit{RPS: addressDialsPerSecond, Burst: addressDialBurst}
-	return rcmgr.NewResourceManager(
-		rcmgr.NewFixedLimiter(limits.Build(rcmgr.InfiniteLimits)),
-		rcmgr.WithMetricsDisabled(),
-		rcmgr.WithLimitPerSubnet(
-			[]rcmgr.ConnLimitPerSubnet{{PrefixLength: ipv4Address, ConnCount: maxAddressConnections}},
-			[]rcmgr.ConnLimitPerSubnet{{PrefixLength: ipv6Site, ConnCount: maxAddressConnections}},
-		),
-		rcmgr.WithConnRateLimiters(&rate.Limiter{
-			NetworkPrefixLimits: []rate.PrefixLimit{
-				{Prefix: netip.MustParsePrefix("127.0.0.0/8")},
-				{Prefix: netip.MustParsePrefix("::1/128")},
-			},
-			SubnetRateLimiter: rate.SubnetLimiter{
-				IPv4SubnetLimits: []rate.SubnetLimit{{PrefixLength: ipv4Address, Limit: dials}},
-				IPv6SubnetLimits: []rate.SubnetLimit{{PrefixLength: ipv6Site, Limit: dials}},
-				GracePeriod:      time.Minute,
-			},
-		}),
-	)
+	n.whereabouts.attach(made.Network(), changes)
+	n.identifyingHost, n.scout = made.(identifyingHost), newScout(sockets)
+	return n, nil
 }
 
 // bind listens on each address in turn, since libp2p is content when any one
@@ -163,6 +118,12 @@ func bind(swarmed network.Network, addresses []ma.Multiaddr) ([]board.Address, e
 		bound = unique(slices.Concat(bound, swarmed.ListenAddresses()))
 	}
 	return formatAddresses(bound), nil
+}
+
+func libp2pKey(key board.Key) crypto.PrivKey {
+	seed := key.Seed()
+	converted, _ := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(seed[:])) // fails only for another length
+	return converted
 }
 
 // libp2pID converts a peer's key to the ID that libp2p knows it by.

@@ -27,11 +27,14 @@ func (h *Host) pulseOf(peer board.PeerID) *pulse {
 	return fresh
 }
 
+func (p *pulse) answered() { p.owedSince.Store(nil) }
+
 // A meter takes a peer's pulse from one of its streams.
 type meter struct {
 	io.Reader
 	host *Host
 	from board.PeerID
+	via  board.PeerID // a relay, whose own answers may wait behind what it carries; or zero
 }
 
 func (m meter) Read(into []byte) (int, error) {
@@ -39,7 +42,10 @@ func (m meter) Read(into []byte) (int, error) {
 	n, err := m.Reader.Read(into)
 	if n > 0 {
 		p := m.host.pulseOf(m.from)
-		if p.owedSince.Store(nil); n >= bulky {
+		if m.via != (board.PeerID{}) {
+			m.host.pulseOf(m.via).answered()
+		}
+		if p.answered(); n >= bulky {
 			p.lastBulk.Store(new(time.Now()))
 		}
 	}

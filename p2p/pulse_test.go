@@ -83,3 +83,18 @@ func TestBothEndsLeaveAConnectionThatHasFallenSilent(t *testing.T) {
 	eventually(t, echoes("after"))
 	assert.Positive(t, mover.pulseOf(server.ID()).hangUps.Load())
 }
+
+// After a change of address, a reset often reaches only the end that has moved.
+func TestFarEndLeavesAConnectionThatOnlyTheNearEndHasLost(t *testing.T) {
+	v := newVillage(t)
+	server, mover := v.serve(v.resident(overTCP), stub{}), v.start(v.resident())
+	way := pathTo(t, server)
+	mover.Learn(board.Contact{Peer: server.ID(), Addresses: []board.Address{way.address}})
+	require.NoError(t, tryPing(t, mover, server.ID()))
+	old := server.directConn(mover.node.ID())
+
+	way.era.Add(1)
+	require.NoError(t, mover.directConn(server.node.ID()).Close())
+	eventually(t, func() bool { return tryPing(t, mover, server.ID()) == nil })
+	assert.True(t, old.IsClosed())
+}

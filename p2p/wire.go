@@ -22,6 +22,11 @@ type wire struct {
 	remote board.Caller
 	ctx    context.Context // ends with the wire
 	fail   context.CancelCauseFunc
+	// bypassed ends when the stream is relayed and a direct connection has opened.
+	bypassed context.Context
+
+	allowance *allowance // nil on a stream that this host opened
+	borrowed  int64      // from the allowance, for the last frame read
 
 	reader *bufio.Reader
 	readBy deadline
@@ -33,13 +38,18 @@ type wire struct {
 
 // newWire takes over a stream. The wire must be closed.
 func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
+	var via board.PeerID
+	if relay := relayOf(stream.Conn()); relay != "" {
+		via, _ = boardID(relay) // it has shown a pass
+	}
 	w := &wire{
-		stream:  stream,
-		remote:  remote,
-		reader:  bufio.NewReaderSize(meter{stream, h, remote.Peer}, wireBufferSize),
-		readBy:  deadline{patience: h.patience, set: stream.SetReadDeadline},
-		writer:  bufio.NewWriterSize(stream, wireBufferSize),
-		writeBy: deadline{patience: h.patience, set: stream.SetWriteDeadline},
+		bypassed: h.untilBypassed(stream.Conn()),
+		stream:   stream,
+		remote:   remote,
+		reader:   bufio.NewReaderSize(meter{stream, h, remote.Peer, via}, wireBufferSize),
+		readBy:   deadline{patience: h.patience, set: stream.SetReadDeadline},
+		writer:   bufio.NewWriterSize(stream, wireBufferSize),
+		writeBy:  deadline{patience: h.patience, set: stream.SetWriteDeadline},
 	}
 	w.ctx, w.fail = context.WithCancelCause(h.tasks.ctx)
 	h.tasks.start(func() {
@@ -56,6 +66,59 @@ func (h *Host) newWire(stream network.Stream, remote board.Caller) *wire {
 	return w
 }
 
+// untilBypassed allows for a direct connection that has opened during the hello.
+func (h *Host) untilBypassed(conn network.Conn) context.Context {
+	bypassed := h.conns.stateOf(conn).bypassed
+	if isRelayed(conn) && h.directConn(conn.RemotePeer()) != nil {
+		return ended()
+	}
+	return bypassed
+}
+
+// accept welcomes a stream, and serves it within its opener's allowance.
+func (h *Host) accept(stream network.Stream, test func(board.Caller) error, serve func(*wire)) {
+	var held *allowance
+	release := func() {}
+	defer func() { release() }()
+	from, ok := h.welcome(stream, func(from board.Caller) error {
+		if err := test(from); err != nil {
+			return err
+		}
+		taken, giveBack, err := h.allowances.take(from)
+		if err == nil {
+			held, release = taken, giveBack
+		}
+		return err
+	})
+	if !ok {
+		return
+	}
+	w := h.newWire(stream, from)
+	w.allowance = held
+	defer w.repay()
+	defer w.close()
+	serve(w)
+}
+
+// allocate makes a large frame wait until its sender's allowance has room.
+func (w *wire) allocate(length int) ([]byte, error) {
+	if w.allowance != nil && length > wireBufferSize {
+		if err := w.allowance.arriving.Acquire(w.ctx, int64(length)); err != nil {
+			return nil, err
+		}
+		w.borrowed = int64(length)
+		w.readBy.extend()
+	}
+	return make([]byte, length), nil
+}
+
+func (w *wire) repay() {
+	if w.borrowed > 0 {
+		w.allowance.arriving.Release(w.borrowed)
+		w.borrowed = 0
+	}
+}
+
 func (w *wire) close() { w.fail(nil) }
 
 // err says why the wire ended, in words fit for users.
@@ -64,8 +127,9 @@ func (w *wire) err() error { return streamError(w.remote.Peer, context.Cause(w.c
 // read returns the next frame that is not a heartbeat. A failure ends the wire.
 func (w *wire) read(limit int) (frame, error) {
 	for w.ctx.Err() == nil {
+		w.repay()
 		w.readBy.extend()
-		f, err := readFrame(w.reader, limit)
+		f, err := readFrameInto(w.reader, limit, w.allocate)
 		if err == nil && f.kind != heartbeatFrame {
 			return f, nil
 		}

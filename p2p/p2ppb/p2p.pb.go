@@ -32,7 +32,7 @@ type Hello struct {
 	Network []byte                 `protobuf:"bytes,2,opt,name=network,proto3" json:"network,omitempty"`
 	// Empty for a newcomer who is about to join.
 	Pass []byte `protobuf:"bytes,3,opt,name=pass,proto3" json:"pass,omitempty"`
-	// Random for each start of a peer, so that a restart shows.
+	// Random, and new whenever the sender has no earlier connection left, as after a restart.
 	Run           uint64 `protobuf:"fixed64,4,opt,name=run,proto3" json:"run,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -179,6 +179,116 @@ func (*Answer_Hello) isAnswer_Answer() {}
 
 func (*Answer_Problem) isAnswer_Answer() {}
 
+// Asks the other end how this one looks from there.
+type Check struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// TCP ports to dial back, at the IP address that the request comes from.
+	Ports []uint32 `protobuf:"varint,1,rep,packed,name=ports,proto3" json:"ports,omitempty"`
+	// Whether the asker's router looks like one that hole punching gets through.
+	Punchable     bool `protobuf:"varint,2,opt,name=punchable,proto3" json:"punchable,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Check) Reset() {
+	*x = Check{}
+	mi := &file_p2p_p2ppb_p2p_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Check) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Check) ProtoMessage() {}
+
+func (x *Check) ProtoReflect() protoreflect.Message {
+	mi := &file_p2p_p2ppb_p2p_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Check.ProtoReflect.Descriptor instead.
+func (*Check) Descriptor() ([]byte, []int) {
+	return file_p2p_p2ppb_p2p_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Check) GetPorts() []uint32 {
+	if x != nil {
+		return x.Ports
+	}
+	return nil
+}
+
+func (x *Check) GetPunchable() bool {
+	if x != nil {
+		return x.Punchable
+	}
+	return false
+}
+
+// The reply to a check.
+type Finding struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where the request came from: 4 or 16 bytes, or none if it was relayed.
+	Ip []byte `protobuf:"bytes,1,opt,name=ip,proto3" json:"ip,omitempty"`
+	// Those of the ports at which the asker answered.
+	Open          []uint32 `protobuf:"varint,2,rep,packed,name=open,proto3" json:"open,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Finding) Reset() {
+	*x = Finding{}
+	mi := &file_p2p_p2ppb_p2p_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Finding) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Finding) ProtoMessage() {}
+
+func (x *Finding) ProtoReflect() protoreflect.Message {
+	mi := &file_p2p_p2ppb_p2p_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Finding.ProtoReflect.Descriptor instead.
+func (*Finding) Descriptor() ([]byte, []int) {
+	return file_p2p_p2ppb_p2p_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Finding) GetIp() []byte {
+	if x != nil {
+		return x.Ip
+	}
+	return nil
+}
+
+func (x *Finding) GetOpen() []uint32 {
+	if x != nil {
+		return x.Open
+	}
+	return nil
+}
+
 var File_p2p_p2ppb_p2p_proto protoreflect.FileDescriptor
 
 const file_p2p_p2ppb_p2p_proto_rawDesc = "" +
@@ -192,7 +302,13 @@ const file_p2p_p2ppb_p2p_proto_rawDesc = "" +
 	"\x06Answer\x12,\n" +
 	"\x05hello\x18\x01 \x01(\v2\x14.kairan.p2p.v1.HelloH\x00R\x05hello\x124\n" +
 	"\aproblem\x18\x02 \x01(\v2\x18.kairan.board.v1.ProblemH\x00R\aproblemB\b\n" +
-	"\x06answerB\x12Z\x10kairan/p2p/p2ppbb\x06proto3"
+	"\x06answer\";\n" +
+	"\x05Check\x12\x14\n" +
+	"\x05ports\x18\x01 \x03(\rR\x05ports\x12\x1c\n" +
+	"\tpunchable\x18\x02 \x01(\bR\tpunchable\"-\n" +
+	"\aFinding\x12\x0e\n" +
+	"\x02ip\x18\x01 \x01(\fR\x02ip\x12\x12\n" +
+	"\x04open\x18\x02 \x03(\rR\x04openB\x12Z\x10kairan/p2p/p2ppbb\x06proto3"
 
 var (
 	file_p2p_p2ppb_p2p_proto_rawDescOnce sync.Once
@@ -206,15 +322,17 @@ func file_p2p_p2ppb_p2p_proto_rawDescGZIP() []byte {
 	return file_p2p_p2ppb_p2p_proto_rawDescData
 }
 
-var file_p2p_p2ppb_p2p_proto_msgTypes = make([]protoimpl.MessageInfo, 2)
+var file_p2p_p2ppb_p2p_proto_msgTypes = make([]protoimpl.MessageInfo, 4)
 var file_p2p_p2ppb_p2p_proto_goTypes = []any{
 	(*Hello)(nil),           // 0: kairan.p2p.v1.Hello
 	(*Answer)(nil),          // 1: kairan.p2p.v1.Answer
-	(*boardpb.Problem)(nil), // 2: kairan.board.v1.Problem
+	(*Check)(nil),           // 2: kairan.p2p.v1.Check
+	(*Finding)(nil),         // 3: kairan.p2p.v1.Finding
+	(*boardpb.Problem)(nil), // 4: kairan.board.v1.Problem
 }
 var file_p2p_p2ppb_p2p_proto_depIdxs = []int32{
 	0, // 0: kairan.p2p.v1.Answer.hello:type_name -> kairan.p2p.v1.Hello
-	2, // 1: kairan.p2p.v1.Answer.problem:type_name -> kairan.board.v1.Problem
+	4, // 1: kairan.p2p.v1.Answer.problem:type_name -> kairan.board.v1.Problem
 	2, // [2:2] is the sub-list for method output_type
 	2, // [2:2] is the sub-list for method input_type
 	2, // [2:2] is the sub-list for extension type_name
@@ -237,7 +355,7 @@ func file_p2p_p2ppb_p2p_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_p2p_p2ppb_p2p_proto_rawDesc), len(file_p2p_p2ppb_p2p_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   2,
+			NumMessages:   4,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
