@@ -44,7 +44,8 @@ type Machine interface {
 // A Sender is the other end of the connection that a message came by.
 type Sender struct {
 	board.Caller
-	IP netip.Addr
+	IP    netip.Addr
+	Reach board.Reach
 }
 
 // A Ticket ties an answer to its question.

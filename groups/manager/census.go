@@ -28,6 +28,7 @@ type presence struct {
 	board.Member              // with the store of its latest report
 	report       *wire.Report // nil until it has reported
 	ip           netip.Addr
+	reach        board.Reach
 	heard        detect.Instant
 	gone         bool // it could not be dialled since
 
@@ -70,6 +71,7 @@ func (c *census) of(peer board.PeerID) *presence {
 func (c *census) record(from groups.Sender, report *wire.Report) {
 	p := c.of(from.Peer)
 	p.Store, p.report, p.ip, p.heard, p.gone = board.From[board.StoreID](report.GetStore()), report, from.IP, c.At(), false
+	p.reach = from.Reach
 }
 
 func (c *census) recordEcho(from board.PeerID, echo *wire.Echo) {
