@@ -30,15 +30,17 @@ enough; a flag given again replaces what was saved.
 Examples:
   kairan peer --new "My board"
   kairan peer --join kairan1...
-  kairan peer --listen /ip4/0.0.0.0/tcp/4001 --announce /dns/board.example/tcp/4001
+  kairan peer --announce board.example.org
   kairan peer`,
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "new", Usage: "found a network called `NAME`, with this peer as its manager"},
 			&cli.StringFlag{Name: "join", Usage: "join the network of an `INVITE`, and offer to hold threads"},
-			toggle("no-serve", "hold no threads for others (--no-serve=false offers again)"),
+			toggle("no-serve", "hold no threads and relay nothing for others (--no-serve=false offers again)"),
 			&cli.StringFlag{Name: "quota", Usage: "store at most `SIZE` of threads, such as 500MB (default: 0, no limit)"},
 			&cli.StringSliceFlag{Name: "listen", Usage: "listen for peers on a `MULTIADDR` (default: every interface)"},
-			&cli.StringSliceFlag{Name: "announce", Usage: "tell peers to find this one at a `MULTIADDR` (\"\" forgets them)"},
+			&cli.StringSliceFlag{Name: "announce", Usage: "tell peers to find this one at `ADDR`: a name or IP address, perhaps with :PORT, or a multiaddr (\"\" forgets them)"},
+			toggle("port-map", "ask the router to forward this peer's ports, by UPnP or NAT-PMP"),
+			toggle("lan", "find peers on the LAN, and be found there, by multicast DNS"),
 			&cli.StringFlag{Name: "http", Usage: "serve the local API on a loopback `ADDR` (default: a free port)"},
 			&cli.StringFlag{Name: "log", Value: "text", Usage: "write this run's log as `FORMAT`: text or json"},
 			&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from `LEVEL` up in this run: debug, info, warn or error"},
@@ -116,8 +118,10 @@ func (c *call) peerOptions(options home.Options) (home.Options, error) {
 	if c.IsSet("announce") {
 		options.Announce = c.addresses("announce")
 	}
-	if c.IsSet("no-serve") {
-		options.NoServe = c.Bool("no-serve")
+	for flag, option := range map[string]*bool{"no-serve": &options.NoServe, "port-map": &options.PortMap, "lan": &options.LAN} {
+		if c.IsSet(flag) {
+			*option = c.Bool(flag)
+		}
 	}
 	if c.IsSet("quota") {
 		bytes, err := humanize.ParseBytes(c.String("quota"))
@@ -163,6 +167,9 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 		return err
 	}
 	_ = c.announce(running, options, server.URL()) // others depend on this peer, even if nobody reads its output
+	if narrow := peer.InviteAdvice(running.Addresses()); c.IsSet("new") && narrow != nil {
+		warnOfNarrowInvites(entries, *narrow, options.PortMap)
+	}
 	entries.open()
 	select {
 	case <-c.ctx.Done():
@@ -171,6 +178,14 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	case err := <-running.Failed():
 		return err
 	}
+}
+
+func warnOfNarrowInvites(entries *peerLog, narrow peer.Advice, mapping bool) {
+	if mapping { // the router has not had the time to answer
+		narrow = peer.Advice{Problem: "invites work only on this LAN until the router has forwarded a port", Hint: "`kairan doctor` says whether it has"}
+	}
+	entries.remark("warning: %s", narrow.Problem)
+	entries.remark("hint: %s", narrow.Hint)
 }
 
 // leave hands over politely. A peer that cannot stops all the same.

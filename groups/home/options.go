@@ -5,7 +5,9 @@ import "kairan/board"
 // Options are how the peer was last asked to run.
 type Options struct {
 	Listen   []board.Address `json:"listen,omitempty"`
-	Announce []board.Address `json:"announce,omitempty"`
+	Announce []board.Address `json:"announce,omitempty"` // as typed: also HOST or HOST:PORT
+	PortMap  bool            `json:"port_map,omitempty"`
+	LAN      bool            `json:"lan,omitempty"`
 	HTTP     string          `json:"http,omitempty"`
 	NoServe  bool            `json:"no_serve,omitempty"`
 	Quota    int64           `json:"quota,omitempty"` // bytes; 0 for none

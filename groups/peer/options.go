@@ -14,20 +14,39 @@ import (
 	"kairan/p2p"
 )
 
-// CheckOptions refuses addresses that no peer could use.
+// CheckOptions refuses options that no peer could use.
 func CheckOptions(options home.Options) error {
 	for _, addresses := range [][]board.Address{options.Listen, options.Announce} {
 		if len(addresses) > board.MaxAddresses {
 			return board.Errorf(board.ErrInvalid, "%d addresses are too many: the limit is %d", len(addresses), board.MaxAddresses).
 				WithHint("0.0.0.0 stands for every interface")
 		}
-		for _, address := range addresses {
-			if err := p2p.CheckAddress(address); err != nil {
-				return err
-			}
+	}
+	for _, address := range options.Listen {
+		if err := p2p.CheckAddress(address); err != nil {
+			return err
 		}
 	}
-	return nil
+	if (options.PortMap || options.LAN) && loopbackOnly(options.Listen) {
+		return board.Errorf(board.ErrInvalid, "a peer that listens only on loopback cannot use --port-map or --lan").
+			WithHint("give `--listen /ip4/0.0.0.0/tcp/0`, or `--port-map=false --lan=false`")
+	}
+	_, err := announced(options.Announce, orDefault(options.Listen))
+	return err
+}
+
+// hostConfig describes the host of a running peer. Its options have been checked.
+func hostConfig(key board.Key, options, saved home.Options) p2p.Config {
+	listen := keepPorts(options.Listen, saved.Listen)
+	announce, _ := announced(options.Announce, listen)
+	return p2p.Config{Key: key, Listen: listen, Announce: announce, Relay: !options.NoServe, MapPorts: options.PortMap, LAN: options.LAN}
+}
+
+func orDefault(listen []board.Address) []board.Address {
+	if len(listen) == 0 {
+		return p2p.DefaultListen()
+	}
+	return listen
 }
 
 // CheckListen refuses addresses on which a peer could not listen now.
@@ -75,10 +94,7 @@ var (
 // keepPorts gives each address with port 0 the port that it got before, since
 // that is where invites and other peers look for this one, or else a new one.
 func keepPorts(wanted, before []board.Address) []board.Address {
-	if len(wanted) == 0 {
-		wanted = p2p.DefaultListen()
-	}
-	kept := slices.Clone(wanted)
+	kept := slices.Clone(orDefault(wanted))
 	for _, old := range before {
 		anyPort := board.Address(portPattern.ReplaceAllString(string(old), "/$1/0"))
 		if at := slices.Index(kept, anyPort); at >= 0 {

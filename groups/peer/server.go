@@ -17,6 +17,7 @@ type server struct {
 	*Peer
 	keeper  *keeper
 	manager *managing
+	options home.Options
 }
 
 // openServer loads the machines from the home's stores.
@@ -25,7 +26,7 @@ func openServer(p *Peer, h home.Home, key board.Key, options home.Options) (*ser
 	if err != nil {
 		return nil, err
 	}
-	s := &server{Peer: p, keeper: keeper, manager: &managing{peer: p, dir: h.ManagerDir(), key: key, keeper: keeper, appointed: make(chan struct{}, 1)}}
+	s := &server{Peer: p, options: options, keeper: keeper, manager: &managing{peer: p, dir: h.ManagerDir(), key: key, keeper: keeper, appointed: make(chan struct{}, 1)}}
 	p.mandate.Store(new(keeper.current().replica.Mandate()))
 	if err := s.manager.open(); err != nil {
 		return nil, errors.Join(err, s.close())
@@ -67,7 +68,7 @@ func (s *server) Message(from board.Caller, frame []byte) {
 		deliver(s.keeper.current().driver, groups.Sender{Caller: from})
 	}
 	if seat := s.manager.seat.Load(); forManager && seat != nil {
-		deliver(seat.driver, groups.Sender{Caller: from, IP: s.host.RemoteIP(from.Peer)})
+		deliver(seat.driver, groups.Sender{Caller: from, IP: s.host.RemoteIP(from.Peer), Reach: s.host.Reach(from.Peer)})
 	}
 }
 
