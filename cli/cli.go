@@ -82,7 +82,7 @@ func rootCommand() *cli.Command {
 		Flags:  []cli.Flag{toggle("version", "print the version")},
 		Action: action(versionOrHelp),
 		Subcommands: []*cli.Command{
-			peerCommand(), joinCommand(), inviteCommand(), statusCommand(),
+			peerCommand(), joinCommand(), inviteCommand(), statusCommand(), doctorCommand(),
 			boardsCommand(), listCommand(), newCommand(), postCommand(), readCommand(), nextCommand(), txnCommand(),
 			outboxCommand(), verifyCommand(), modCommand(), adminCommand(), completionCommand(), versionCommand(), helpCommand(),
 		},

@@ -27,6 +27,7 @@ func (h handler) routes() http.Handler {
 	routes := map[string]methods{
 		"/ping":                               {get: ping},
 		"/status":                             {get: h.status},
+		"/doctor":                             {get: h.doctor},
 		"/boards":                             {get: h.boards, post: h.addBoard},
 		"/boards/{board}/threads":             {get: h.threads, post: h.newThread},
 		"/boards/{board}/threads/{key}/posts": {get: h.read, post: h.post},

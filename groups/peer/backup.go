@@ -54,7 +54,7 @@ func Manifest(h home.Home, ownerKey func() (board.Key, error)) (backup.Manifest,
 		Peer:     key.Seed(),
 		Author:   p.identity.Key.Seed(),
 		Mandate:  p.Mandate().Seal,
-		Reached:  slices.Concat(options.Announce, options.Listen),
+		Reached:  reachedAt(options),
 		Contacts: h.Contacts(),
 		Options:  options,
 	}, nil

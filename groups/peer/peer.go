@@ -55,7 +55,7 @@ func Start(h home.Home, options home.Options, log *slog.Logger) (*Peer, error) {
 	if p.server, err = openServer(p, h, key, options); err != nil {
 		return nil, err
 	}
-	ctx, err := p.connect(h, p2p.Config{Key: key, Listen: keepPorts(options.Listen, saved.Listen), Announce: options.Announce})
+	ctx, err := p.connect(h, hostConfig(key, options, saved))
 	if err != nil {
 		return nil, errors.Join(err, p.server.close())
 	}
