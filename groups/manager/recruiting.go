@@ -88,7 +88,7 @@ func (m *Manager) candidates(roster board.Roster) []board.Member {
 			cmp.Compare(bits.Len64(report(b).GetRoom()), bits.Len64(report(a).GetRoom())),
 		)
 	})
-	return candidates
+	return m.census.spread(candidates, roster.Members, int(m.settings.Replicas))
 }
 
 // failing reports whether a recruit is getting nowhere, and holds that against it.
