@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,7 +40,7 @@ func (h *home) fetch(method, path string, body []byte) (string, http.Header, err
 		return "", nil, err
 	}
 	request.Header.Set("Authorization", "Bearer "+strings.TrimSpace(string(token)))
-	response, err := apiClient.Do(request)
+	response, err := cmp.Or(h.http, apiClient).Do(request)
 	if err != nil {
 		return "", nil, err
 	}

@@ -12,6 +12,11 @@
 //
 // The chaos test has the tag chaos, and scripts/cluster.sh --chaos runs it.
 //
+// The tests behind routers make network namespaces of their own, with no way out.
+// They need Linux, unshare, iproute2 and nftables:
+//
+//	go test -tags nat -run NAT ./e2e
+//
 // The tests that slow the disks down need Linux, strace and a quiet machine:
 //
 //	go test -tags strace -run SlowDisks -v ./e2e

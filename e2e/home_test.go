@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,10 @@ type home struct {
 	name, dir string
 	peer      *process // the latest to run here
 	greeting           // of that peer
+
+	// These are set for a home in a network namespace.
+	wrapper []string
+	http    *http.Client
 }
 
 // try runs a command to its end. Like all that returns an error here, it may be
@@ -118,7 +123,9 @@ func (h *home) startUnder(wrapper []string, flags ...string) {
 	h.greeting, err = decodeOne[greeting](h.peer.stdout.wholeLines())
 	require.NoError(h.t, err, "%s did not start", h.name)
 	for _, address := range h.Addresses {
-		require.Contains(h.t, address, "/ip4/127.0.0.1/", "%s must stay on loopback", h.name)
+		if h.wrapper == nil {
+			require.Contains(h.t, address, "/ip4/127.0.0.1/", "%s must stay on loopback", h.name)
+		}
 	}
 }
 

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -17,7 +18,11 @@ import (
 	"testing"
 )
 
-const moduleRoot = ".."
+const (
+	moduleRoot = ".."
+	// builtVariable hands the binary to a test that runs itself again.
+	builtVariable = "KAIRAN_E2E_BINARY"
+)
 
 // binary is where the program under test is built.
 var binary string
@@ -28,7 +33,7 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "kairan")
+	binary = cmp.Or(os.Getenv(builtVariable), filepath.Join(dir, "kairan"))
 	// The tests mostly wait, so the number of cores says little. -parallel overrides this.
 	if err := flag.Set("test.parallel", "4"); err != nil {
 		log.Panic(err)
@@ -38,6 +43,9 @@ func TestMain(m *testing.M) {
 
 // build makes the binary when the first test needs it.
 var build = sync.OnceValue(func() error {
+	if os.Getenv(builtVariable) != "" {
+		return nil
+	}
 	command := exec.Command("go", "build", fmt.Sprintf("-race=%t", underRace()), "-buildvcs=false", "-o", binary, "./cmd/kairan")
 	command.Dir = moduleRoot
 	if output, err := command.CombinedOutput(); err != nil {

@@ -41,12 +41,19 @@ type network struct {
 // found starts a network of one peer. All its peers listen on the given address.
 func found(t *testing.T, listen string) *network {
 	t.Helper()
-	require.NoError(t, build())
-	n := &network{t: t, dir: t.TempDir(), listen: listen, ledger: ledger{entries: map[alias][]entry{}}}
-	t.Cleanup(n.finish)
+	n := newNetwork(t, listen)
 	n.install(n.newHome("manager"))
 	n.manager.start("--new", "Test", "--listen", listen)
 	n.renewInvite()
+	return n
+}
+
+// newNetwork makes a network without any home.
+func newNetwork(t *testing.T, listen string) *network {
+	t.Helper()
+	require.NoError(t, build())
+	n := &network{t: t, dir: t.TempDir(), listen: listen, ledger: ledger{entries: map[alias][]entry{}}}
+	t.Cleanup(n.finish)
 	return n
 }
 

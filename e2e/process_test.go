@@ -53,7 +53,7 @@ type process struct {
 
 // spawn runs a command with --json in a home, until the context ends.
 func (h *home) spawn(ctx context.Context, wrapper []string, args ...string) (*process, error) {
-	line := slices.Concat(wrapper, []string{binary, "--json"}, args)
+	line := slices.Concat(h.wrapper, wrapper, []string{binary, "--json"}, args)
 	p := &process{
 		label: fmt.Sprintf("%s$ kairan %.70s", h.name, strings.Join(args, " ")),
 		cmd:   exec.CommandContext(ctx, line[0], line[1:]...),
