@@ -84,6 +84,10 @@ func (c *Client) Set(ctx context.Context, key, value string) (board.Settings, er
 	if _, err := board.DefaultSettings().With(key, value); err != nil {
 		return board.Settings{}, err
 	}
-	_, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_Set{Set: &wire.Set{Key: key, Value: value}}})
+	request := &wire.Request{Kind: &wire.Request_Set{Set: &wire.Set{Key: key, Value: value}}}
+	_, err := c.askManager(ctx, c.lookupDeadline(), request)
+	if errors.Is(err, board.ErrBusy) { // a manager that has just been restored listens for some seconds first
+		_, err = c.askManager(ctx, c.network.Now().Add(DefaultTimeout), request)
+	}
 	return c.memory.outline().charter.Settings, err
 }

@@ -36,7 +36,7 @@ func FuzzDecodeBatch(f *testing.F) {
 		next, err := decodeBatch(network, position{}, &passed)
 		require.NoError(t, err)
 		require.Equal(t, b.position, next.position)
-		if checkSignatures(b) != nil {
+		if checkSignatures(network, b) != nil {
 			return
 		}
 		for _, e := range b.entries {

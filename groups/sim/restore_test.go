@@ -165,3 +165,12 @@ func TestAForgottenCommitIsFinishedWhereverItHadNotArrived(t *testing.T) {
 	s.heal()
 	assert.Equal(t, []string{"here", "there"}, append(s.replies(a), s.replies(b)...))
 }
+
+func TestASettingChangedJustAfterARestoreWaitsItsTurn(t *testing.T) {
+	s := newScene(t, 3)
+	s.ring[2].crash() // whose word the manager waits for, up to a point
+	s.manager.restore(s.manager.backUp())
+	s.manager.start()
+	s.set("max-posts", "500")
+	assert.EqualValues(t, 500, s.settings.MaxPosts)
+}
