@@ -193,7 +193,7 @@ func (h *handover) moveNext(now time.Time, open []*taker) {
 }
 
 // lastTurn reports whether the source's copies may go: nobody is drawing from it,
-// and the archive has all of the threads where they now are.
+// the archive has all of the threads where they now are, and it is there to be told.
 func (h *handover) lastTurn(now time.Time, open []*taker) bool {
 	h.dealOut(open)
 	h.lock.Acquire(now)
@@ -202,6 +202,9 @@ func (h *handover) lastTurn(now time.Time, open []*taker) bool {
 	}
 	for _, t := range open {
 		h.awaitArchive(t)
+	}
+	if source := h.roster(h.source); !h.plan().retires() && !source.Closed && h.census.silent(source) {
+		return false
 	}
 	return !slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) || !h.archived(t) })
 }

@@ -78,6 +78,9 @@ func (m *member) neighbour(steps int) board.PeerID {
 // is promised in this one until it has been saved.
 func (m *member) adopt(roster board.Roster) {
 	was := m.place()
+	if roster.Closed && roster.Closes == m.roster.Epoch && m.backsUpOnlyCopy(m.roster) {
+		m.confirm(m.tip().seq) // only now is it sure that no joiner has carried on without it
+	}
 	m.roster = roster
 	m.saveCheckpoint(roster)
 	m.rosterWrite = m.LastWrite()

@@ -90,12 +90,17 @@ func (r *Replica) loadMember(value []byte) error {
 	if err := m.load(&stored); err != nil {
 		return err
 	}
-	if roster.Main() == r.self && len(roster.Full()) == 1 && !roster.Holds(r.self, r.Store) {
-		m.confirm(m.tip().seq) // a backup of the only full copy, which nobody could have cut
+	if len(roster.Members) == 1 && r.backsUpOnlyCopy(roster) {
+		m.confirm(m.tip().seq) // nobody could have cut it
 	}
 	m.resume(roster)
 	r.members = append(r.members, m)
 	return nil
+}
+
+// backsUpOnlyCopy reports whether this store is a backup of a roster's only full member.
+func (l *local) backsUpOnlyCopy(roster board.Roster) bool {
+	return slices.Equal(roster.Full(), []board.PeerID{l.self}) && !roster.Holds(l.self, l.Store)
 }
 
 func (r *Replica) member(group board.GroupID) *member {

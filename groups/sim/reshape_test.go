@@ -316,3 +316,20 @@ func TestAMoveToAGroupThatStaysSilentIsGivenUp(t *testing.T) {
 	require.ErrorContains(t, outcome, "gone silent")
 	s.write(s.owner, "still here")
 }
+
+func TestASourceThatIsAwayWhenAThreadHasLeftStillDeletesItsCopy(t *testing.T) {
+	s := newScene(t, 6, "group-threads", "1")
+	s.startThreads(1)
+	s.owner.do(func(ctx context.Context) { _ = s.owner.client.Move(ctx, s.thread.alias, 2, quietly) }) // the inspection tells
+	s.at(func(from *node, letter groups.Letter) bool {
+		return from == s.ring[0] && letter.Message.Step() == "done"
+	})
+	for _, n := range s.ring {
+		n.crash()
+	}
+	s.pass(15 * time.Second)
+	for _, n := range s.ring {
+		n.start()
+	}
+	s.conclude()
+}

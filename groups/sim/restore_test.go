@@ -174,3 +174,22 @@ func TestASettingChangedJustAfterARestoreWaitsItsTurn(t *testing.T) {
 	s.set("max-posts", "500")
 	assert.EqualValues(t, 500, s.settings.MaxPosts)
 }
+
+func TestABackupShowsAPostThatAJoinerLackedOnlyOnceItsGroupIsGivenUp(t *testing.T) {
+	s := newScene(t, 0)
+	joiner, writer := s.addNode(s.newKey()), s.addPerson(false)
+	joiner.start()
+	s.await("a joiner", func() bool { return len(s.roster().Joining()) == 1 })
+	joiner.pause()
+	writer.do(func(ctx context.Context) { _ = s.post(ctx, writer, time.Millisecond) }) // it cannot be confirmed
+	s.pass(50 * time.Millisecond)
+	saved := s.manager.backUp()
+	joiner.crash()
+	s.restore(saved)
+	archived, err := s.readAs(s.addPerson(false), only(s.manager))
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, archived.Count)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, 1) }))
+	assert.EqualValues(t, 2, s.page(s.thread.alias).Count)
+}
