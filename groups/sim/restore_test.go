@@ -2,6 +2,7 @@ package sim
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/wire"
 )
@@ -181,8 +183,16 @@ func TestABackupShowsAPostThatAJoinerLackedOnlyOnceItsGroupIsGivenUp(t *testing.
 	joiner.start()
 	s.await("a joiner", func() bool { return len(s.roster().Joining()) == 1 })
 	joiner.pause()
-	writer.do(func(ctx context.Context) { _ = s.post(ctx, writer, time.Millisecond) }) // it cannot be confirmed
+	writer.do(func(ctx context.Context) { // its receipt never comes
+		_, _ = writer.client.Post(ctx, s.thread.alias, client.Draft{Content: board.Content{Text: "doubtful"}, Timeout: time.Second})
+	})
 	s.pass(50 * time.Millisecond)
+	joiner.resume()
+	s.at(func(_ *node, letter groups.Letter) bool {
+		return strings.Contains(letter.Message.GetRing().GetRound().String(), "doubtful")
+	})
+	joiner.pause()
+	s.await("the post to be on the main's disk", func() bool { return len(s.holding("doubtful")) > 0 })
 	saved := s.manager.backUp()
 	joiner.crash()
 	s.restore(saved)
