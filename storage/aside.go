@@ -34,7 +34,7 @@ func SetAside(dir string) (kept string, err error) {
 }
 
 // ListSetAside returns all that [SetAside] has kept of a store.
-func ListSetAside(dir string) (kept []string, err error) {
+func ListSetAside(dir string) (kept []string, _ error) {
 	dir = filepath.Clean(dir)
 	siblings, err := os.ReadDir(filepath.Dir(dir))
 	for _, sibling := range siblings {
@@ -46,8 +46,8 @@ func ListSetAside(dir string) (kept []string, err error) {
 	return kept, err
 }
 
-// DiscardSetAside deletes what [ListSetAside] returns.
-func DiscardSetAside(dir string) (removed []string, err error) {
+// DiscardSetAside deletes them.
+func DiscardSetAside(dir string) (removed []string, _ error) {
 	kept, err := ListSetAside(dir)
 	for i, path := range kept {
 		if err := os.RemoveAll(path); err != nil {
