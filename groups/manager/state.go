@@ -38,6 +38,7 @@ type state struct {
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
 	devices map[board.AuthorID][]board.PeerID // besides the one that joined
+	liars   map[board.PeerID]bool
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -68,6 +69,7 @@ func newState(network board.NetworkID) state {
 		joined:     map[board.InviteID]uint32{},
 		authors:    map[board.AuthorID]board.Certificate{},
 		devices:    map[board.AuthorID][]board.PeerID{},
+		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -114,6 +116,9 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.certify(kind.Certificate)
 	case *record.Command_Device:
 		return s.certifyDevice(kind.Device)
+	case *record.Command_Liar:
+		s.liars[board.From[board.PeerID](kind.Liar)] = true
+		return logKey('L', kind.Liar), nil
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:
