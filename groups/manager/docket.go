@@ -104,7 +104,9 @@ func (m *Manager) enter(r *board.Ruling) {
 			titled = append(titled, without(m.catalogs[group], func(card *groups.Card) bool { return card.Placement.Author != r.Author })...)
 		}
 	case board.ActRemove:
-		m.census.of(r.Peer).gone, m.reviewDue = true, true
+		for _, peer := range append(m.peersOf(r.Author), r.Peer) {
+			m.census.of(peer).gone, m.reviewDue = true, true
+		}
 	}
 	for _, card := range titled {
 		if placement, changed := card.Placement.Under(r); changed {

@@ -39,6 +39,7 @@ type state struct {
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
 	owners  map[board.AuthorID]bool
+	devices map[board.AuthorID][]board.PeerID // besides the one that joined
 	liars   map[board.PeerID]bool
 
 	docket    groups.Docket
@@ -76,6 +77,7 @@ func newState(network board.NetworkID) state {
 		ruled:      map[board.Hash]*board.Ruling{},
 		retracted:  map[board.AuthorID]int{},
 		owners:     map[board.AuthorID]bool{},
+		devices:    map[board.AuthorID][]board.PeerID{},
 		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
@@ -123,6 +125,8 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.certify(kind.Certificate)
 	case *record.Command_Ruling:
 		return s.addRuling(kind.Ruling)
+	case *record.Command_Device:
+		return s.certifyDevice(kind.Device)
 	case *record.Command_Liar:
 		s.liars[board.From[board.PeerID](kind.Liar)] = true
 		return logKey('L', kind.Liar), nil
