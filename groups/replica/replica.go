@@ -90,8 +90,8 @@ func (r *Replica) loadMember(value []byte) error {
 	if err := m.load(&stored); err != nil {
 		return err
 	}
-	if roster.Main() == r.self && len(roster.Full()) == 1 && !roster.Holds(r.self, r.Store) {
-		m.confirm(m.tip().seq) // a backup of the only full copy, which nobody could have cut
+	if roster.Main() == r.self && len(roster.Members) == 1 && !roster.Holds(r.self, r.Store) {
+		m.confirm(m.tip().seq) // a backup of the only copy, which not even a joiner could have cut since
 	}
 	m.resume(roster)
 	r.members = append(r.members, m)
