@@ -121,7 +121,7 @@ func signaturesIn(request *wire.Request) int {
 	switch {
 	case request.GetTransact() != nil:
 		return max(len(request.GetTransact().GetStatements()), 1)
-	case request.GetSubmit() != nil, request.GetJoin() != nil:
+	case request.GetSubmit() != nil, request.GetJoin() != nil, request.GetAct() != nil:
 		return 1
 	default:
 		return 0

@@ -20,7 +20,7 @@ func FuzzRedo(f *testing.F) {
 	require.NoError(f, err)
 	reply := Append(&post, time.UnixMilli(1), board.Rules{MaxPosts: 2})
 	f.Add([]byte{}, []byte(Found(placement)), []byte(reply))
-	f.Add([]byte(Held(&groups.Card{})), []byte(reply), []byte(Close(nil)))
+	f.Add([]byte(Held(&groups.Card{})), []byte(reply), []byte(Close(&board.Ruling{})))
 	f.Add([]byte(Held(&groups.Card{})), []byte(Depart(placement)), []byte(Tidy()))
 	f.Fuzz(func(t *testing.T, old, first, second []byte) {
 		apply := Applier(network)

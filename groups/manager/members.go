@@ -22,8 +22,11 @@ func (m *Manager) identify(from board.Caller, name string) (*wire.Response, erro
 		return nil, err
 	}
 	var found []board.Seal
+	fits := func(peer board.PeerID) bool {
+		return len(name) >= board.ShortPeerLength && strings.HasSuffix(peer.String(), name)
+	}
 	for author, certificate := range m.authors {
-		if author.String() == name || (len(name) >= board.ShortPeerLength && strings.HasSuffix(certificate.Peer.String(), name)) {
+		if author.String() == name || slices.ContainsFunc(m.peersOf(author), fits) {
 			found = append(found, certificate.Seal)
 		}
 	}
@@ -34,6 +37,11 @@ func (m *Manager) identify(from board.Caller, name string) (*wire.Response, erro
 		return nil, board.Errorf(board.ErrAmbiguous, "%.60q names more than one member", name).WithHint("give more of the peer's ID")
 	}
 	return &wire.Response{Kind: &wire.Response_Certificate{Certificate: found[0]}}, nil
+}
+
+// peersOf returns the peers of all an author's devices.
+func (s *state) peersOf(author board.AuthorID) []board.PeerID {
+	return append([]board.PeerID{s.authors[author].Peer}, s.devices[author]...)
 }
 
 // recognise returns a caller with the rights that they really have. A removed manager's

@@ -2,6 +2,7 @@ package manager
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"kairan/board"
@@ -154,7 +155,7 @@ func (m *Manager) checkMemberAct(from board.Caller, act board.Act) error {
 }
 
 func (m *Manager) runsManager(act board.Act) bool {
-	return m.mandate.Has(act.Peer) || m.mandate.Has(m.authors[act.Author].Peer)
+	return m.mandate.Has(act.Peer) || slices.ContainsFunc(m.peersOf(act.Author), m.mandate.Has)
 }
 
 // checkRoomFor holds an act against the docket's limits, and an author's own deletion against their rate.

@@ -39,12 +39,12 @@ type state struct {
 	joined  map[board.InviteID]uint32
 	authors map[board.AuthorID]board.Certificate
 	owners  map[board.AuthorID]bool
+	devices map[board.AuthorID][]board.PeerID // besides the one that joined
 	liars   map[board.PeerID]bool
 
 	docket    groups.Docket
-	ruled     map[board.Hash]*board.Ruling      // by act
-	retracted map[board.AuthorID]int            // how many of their own posts authors have deleted
-	devices   map[board.AuthorID][]board.PeerID // besides the one that joined
+	ruled     map[board.Hash]*board.Ruling // by act
+	retracted map[board.AuthorID]int       // how many of their own posts authors have deleted
 
 	epoch     board.Epoch    // the highest given to any group
 	rosters   []board.Roster // by group
@@ -77,8 +77,8 @@ func newState(network board.NetworkID) state {
 		ruled:      map[board.Hash]*board.Ruling{},
 		retracted:  map[board.AuthorID]int{},
 		owners:     map[board.AuthorID]bool{},
-		liars:      map[board.PeerID]bool{},
 		devices:    map[board.AuthorID][]board.PeerID{},
+		liars:      map[board.PeerID]bool{},
 		threads:    map[board.ThreadID]*groups.Card{},
 		aliases:    map[board.Alias]*groups.Card{},
 		catalogs:   map[board.GroupID]groups.Catalog{},
@@ -125,11 +125,11 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.certify(kind.Certificate)
 	case *record.Command_Ruling:
 		return s.addRuling(kind.Ruling)
+	case *record.Command_Device:
+		return s.certifyDevice(kind.Device)
 	case *record.Command_Liar:
 		s.liars[board.From[board.PeerID](kind.Liar)] = true
 		return logKey('L', kind.Liar), nil
-	case *record.Command_Device:
-		return s.certifyDevice(kind.Device)
 	case *record.Command_Roster:
 		return s.changeRoster(kind.Roster)
 	case *record.Command_Placement:
