@@ -21,10 +21,13 @@ import (
 // It runs alone, since it takes all the CPU that there is.
 func TestWhileOneAuthorFloodsAnotherIsServed(t *testing.T) {
 	const (
-		writers, floodPosts = 400, 5000 // 12 MB at once, and 150 MB in all
-		newcomersRate       = 200
-		mostHeap            = 128 << 20
+		newcomersRate = 200
+		mostHeap      = 128 << 20
 	)
+	writers, floodPosts := 400, int64(5000) // 12 MB at once, and 150 MB in all
+	if underRace() {
+		writers, floodPosts = 100, 600 // or it takes minutes
+	}
 	n := foundWithGroup(t, tcp)
 	n.set("rate", fmt.Sprint(3*newcomersRate))
 	flooder, neighbour := n.addPeer("--no-serve"), n.addPeer("--no-serve")
