@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,7 +58,7 @@ func onInternet(t *testing.T, test func(*internet)) {
 
 func (in *internet) shell(wrapper []string, format string, args ...any) string {
 	in.t.Helper()
-	line := append(wrapper, "sh", "-ec", fmt.Sprintf(format, args...))
+	line := slices.Concat(wrapper, []string{"sh", "-ec", fmt.Sprintf(format, args...)})
 	output, err := exec.Command(line[0], line[1:]...).CombinedOutput()
 	require.NoError(in.t, err, "%s\n%s", line, output)
 	return string(output)

@@ -102,9 +102,9 @@ func (w *town) settle(pc *computer, flags ...string) *home {
 }
 
 // settleBehind is settle behind a router of the peer's own.
-func (w *town) settleBehind(kind string, flags ...string) *home {
+func (w *town) settleBehind(kind string) *home {
 	w.t.Helper()
-	return w.settle(w.internet.addRouter(kind).addComputer(), flags...)
+	return w.settle(w.internet.addRouter(kind).addComputer())
 }
 
 // addVisitor joins a home that runs no peer, behind the hardest kind of router.

@@ -33,7 +33,7 @@ func (l *lobby) charge(conn network.Conn) {
 		}
 	}
 	l.leave(heaviest)
-	go heaviest.Close() //nolint:errcheck // closing reports back, and must not find the caller's lock held
+	go heaviest.Close() // closing reports back, and must not find the caller's lock held
 }
 
 func (l *lobby) leave(conn network.Conn) {

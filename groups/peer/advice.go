@@ -49,7 +49,8 @@ func (d Diagnosis) Access() Access {
 // Cutoff reports whether no manager answers, this home's running peer included.
 func (d Diagnosis) Cutoff() bool {
 	answers := func(r Route) bool { return r.Group == 0 && r.Err == nil }
-	return !(d.Running && d.Manager) && !slices.ContainsFunc(d.Routes, answers)
+	manages := d.Running && d.Manager
+	return !manages && !slices.ContainsFunc(d.Routes, answers)
 }
 
 // Advice lists what is worth mending, the gravest first.

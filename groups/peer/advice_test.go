@@ -33,7 +33,7 @@ func TestAdvice(t *testing.T) {
 		"a shut manager":    {func(d *Diagnosis) { d.Manager, d.Addresses = true, public }, AccessPunching, "cannot dial this manager"},
 		"a manager at home": {func(d *Diagnosis) { d.Manager, d.Open = true, lan }, AccessLAN, "only on this LAN or VPN, since"},
 		"a manager with IPv6": {func(d *Diagnosis) {
-			d.Manager, d.Checked, d.Addresses = true, false, append(lan, "/ip6/2400::7/tcp/1")
+			d.Manager, d.Checked, d.Addresses = true, false, []board.Address{"/ip6/2400::7/tcp/1", lan[0]}
 		}, AccessUnknown, "over IPv6"},
 	} {
 		d := Diagnosis{
