@@ -29,11 +29,10 @@ type connections struct {
 type connection struct {
 	ctx           context.Context // ends with it
 	end           context.CancelFunc
-	eviction      *time.Timer // stopped by a valid pass
-	run           uint64      // of the process at the other end; zero until admitted
-	ownRun        uint64      // shared by the connections to a peer that overlap in time
-	author        board.AuthorID
-	counted       bool // among the author's
+	eviction      *time.Timer  // stopped by a valid pass
+	run           uint64       // of the process at the other end; zero until admitted
+	ownRun        uint64       // shared by the connections to a peer that overlap in time
+	caller        board.Caller // likewise
 	strangerCalls int
 	reach         board.Reach
 	punched       bool
@@ -92,7 +91,7 @@ func (c *connections) opened(swarmed network.Network, conn network.Conn) {
 func (c *connections) handOver(from network.Conn, relayed *connection, to network.Conn, direct *connection) {
 	direct.punched = quicPattern.Matches(to.RemoteMultiaddr())
 	if relayed.run != 0 && direct.run == 0 {
-		_ = c.let(to, direct, relayed.author, relayed.run) // past the limit, it is evicted as usual
+		_ = c.let(to, direct, relayed.caller, relayed.run) // past the limit, it is evicted as usual
 	}
 	relayed.bypass()
 	relayed.bypassed, relayed.bypass = context.WithCancel(context.Background())
@@ -130,9 +129,9 @@ func (c *connections) closed(_ network.Network, conn network.Conn) {
 	state.end()
 	delete(c.open, conn)
 	c.lobby.leave(conn)
-	if state.counted {
-		if c.members[state.author]--; c.members[state.author] == 0 {
-			delete(c.members, state.author)
+	if state.caller.Admitted() {
+		if c.members[state.caller.Certificate.Author]--; c.members[state.caller.Certificate.Author] == 0 {
+			delete(c.members, state.caller.Certificate.Author)
 		}
 	}
 }
@@ -140,14 +139,14 @@ func (c *connections) closed(_ network.Network, conn network.Conn) {
 // admit lets a connection stay. It returns those of the peer's older
 // connections that lead to an earlier run of it: QUIC is slow to notice that
 // a process has died.
-func (c *connections) admit(conn network.Conn, author board.AuthorID, run uint64, siblings []network.Conn) (stale []network.Conn, _ error) {
+func (c *connections) admit(conn network.Conn, caller board.Caller, run uint64, siblings []network.Conn) (stale []network.Conn, _ error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	state := c.track(conn)
 	if state == nil {
 		return nil, nil
 	}
-	if err := c.let(conn, state, author, run); err != nil {
+	if err := c.let(conn, state, caller, run); err != nil {
 		return nil, err
 	}
 	for _, sibling := range siblings { // oldest first
@@ -162,14 +161,14 @@ func (c *connections) admit(conn network.Conn, author board.AuthorID, run uint64
 }
 
 // let takes a connection out of the lobby, unless its member has too many.
-func (c *connections) let(conn network.Conn, state *connection, author board.AuthorID, run uint64) error {
-	if !state.counted {
+func (c *connections) let(conn network.Conn, state *connection, caller board.Caller, run uint64) error {
+	if author := caller.Certificate.Author; !state.caller.Admitted() {
 		if c.members[author] >= c.memberConnections {
 			return board.Errorf(board.ErrBusy, "one member already has %d connections to a peer, which is the limit", c.memberConnections).
 				WithHint("try again when some of this home's other commands have ended, or run `kairan peer`, which shares one")
 		}
 		c.members[author]++
-		state.author, state.counted = author, true
+		state.caller = caller
 	}
 	state.eviction.Stop()
 	c.lobby.leave(conn)

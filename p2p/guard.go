@@ -7,6 +7,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+
+	"kairan/board"
 )
 
 // A guardedNode is the node as libp2p's services see it: every stream, in or
@@ -26,8 +28,26 @@ func (g guardedNode) NewStream(ctx context.Context, to peer.ID, ids ...protocol.
 
 func (g guardedNode) SetStreamHandler(id protocol.ID, serve network.StreamHandler) {
 	g.guard.handle(id, func(stream network.Stream) {
-		if _, ok := g.guard.welcome(stream, admittedOnly); ok {
+		if _, ok := g.guard.welcome(stream, g.guard.inGoodStanding); ok {
 			serve(stream)
 		}
 	})
+}
+
+func (h *Host) inGoodStanding(caller board.Caller) error {
+	if err := admittedOnly(caller); err != nil {
+		return err
+	}
+	return h.vet(caller)
+}
+
+// keepVetting hangs up on removed members, which ends their circuits and reservations.
+func (h *Host) keepVetting() {
+	for board.Sleep(h.tasks.ctx, h.vetting) == nil {
+		for _, conn := range h.node.Network().Conns() {
+			if caller := h.conns.stateOf(conn).caller; caller.Admitted() && h.vet(caller) != nil {
+				_ = conn.Close()
+			}
+		}
+	}
 }

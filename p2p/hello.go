@@ -137,7 +137,7 @@ func (h *Host) check(conn network.Conn, hello *p2ppb.Hello) (board.Caller, error
 		return board.Caller{}, board.Errorf(board.ErrDenied, "the pass of peer %s is not valid: %v", id.Short(), err).
 			WithHint(hintJoin)
 	}
-	stale, err := h.conns.admit(conn, caller.Certificate.Author, hello.GetRun(), h.node.Network().ConnsToPeer(conn.RemotePeer()))
+	stale, err := h.conns.admit(conn, caller, hello.GetRun(), h.node.Network().ConnsToPeer(conn.RemotePeer()))
 	if err != nil {
 		return board.Caller{}, err
 	}

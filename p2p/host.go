@@ -41,6 +41,9 @@ type Config struct {
 	Managers     []board.Contact // until SetManagers; kept in touch with
 	Known        []board.Contact // further ways into the DHT, likeliest first
 	Logger       *slog.Logger    // nil logs nothing
+	// Vet refuses a member whose pass is good but who has since been removed. It
+	// guards what never reaches the handler, such as the relay. It may be nil.
+	Vet func(board.Caller) error
 }
 
 // A Handler answers other peers, and the host itself.
@@ -64,6 +67,7 @@ type Host struct {
 	self    board.Caller
 	pass    board.Pass
 	log     *slog.Logger
+	vet     func(board.Caller) error
 	warned  *lru.Cache[string, struct{}]
 	pulses  *lru.Cache[board.PeerID, *pulse]
 
@@ -120,6 +124,9 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		lines:      map[board.PeerID]*line{},
 		feeds:      map[board.PeerID]int{},
 	}
+	if h.vet = config.Vet; h.vet == nil {
+		h.vet = anyone
+	}
 	if len(config.Pass) > 0 {
 		if h.self, err = config.Network.Admit(h.ID(), config.Pass); err != nil {
 			return nil, board.Errorf(board.ErrDenied, "this peer's own pass is not valid: %v", err).
@@ -150,6 +157,7 @@ func (h *Host) startServices(config Config) error {
 	if err := h.useRelays(); err != nil || len(config.Listen) == 0 {
 		return err
 	}
+	h.tasks.start(h.keepVetting)
 	h.guarded().SetStreamHandler(checkProtocol, h.serveCheck)
 	if err := cmp.Or(h.serveRelay(config.Relay), h.finder.serve()); err != nil || h.gate.loopbackOnly {
 		return err

@@ -95,6 +95,7 @@ type tuning struct {
 	patience  time.Duration // for one whole frame to arrive, or to leave
 	silence   time.Duration // that a peer which owes an answer may keep
 	rejoin    time.Duration // between attempts to reach a manager's DHT
+	vetting   time.Duration // between looks for connected members who have been removed
 	handover  time.Duration // a relayed connection stays this long beside a direct one
 
 	lobby             int // connections without a pass and their streams, together
@@ -109,6 +110,7 @@ var standard = tuning{
 	patience:  45 * time.Second,
 	silence:   4 * time.Second,
 	rejoin:    2 * time.Second,
+	vetting:   time.Minute,
 	handover:  15 * time.Second,
 
 	lobby:             4096,

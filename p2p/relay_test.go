@@ -2,7 +2,9 @@ package p2p
 
 import (
 	"context"
+	"errors"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -108,6 +110,30 @@ func TestOutsidersNeitherReserveNorPassThroughARelay(t *testing.T) {
 		assert.False(t, hidden.connected(outsider.node.ID()), name)
 		assert.ErrorIs(t, tryHello(t, outsider, relay, proto.ProtoIDv2Hop), board.ErrDenied, name)
 	}
+}
+
+func TestRemovedMemberLosesTheRelayAndTheDHT(t *testing.T) {
+	v := newVillage(t)
+	v.tuning.vetting = pollEvery
+	leaver, stayer := v.serve(v.resident(), stub{}), v.serve(v.resident(), stub{})
+	var removed atomic.Bool
+	config := v.resident(overTCP)
+	config.Relay, config.Vet = true, func(caller board.Caller) error {
+		if removed.Load() && caller.Peer == leaver.ID() {
+			return board.Errorf(board.ErrDenied, "removed")
+		}
+		return nil
+	}
+	relay := v.serve(config, stub{})
+	leaver.Learn(lodgeAt(t, relay, stayer))
+	require.NoError(t, tryPing(t, leaver, stayer.ID()))
+	kept := stayer.directConn(relay.node.ID())
+
+	removed.Store(true)
+	eventually(t, func() bool { return !stayer.connected(leaver.node.ID()) })
+	require.ErrorIs(t, tryPing(t, leaver, stayer.ID()), board.ErrUnreachable)
+	eventually(t, func() bool { return errors.Is(tryHello(t, leaver, relay, dhtProtocol), board.ErrDenied) })
+	assert.False(t, kept.IsClosed())
 }
 
 func TestDirectConnectionTakesOverWithNothingLost(t *testing.T) {
