@@ -29,7 +29,9 @@ func findGateway(ctx context.Context) (gateway, error) {
 			return router, nil
 		}
 	}
-	// Routers of version 2 answer to version 1 as well.
+	if found, _, _ := igd.NewWANIPConnection2ClientsCtx(ctx); len(found) > 0 {
+		return upnpGateway{found[0]}, nil
+	}
 	if found, _, _ := igd.NewWANIPConnection1ClientsCtx(ctx); len(found) > 0 {
 		return upnpGateway{found[0]}, nil
 	}
@@ -71,7 +73,7 @@ func (g pmpGateway) release(ctx context.Context, protocol string, port uint16) e
 	return err
 }
 
-// A upnpService is either of the two kinds of connection that a router may have.
+// A upnpService is any of the kinds of connection that a router may have.
 type upnpService interface {
 	GetServiceClient() *goupnp.ServiceClient
 	GetExternalIPAddressCtx(ctx context.Context) (string, error)
