@@ -62,6 +62,7 @@ func (i Invite) String() string {
 func (i Invite) fewOthers() (few []Contact) {
 	seen := map[PeerID]bool{i.Manager.Peer: true}
 	for _, other := range i.Others {
+		other.Addresses = dialable(other.Addresses)
 		if len(few) < MaxInviteOthers && len(other.Addresses) > 0 && !seen[other.Peer] {
 			seen[other.Peer] = true
 			few = append(few, Contact{Peer: other.Peer, Addresses: fewAddresses(other.Addresses)})
