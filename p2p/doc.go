@@ -13,7 +13,9 @@
 //
 // A peer is dialled at the addresses given to [Host.Learn] and those it has
 // told us itself. When they fail, it is looked up in a Kademlia DHT that only
-// admitted peers can query or enter.
+// admitted peers can query or enter. A peer behind a router is reached through
+// a relay, until hole punching has made a direct connection. Both are libp2p's,
+// and open with the hello too.
 //
 // A frame is not copied when it is handed to a host, so it must not be changed
 // afterwards. A frame that a host hands over belongs to its receiver.

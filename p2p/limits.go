@@ -68,7 +68,6 @@ const (
 	relayDelay         = 400 * time.Millisecond // the head start of direct addresses
 	maxRelaysTried     = 8                      // of those that a peer names
 	volunteerRelays    = 2                      // at which to reserve, beside the managers
-	maxReservations    = 8192
 	circuitBufferSize  = 16 << 10
 	reservationLife    = 20 * time.Minute
 	reservationRenewal = 5 * time.Minute

@@ -25,9 +25,9 @@ func (h *Host) serveRelay(volunteer bool) error {
 		relay.WithACL(relayDuty{host: h, volunteer: volunteer}),
 		relay.WithResources(relay.Resources{
 			ReservationTTL:        reservationLife,
-			MaxReservations:       maxReservations,
-			MaxReservationsPerIP:  maxAddressConnections,
-			MaxReservationsPerASN: maxReservations,
+			MaxReservations:       maxConnections, // one ends with its connection, whose limits will do
+			MaxReservationsPerIP:  maxConnections,
+			MaxReservationsPerASN: maxConnections,
 			MaxCircuits:           h.circuits,
 			BufferSize:            circuitBufferSize,
 		}))
