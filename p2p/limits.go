@@ -68,7 +68,6 @@ const (
 	relayDelay         = 400 * time.Millisecond // the head start of direct addresses
 	maxRelaysTried     = 8                      // of those that a peer names
 	volunteerRelays    = 2                      // at which to reserve, beside the managers
-	maxReservations    = 8192
 	circuitBufferSize  = 16 << 10
 	reservationLife    = 20 * time.Minute
 	reservationRenewal = 5 * time.Minute
@@ -95,6 +94,7 @@ type tuning struct {
 	patience  time.Duration // for one whole frame to arrive, or to leave
 	silence   time.Duration // that a peer which owes an answer may keep
 	rejoin    time.Duration // between attempts to reach a manager's DHT
+	vetting   time.Duration // between looks for connected members who have been removed
 	handover  time.Duration // a relayed connection stays this long beside a direct one
 
 	lobby             int // connections without a pass and their streams, together
@@ -109,6 +109,7 @@ var standard = tuning{
 	patience:  45 * time.Second,
 	silence:   4 * time.Second,
 	rejoin:    2 * time.Second,
+	vetting:   time.Minute,
 	handover:  15 * time.Second,
 
 	lobby:             4096,
