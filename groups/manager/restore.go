@@ -86,7 +86,7 @@ func (m *Manager) inheritCharter(charter board.Charter) {
 // inheritPlans replaces the plans of the groups that have not been taken back yet.
 func (m *Manager) inheritPlans(charter board.Charter) {
 	for _, p := range slices.Clone(m.plans) {
-		if !m.isAudited(p.source) {
+		if m.isInherited(m.roster(p.source).Epoch) {
 			m.dropPlan(p)
 		}
 	}

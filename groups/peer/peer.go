@@ -61,7 +61,9 @@ func start(h home.Home, options home.Options, log *slog.Logger, front func(*serv
 	if p.server, err = openServer(p, h, key, options); err != nil {
 		return nil, err
 	}
-	ctx, err := p.connect(h, hostConfig(key, options, saved))
+	config := hostConfig(key, options, saved)
+	config.Vet = p.server.vet
+	ctx, err := p.connect(h, config)
 	if err != nil {
 		return nil, errors.Join(err, p.server.close())
 	}

@@ -110,3 +110,11 @@ func (s *server) Feed(ctx context.Context, from board.Caller, frame []byte, send
 		request.Kind = &wire.Request_Read{Read: request.GetRead().Beyond(response.GetPage().GetHead())}
 	}
 }
+
+// vet refuses a removed member. A replica that is not stepping cannot say, and lets it pass.
+func (s *server) vet(caller board.Caller) (err error) {
+	if t := s.keeper.current(); !t.hung() {
+		t.with(func(r *replica.Replica) { err = r.Docket().CheckCaller(caller) })
+	}
+	return err
+}
