@@ -64,6 +64,10 @@ func TestAReaderTurnsFromALiarWhomTheManagerThenReplaces(t *testing.T) {
 			f.posts[1], _ = board.DecodePost(f.authority.Network, f.thread.id, forged.Encode())
 			f.relink()
 		}, true},
+		"deleted": {func(f *forger) {
+			f.posts[1] = f.posts[1].Outline()
+			f.posts[1].Erasure = f.roster().Seal
+		}, true},
 		"reordered":   {func(f *forger) { f.posts[1], f.posts[2] = f.posts[2], f.posts[1]; f.relink() }, false},
 		"dropped":     {func(f *forger) { f.posts = slices.Delete(f.posts, 1, 2); f.relink() }, false},
 		"rolled back": {func(f *forger) { f.posts = f.posts[:2]; f.relink() }, false},

@@ -129,7 +129,8 @@ func (c *cleanup) inspect() {
 			_ = p.client.Read(ctx, s.Thread, client.ReadOptions{}, func(page client.Page) error {
 				c.checkPage(&docket, page)
 				at := slices.IndexFunc(page.Posts, func(post board.Post) bool { return post.ID == s.ID })
-				gone[s.text] = at >= 0 && page.Posts[at].IsErased() && (s.Number > 1 || page.Title == "")
+				untitled := page.Title == "" && page.Next == board.Alias{} // a successor keeps the title until it is deleted too
+				gone[s.text] = at >= 0 && page.Posts[at].IsErased() && (s.Number > 1 || untitled)
 				return nil
 			})
 		}
