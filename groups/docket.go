@@ -1,7 +1,9 @@
 package groups
 
 import (
+	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"kairan/board"
@@ -169,19 +171,25 @@ func (d *Docket) CheckCaller(caller board.Caller) error {
 // CheckMember refuses an author or a peer that has been removed from the network.
 func (d *Docket) CheckMember(author board.AuthorID, peer board.PeerID) error {
 	if d.latest[removalOf(peer)] != nil {
-		return errRemoved
+		return ErrRemoved
 	}
 	return d.checkAuthor(author)
 }
 
 func (d *Docket) checkAuthor(author board.AuthorID) error {
 	if d.latest[matter{kind: board.ActRemove, author: author}] != nil {
-		return errRemoved
+		return ErrRemoved
 	}
 	return nil
 }
 
-var errRemoved = board.Errorf(board.ErrDenied, "the owner has removed this member from the network").
+// IsRemoval reports whether an error, which may have crossed the network, is [ErrRemoved].
+func IsRemoval(err error) bool {
+	return errors.Is(err, board.ErrDenied) && strings.Contains(err.Error(), ErrRemoved.Message)
+}
+
+// ErrRemoved is all that a removed member is told.
+var ErrRemoved = board.Errorf(board.ErrDenied, "the owner has removed this member from the network").
 	WithHint("to come back, ask for an invite and use it in a new home")
 
 // Unpurged returns the first time from now on that no purge of an author reaches. So

@@ -58,6 +58,7 @@ func (a *audit) readCopy(ctx context.Context, h *holder, thread view, after boar
 		a.fault(h, Silent, "%v", err)
 	case err != nil:
 		a.fault(h, Damaged, "%s: %v", thread.placement.Alias, err)
+		a.newReading(thread, nil).accuse(ctx, board.Head{}, voucher{member: h.Peer})
 	}
 	return links, err == nil
 }

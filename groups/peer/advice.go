@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/p2p"
 )
 
@@ -59,6 +60,9 @@ func (d Diagnosis) Advice() (list []Advice) {
 		if applies {
 			list = append(list, Advice{problem, hint})
 		}
+	}
+	if slices.ContainsFunc(d.Routes, func(r Route) bool { return groups.IsRemoval(r.Err) }) {
+		return []Advice{{groups.ErrRemoved.Message, groups.ErrRemoved.Hint}}
 	}
 	access, own := d.Access(), d.Manager && !d.Running
 	behindRouter := access == AccessPunching || access == AccessRelay

@@ -87,8 +87,15 @@ func (e *erasure) catchUp(ctx context.Context, with func(func(*replica.Replica))
 	return has
 }
 
+func (e *erasure) mindRestore(r *replica.Replica) {
+	if r.MayLackRulings() {
+		e.warn("this manager has been restored, and may not have heard of deletions since the backup; erase again when `kairan status` shows all groups back")
+	}
+}
+
 func (e *erasure) ofRunning(ctx context.Context) error {
 	t := e.server.keeper.current()
+	t.with(e.mindRestore)
 	has := e.catchUp(ctx, t.with)
 	for {
 		var enforced, damaged bool
@@ -167,6 +174,7 @@ func (e *erasure) redactStopped(ctx context.Context, store *storage.Store, recor
 	if err != nil {
 		return nil, err
 	}
+	e.mindRestore(r)
 	r.LearnRulings(recorded)
 	if !e.client.Mandate().HasOnly(e.ID()) {
 		e.catchUp(ctx, func(do func(*replica.Replica)) bool {

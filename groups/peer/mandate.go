@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/home"
 )
 
@@ -34,7 +35,7 @@ func (p *Peer) follow(mandate board.Mandate) {
 // keepMandate saves each new mandate in the home, so that it outlives the store,
 // and looks for one while no manager is heard.
 func (p *Peer) keepMandate(ctx context.Context, h home.Home) {
-	saved, asked := p.Mandate().Edition, time.Now()
+	saved, asked, removed := p.Mandate().Edition, time.Now(), false
 	for ctx.Err() == nil {
 		_ = board.Sleep(ctx, rememberEvery) // the last save comes after the end
 		if mandate := p.Mandate(); mandate.Edition != saved {
@@ -47,7 +48,11 @@ func (p *Peer) keepMandate(ctx context.Context, h home.Home) {
 			}
 		}
 		if p.server.keeper.orphaned.Load() && time.Since(asked) > askAroundEvery && ctx.Err() == nil {
-			_, _ = p.client.Boards(ctx) // whoever answers shows its mandate
+			// Whoever answers shows its mandate.
+			if _, err := p.client.Settings(ctx); groups.IsRemoval(err) && !removed {
+				removed = true
+				p.log.Warn(groups.ErrRemoved.Message, "hint", groups.ErrRemoved.Hint)
+			}
 			asked = time.Now()
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/home"
 	"kairan/groups/replica"
 	"kairan/groups/wire"
@@ -68,12 +69,24 @@ func (p *Peer) Retire(ctx context.Context) (Retirement, error) {
 		r.Groups = append(r.Groups, part.Group)
 	}
 	if len(r.Groups) > 0 || r.Damaged || !saved {
+		if p.isRemoved(ctx) {
+			return r, board.Errorf(board.ErrDenied, "%v, so the manager will not say when its copy may go", groups.ErrRemoved).
+				WithHint("stop the peer and delete %s", k.dir)
+		}
 		return r, nil
 	}
 	if err := t.store.Erase(); err != nil {
 		return Retirement{}, err
 	}
 	return Retirement{Wiped: true}, nil
+}
+
+// isRemoved asks briefly, since a removed peer's own reports get no answer at all.
+func (p *Peer) isRemoved(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	_, err := p.client.Settings(ctx)
+	return groups.IsRemoval(err)
 }
 
 // decline returns how the replica stands then, and whether its store shows that.

@@ -69,3 +69,11 @@ func (r *Replica) tellEnforced() {
 		r.Send(r.atlas.leader, (&wire.Docket{Has: r.docket.Has(), Enforced: true}).Message())
 	}
 }
+
+// MayLackRulings reports whether this is a restored manager's archive, and some
+// group has yet to tell it what has happened since the backup.
+func (r *Replica) MayLackRulings() bool {
+	return r.keepsArchive() && slices.ContainsFunc(r.members, func(m *member) bool {
+		return m.roster.Epoch.Generation() < r.atlas.mandate.Generation && !m.roster.Closed
+	})
+}

@@ -64,7 +64,10 @@ func (m *member) answerReaders(now time.Time) {
 // answerReader answers unless the reader should wait longer.
 func (m *member) answerReader(now time.Time, r reader) (answered bool) {
 	var response *wire.Response
-	switch late := !now.Before(r.until); {
+	switch late, removed := !now.Before(r.until), m.docket.CheckCaller(r.From); {
+	case removed != nil: // since it began to wait
+		m.Answer(r.Ticket, wire.Refusal(removed))
+		return true
 	case !m.isFull() && !m.isArchive():
 		response = wire.Refusal(m.misrouted("a full member"))
 	case r.Request.GetRead() != nil:
