@@ -78,6 +78,38 @@ func FuzzMessages(f *testing.F) {
 	})
 }
 
+// FuzzCabinet has a volunteer and a manager send the others anything in place of
+// Raft's messages and snapshots. What is rightly addressed is Raft's own affair,
+// since managers are trusted.
+func FuzzCabinet(f *testing.F) {
+	for _, word := range []*wire.Cabinet{
+		{},
+		{Kind: &wire.Cabinet_Raft{Raft: []byte{0x08, 0x03, 0x10, 0x01, 0xff}}},
+		{Kind: &wire.Cabinet_Parcel{Parcel: &wire.Parcel{Id: 1, Size: 2, Data: []byte{0x08, 0x07, 0x10}}}},
+		{Kind: &wire.Cabinet_Parcel{Parcel: &wire.Parcel{Id: 1, Size: 1<<64 - 1, Offset: 1<<64 - 1}}},
+		{Kind: &wire.Cabinet_Received{Received: &wire.Parcel{Offset: 1<<64 - 1}}},
+	} {
+		f.Add(board.Encode(word))
+	}
+	f.Fuzz(func(t *testing.T, encoded []byte) {
+		var word wire.Cabinet
+		if board.Decode(encoded, &word) != nil {
+			return
+		}
+		s := newScene(t, 3).addManagers()
+		colleague := s.managers()[1]
+		word.Mandate, word.Store = s.mandate.Seal, colleague.managerDisk.id[:]
+		for _, to := range []*node{s.manager, s.managers()[2]} {
+			for _, from := range []*node{s.ring[0], colleague} {
+				from.send(to, &wire.Message{Kind: &wire.Message_Cabinet{Cabinet: &word}})
+			}
+		}
+		s.pass(time.Second)
+		require.NoError(t, s.newThread("after", 0))
+		s.conclude()
+	})
+}
+
 func (s *scene) idle() *node {
 	for _, n := range s.nodes[1:] {
 		if s.roster().Place(n.peer()) < 0 {
