@@ -5,6 +5,7 @@ package e2e
 import (
 	"context"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -80,19 +81,17 @@ func anchorsArtAndMutes(browser context.Context, t *testing.T) {
 	b.see(".aside", "1 thread is muted")
 
 	assert.Empty(t, valueOf[[]string](b, misparsed))
-	const markup = `import(all("script")[0].src.replace("main.js", "markup.js"))`
-	for text, link := range map[string]string{
-		"(see https://example.org/wiki/Tea_(meal))": "https://example.org/wiki/Tea_(meal)",
-		"https://example.org/wiki/緑茶。":              "https://example.org/wiki/緑茶",
-		"https://example.org/?b=x|y":                "https://example.org/?b=x|y",
-		"https://example.org/これです":                  "https://example.org/",
-	} {
-		assert.Equal(t, link, valueOf[string](b, markup+`.then(({ tokenize }) => tokenize($0).find(({ href }) => href).text)`, text))
-	}
-	for _, prose := range []string{"I like:\n  - sencha\n  - matcha", "\u3000\u3000お茶が好きです。\n\u3000\u3000「緑茶も」"} {
-		assert.Equal(t, "prose", valueOf[string](b, markup+`.then(({ shapeOf }) => shapeOf($0))`, prose))
-	}
+	cases, err := os.ReadFile("../web/testdata/markup.json")
+	require.NoError(t, err)
+	assert.Empty(t, valueOf[[]string](b, unlikeTheCases, string(cases)))
 }
+
+// unlikeTheCases returns the texts that the page reads otherwise than the table that exports are held to.
+const unlikeTheCases = `import(all("script")[0].src.replace("main.js", "markup.js")).then(({ tokenize, shapeOf }) => {
+	const targetOf = ({ ranges, href, thread, number }) => href ?? ranges?.map((ends) => ends.join("-")).join() ?? [thread, number].filter(Boolean).join("#")
+	const linksOf = (text) => Object.fromEntries(tokenize(text).filter(targetOf).map((token) => [token.text, targetOf(token)]))
+	return JSON.parse($0).filter(({ text, shape = "prose", links = {} }) => shapeOf(text) !== shape || JSON.stringify(linksOf(text)) !== JSON.stringify(links)).map(({ text }) => text)
+})`
 
 // misparsed gives the parser seeded nonsense, and returns the texts that it loses
 // or makes a link of that is not to the web.

@@ -48,7 +48,7 @@ func TestLinks(t *testing.T) {
 	for text, want := range map[string]string{
 		">>12 so":                   `<a href="#12">&gt;&gt;12</a> so`,
 		"＞＞１２－１４です":                 `<a href="#12">＞＞１２－１４</a>です`,
-		">1,3-5、7":                  `<a href="#1">&gt;1</a>,<a href="#3">3-5</a>、<a href="#7">7</a>`,
+		">>1,3-5，7":                 `<a href="#1">&gt;&gt;1</a>,<a href="#3">3-5</a>，<a href="#7">7</a>`,
 		">>>2":                      `&gt;<a href="#2">&gt;&gt;2</a>`,
 		">>31 >>0 >>99999999999":    `&gt;&gt;31 &gt;&gt;0 &gt;&gt;99999999999`,
 		"(https://a.example/?b&c).": `(<a href="https://a.example/?b&amp;c">https://a.example/?b&amp;c</a>).`,
@@ -60,10 +60,12 @@ func TestLinks(t *testing.T) {
 	}
 }
 
-func TestArtIsNotWrapped(t *testing.T) {
-	assert.Equal(t, "text art", classOf("　 ∧＿∧\n　（　´∀｀）"))
-	assert.Equal(t, "text fixed", classOf(" /\\_/\\\n( o.o )   <"))
-	assert.Equal(t, "text", classOf("One.  Two.\n　段落です。"))
+func TestASiteLinksItsThreadsAndWrapsProse(t *testing.T) {
+	site := Site{Link: func(thread board.Alias, _ board.Range) string { return map[board.Alias]string{tea: "tea.html"}[thread] }}
+	assert.Contains(t, string(site.ThreadPage(Thread{Posts: []api.Post{{Text: "See:\n  general/1767225600, general/1767225601\n  http://localhost:1/#/general/1767225600/2"}}})),
+		`<div class="text prose">See:
+  <a href="tea.html">general/1767225600</a>, general/1767225601
+  <a href="tea.html#2">http://localhost:1/#/general/1767225600/2</a></div>`)
 }
 
 func TestNoFieldIsMarkup(t *testing.T) {

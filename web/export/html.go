@@ -152,7 +152,7 @@ func (p *page) post(t Thread, post api.Post) {
 		p.WriteString(" ID:" + escape(post.Author))
 	}
 	p.mark(post.Imported, "imported")
-	fmt.Fprintf(p, `</header><div class="%s">`, classOf(post.Text))
+	fmt.Fprintf(p, `</header><div class="text %s">`, shapeOf(post.Text))
 	p.text(t, post.Text)
 	p.WriteString("</div></article>\n")
 }

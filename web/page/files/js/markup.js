@@ -1,4 +1,5 @@
-// Finds the anchors, links and ASCII art in a post's text.
+// Finds the anchors, links and ASCII art in a post's text. The tests hold this
+// and the exports' markup.go to web/testdata/markup.json.
 
 const maxTokens = 100; // in one post; the rest stays plain text
 const maxTargets = 20; // an anchor to more posts than this replies to none of them
