@@ -18,13 +18,18 @@ const timerSlack = int(time.Millisecond)
 // main thread, whose other settings must outlive the exec. Should a step fail,
 // the peer is merely slower.
 func init() {
-	if !slices.Contains(os.Args[1:], "peer") || hasSlack() {
+	if !runsPeer(os.Args[1:]) || hasSlack() {
 		return
 	}
 	_ = unix.Prctl(unix.PR_SET_TIMERSLACK, uintptr(timerSlack), 0, 0, 0)
 	if self, err := os.Executable(); err == nil && hasSlack() { // a real-time process is given none
 		_ = unix.Exec(self, os.Args, os.Environ())
 	}
+}
+
+// runsPeer may take another command for one, which costs that a second start.
+func runsPeer(words []string) bool {
+	return slices.Contains(words, "peer") || (slices.Contains(words, "service") && slices.Contains(words, "run"))
 }
 
 func hasSlack() bool {

@@ -9,13 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The test runs its own binary again, with the word that a peer is started by.
+// The test runs its own binary again, with the words that a peer is started by.
 func TestAPeerGetsItsTimerSlack(t *testing.T) {
-	if flag.Arg(0) == "peer" {
+	if flag.NArg() > 0 {
 		require.True(t, hasSlack())
 		return
 	}
-	output, err := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run", t.Name(), "peer").CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	require.Contains(t, string(output), "--- PASS: "+t.Name())
+	for _, words := range [][]string{{"peer"}, {"service", "run"}} {
+		output, err := exec.CommandContext(t.Context(), os.Args[0], append([]string{"-test.v", "-test.run", t.Name()}, words...)...).CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		require.Contains(t, string(output), "--- PASS: "+t.Name())
+	}
 }
