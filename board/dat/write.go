@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,13 +27,13 @@ const (
 var Japan = time.FixedZone("JST", 9*60*60)
 
 // AppendPost appends a post's line, with its LF. The title goes on line 1 only.
-// No line is shorter than the one that [AppendDeleted] would put in its place.
+// No line is shorter than the one that stands for it once it is deleted.
 func AppendPost(dst []byte, post *board.Post, title string) []byte {
 	if post.Number != 1 {
 		title = ""
 	}
 	if post.IsDeleted() {
-		return AppendDeleted(dst, title, 0)
+		return appendDeleted(dst, title)
 	}
 	by, mail, date := post.Byline(), "", ""
 	if logged := post.Logged; logged != nil {
@@ -46,28 +47,25 @@ func AppendPost(dst []byte, post *board.Post, title string) []byte {
 	dst = appendDate(dst, date, by.ID)
 	dateEnd := len(dst)
 	dst = append(appendBody(append(dst, separator...), post.Text), separator...)
-	dst = pad(dst, dateEnd, markerBytes-(len(dst)-start))
+	dst = padAt(dst, dateEnd, markerBytes-(len(dst)-start))
 	return append(AppendField(dst, title), '\n')
 }
 
-// AppendDeleted appends the line of a deleted post, padded to length bytes with
-// its LF if it is shorter. Give a title for line 1 only.
-func AppendDeleted(dst []byte, title string, length int) []byte {
-	start := len(dst)
+func appendDeleted(dst []byte, title string) []byte {
 	for range 4 {
 		dst = append(AppendText(dst, Marker), separator...)
 	}
-	bodyEnd := len(dst) - len(separator)
-	dst = append(AppendField(dst, title), '\n')
-	return pad(dst, bodyEnd, length-(len(dst)-start))
+	return append(AppendField(dst, title), '\n')
 }
 
-// pad inserts so many spaces, if that is any.
-func pad(line []byte, at, spaces int) []byte {
-	if spaces <= 0 {
-		return line
-	}
-	return append(line[:at], strings.Repeat(" ", spaces)+string(line[at:])...)
+// Pad adds spaces after the text of the last line, until the lines have at least that length.
+func Pad(lines []byte, length int) []byte {
+	return padAt(lines, bytes.LastIndex(lines, []byte(separator)), length-len(lines))
+}
+
+// padAt inserts so many spaces, if that is any.
+func padAt(lines []byte, at, spaces int) []byte {
+	return slices.Insert(lines, at, bytes.Repeat([]byte(" "), max(spaces, 0))...)
 }
 
 // FormatDate writes a time as 2channel does: 2026/01/02(金) 03:04:05.67.

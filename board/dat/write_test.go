@@ -48,7 +48,7 @@ func TestAppendPost(t *testing.T) {
 func TestADeletionKeepsTheLength(t *testing.T) {
 	for _, content := range []board.Content{{Logged: &board.Logged{}}, {Text: "x", Name: "n"}, {Text: strings.Repeat("長", 999)}} {
 		length := len(AppendPost(nil, postOf(1, content), "題"))
-		if line := AppendDeleted([]byte("before"), "題", length); len(line) != len("before")+length {
+		if line := Pad(appendDeleted([]byte("before"), "題"), len("before")+length); len(line) != len("before")+length {
 			t.Errorf("%q stands in for %d bytes", line, length)
 		}
 	}

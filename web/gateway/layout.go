@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -116,9 +115,7 @@ func (l *layout) add(post *board.Post, title string, least int) {
 	if len(l.bytes)-start > length {
 		l.bytes = append(l.bytes[:start], shortened(*post, title, length)...)
 	}
-	if spare := start + length - len(l.bytes); spare > 0 {
-		l.bytes = slices.Insert(l.bytes, bytes.LastIndex(l.bytes, []byte("<>")), bytes.Repeat([]byte(" "), spare)...)
-	}
+	l.bytes = dat.Pad(l.bytes, start+length)
 	l.Lengths = append(l.Lengths, length)
 }
 
