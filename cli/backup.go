@@ -66,8 +66,7 @@ func backUp(c *call) error {
 		Made    time.Time `json:"made"`
 		Bytes   int64     `json:"bytes"`
 	}{path, saved.Network, saved.Made, saved.FileBytes}, "Backed up %s to %s (%s, checked)", saved.Network, path, size(saved.FileBytes))
-	_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
-	remark("It holds the owner's key and this manager's keys, so whoever has it can take over the network. Keep it secret, and on another machine.")
+	c.tell("It holds the owner's key and this manager's keys, so whoever has it can take over the network. Keep it secret, and on another machine.")
 	return err
 }
 

@@ -48,6 +48,9 @@ func connected(run func(*call, *api.Client) error) cli.ActionFunc {
 
 func (c *call) arg(index int) string { return c.Args().Get(index) }
 
+// endsInDash reports whether the last argument is a "-" that stands for stdin or stdout.
+func (c *call) endsInDash() bool { return c.App.Metadata[dashKey] == true }
+
 // durationFlag is for a length of time. That of urfave/cli knows no days, and
 // explains a mistake only as "parse error".
 func durationFlag(name, usage string, fallback time.Duration) cli.Flag {
@@ -100,11 +103,16 @@ func (c *call) spell(command string) string {
 	return program + " " + command
 }
 
+// tell makes a remark that follows the results so far on the screen.
+func (c *call) tell(format string, args ...any) {
+	_ = c.out.flush() // a failure shows at the last flush
+	remark(format, args...)
+}
+
 // advise tells a person, but not a script, what they might do next.
 func (c *call) advise(format string, args ...any) {
 	if !c.out.json {
-		_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
-		remark(format, args...)
+		c.tell(format, args...)
 	}
 }
 

@@ -66,9 +66,7 @@ func report(err error) int {
 	}
 	explained := board.Explain(err)
 	remark("error: %s", explained.Message)
-	if explained.Hint != "" {
-		remark("hint: %s", explained.Hint)
-	}
+	hint(explained.Hint)
 	if _, ok := errors.AsType[usageError](err); ok {
 		return exitMisuse
 	}
@@ -76,4 +74,9 @@ func report(err error) int {
 		return exitWaiting
 	}
 	return exitFailed
+}
+
+// isAway reports whether an error says only that nobody could be asked.
+func isAway(err error) bool {
+	return errors.Is(err, board.ErrUnreachable) || errors.Is(err, board.ErrBusy) || errors.Is(err, board.ErrMisrouted)
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -246,7 +245,7 @@ func (e exporter) listBoard(name board.Name) (title string, threads []api.Thread
 		threads, warnings, err = client.Threads(e.ctx, name)
 		return err
 	})
-	return cmp.Or(title, string(name)), threads, warnings, err
+	return title, threads, warnings, err
 }
 
 // writeAll holds one thread at a time, and corrects the list by what it has read.

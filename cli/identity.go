@@ -65,17 +65,16 @@ func exportIdentity(c *call) error {
 	if err := c.writePassport(passport); err != nil {
 		return err
 	}
-	_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
 	powers := "post as you"
 	if certificate.Owner {
 		powers = "post as you, and invite, moderate and change settings as the owner"
 	}
-	remark("Whoever has it can %s. Keep it secret, and delete it after `kairan identity import` on the other device.", powers)
+	c.tell("Whoever has it can %s. Keep it secret, and delete it after `kairan identity import` on the other device.", powers)
 	return nil
 }
 
 func (c *call) writePassport(passport home.Passport) error {
-	if c.App.Metadata[dashKey] == true {
+	if c.endsInDash() {
 		text, err := passport.Text()
 		if err == nil {
 			_, err = c.out.buffer.Write(text)
@@ -105,7 +104,7 @@ func importIdentity(c *call) error {
 
 func (c *call) readPassport() (_ home.Passport, err error) {
 	source := os.Stdin
-	if c.App.Metadata[dashKey] == false {
+	if !c.endsInDash() {
 		if source, err = os.Open(c.arg(0)); err != nil {
 			return home.Passport{}, board.Errorf(board.ErrNotFound, "cannot read %s: %v", c.arg(0), errors.Unwrap(err)).
 				WithHint("name the file that `kairan identity export` wrote on the other device")

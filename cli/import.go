@@ -238,9 +238,8 @@ func (i *importer) refuse(path string, err error) error {
 	switch cause.Kind {
 	case board.ErrInvalid, board.ErrAborted, board.ErrExists, board.ErrClosed, board.ErrFull, board.ErrPartial, board.ErrContradiction:
 		i.refused++
-		if remark("error: %s: %s", path, cause.Message); cause.Hint != "" {
-			remark("hint: %s", cause.Hint)
-		}
+		remark("error: %s: %s", path, cause.Message)
+		hint(cause.Hint)
 		return nil
 	default:
 		return err

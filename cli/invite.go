@@ -49,8 +49,7 @@ func invite(c *call) error {
 		c.chat("They run `kairan peer --join INVITE` to help host, or `kairan join INVITE` to only read and post.")
 		parsed, _ := board.ParseInvite(made.Invite) // it has just been made
 		if narrow := peer.InviteAdvice(parsed.Manager.Addresses); narrow != nil {
-			_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
-			remark("warning: %s", narrow.Problem)
+			c.tell("warning: %s", narrow.Problem)
 			remark("hint: %s", narrow.Hint)
 		}
 		return err

@@ -110,9 +110,9 @@ func (c *call) visitBesidePeer() (*link, error) {
 }
 
 // lacksManager reports whether this is the only manager's home, without its peer.
-func (l *link) lacksManager() bool {
-	return l.visitor != nil && l.visitor.Client().Mandate().HasOnly(l.visitor.ID())
-}
+func (l *link) lacksManager() bool { return l.visitor != nil && isOnlyManager(l.visitor) }
+
+func isOnlyManager(p *peer.Peer) bool { return p.Client().Mandate().HasOnly(p.ID()) }
 
 // awaitOutbox gives the posts that are sent alongside a moment to get through.
 func (l *link) awaitOutbox(ctx context.Context) {

@@ -67,16 +67,14 @@ func (c *call) servePage(wanted api.LinkRequest) (err error) {
 	if err := cmp.Or(tokenErr, err); err != nil {
 		return err
 	}
-	listener, keep, err := web.Listen("", options.HTTP)
+	usual := options.HTTP
+	listener, err := listen(web.APIDoor, "", &options.HTTP, remark)
 	if err != nil {
 		return err
 	}
 	server := web.Serve(listener, visitor, h.Owner, token)
 	defer func() { err = errors.Join(err, server.Close()) }()
-	if keep != listener.Addr().String() {
-		remark("warning: the page's usual address, %s, is taken, so it is on %s this time, without your drafts and marks", keep, listener.Addr())
-	} else if keep != options.HTTP {
-		options.HTTP = keep
+	if options.HTTP != usual {
 		if err := h.SaveOptions(options); err != nil {
 			return err
 		}
@@ -86,7 +84,7 @@ func (c *call) servePage(wanted api.LinkRequest) (err error) {
 		return err
 	}
 	c.advise("No peer is running on this home, so this command serves the page. Leave it running; Ctrl-C stops it.")
-	if visitor.Client().Mandate().HasOnly(visitor.ID()) {
+	if isOnlyManager(visitor) {
 		remark("warning: this home's peer is the only manager, so new threads, and those that it holds, wait for it")
 		remark("hint: press Ctrl-C, and run `%s`", c.spell("peer"))
 	}

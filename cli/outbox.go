@@ -176,8 +176,6 @@ func (c *call) showWaiting(entry api.Entry) error {
 
 func (c *call) showRefused(entry api.Entry) {
 	remark("warning: %s in the outbox (to %s) was refused: %s", entry.ID, destination(entry), entry.Reason)
-	if entry.Hint != "" {
-		remark("hint: %s", entry.Hint)
-	}
+	hint(entry.Hint)
 	remark("hint: its text is kept until you cancel it; print it with `%s`", c.spell("outbox show "+entry.ID))
 }

@@ -16,6 +16,13 @@ func remark(format string, args ...any) {
 	fmt.Fprintln(os.Stderr, visible(fmt.Sprintf(format, args...)))
 }
 
+// hint follows an error or a warning, if there is anything to do about it.
+func hint(text string) {
+	if text != "" {
+		remark("hint: %s", text)
+	}
+}
+
 // An output writes results to stdout. Nothing reaches it but through [visible]
 // or its like. A failed write is remembered, and returned by flush.
 type output struct {

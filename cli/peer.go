@@ -3,10 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
-	"net"
 	"os"
 	"strings"
 	"unicode"
@@ -18,7 +15,6 @@ import (
 	"kairan/groups/home"
 	"kairan/groups/peer"
 	"kairan/web"
-	"kairan/web/api"
 )
 
 func peerCommand() *cli.Command {
@@ -73,24 +69,18 @@ func runPeer(c *call) (err error) {
 	if err != nil {
 		return err
 	}
-	claim, err := h.Claim()
+	s, err := claimStation(h, options)
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, claim.Release()) }()
-	listener, keep, err := web.Listen(c.String("http"), saved.HTTP)
-	if err != nil {
+	defer func() { err = cmp.Or(err, s.close()) }()
+	if s.api, err = listen(web.APIDoor, c.String("http"), &s.options.HTTP, entries.remark); err != nil {
 		return err
 	}
-	defer listener.Close()
-	if options.HTTP = keep; keep != listener.Addr().String() {
-		entries.remark("warning: the API's usual address, %s, is taken, so it is on %s this time", keep, listener.Addr())
-	}
-	gateway, err := c.listenForGateway(&options, entries)
-	if err != nil {
+	if !c.wantsGateway(options) {
+		s.options.Gateway = ""
+	} else if s.gateway, err = listen(web.GatewayDoor, c.String(gatewayFlag), &s.options.Gateway, entries.remark); err != nil {
 		return err
-	} else if gateway != nil {
-		defer gateway.Close()
 	}
 	if c.IsSet("new") || c.IsSet("join") {
 		if err := peer.CheckListen(options.Listen); err != nil {
@@ -100,7 +90,7 @@ func runPeer(c *call) (err error) {
 	if err := enter(); err != nil {
 		return err
 	}
-	return c.serve(h, options, claim, listener, gateway, entries)
+	return c.serve(s, entries)
 }
 
 // entrance checks --new and --join, and returns the step that they ask for.
@@ -142,7 +132,7 @@ func (c *call) peerOptions(options home.Options) (home.Options, error) {
 	}
 	var err error
 	if c.String("http") != "" {
-		_, err = web.ParseAddress(c.String("http"))
+		_, err = web.APIDoor.Parse(c.String("http"))
 	}
 	if err := cmp.Or(err, c.checkGateway(), peer.CheckOptions(options)); err != nil {
 		return options, misused(err)
@@ -161,27 +151,13 @@ func (c *call) addresses(flag string) (addresses []board.Address) {
 }
 
 // serve runs the peer and its API until a signal or a failure stops them.
-func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, listener, gateway net.Listener, entries *peerLog) (err error) {
-	token, err := h.Token()
-	if err != nil {
+func (c *call) serve(s *station, entries *peerLog) error {
+	if err := s.start(entries.Logger); err != nil {
 		return err
 	}
-	running, err := peer.Start(h, options, entries.Logger)
-	if err != nil {
-		return err
-	}
-	server := web.Serve(listener, running, h.Owner, token)
-	defer func() { err = cmp.Or(err, errors.Join(server.Close(), running.Close())) }()
-	if gateway != nil {
-		opened := server.OpenGateway(gateway, running, h, token)
-		defer func() { err = cmp.Or(err, opened.Close()) }()
-	}
-	if err := claim.Publish(server.URL()); err != nil {
-		return err
-	}
-	_ = c.announce(running, options, server) // others depend on this peer, even if nobody reads its output
-	if narrow := peer.InviteAdvice(running.Addresses()); c.IsSet("new") && narrow != nil {
-		warnOfNarrowInvites(entries, *narrow, options.PortMap)
+	_ = c.announce(s) // others depend on this peer, even if nobody reads its output
+	if narrow := peer.InviteAdvice(s.peer.Addresses()); c.IsSet("new") && narrow != nil {
+		warnOfNarrowInvites(entries, *narrow, s.options.PortMap)
 	}
 	entries.open()
 	go returnMemory(c.ctx)
@@ -190,19 +166,11 @@ func (c *call) serve(h home.Home, options home.Options, claim *home.Claim, liste
 	}
 	select {
 	case <-c.ctx.Done():
-		leave(context.WithoutCancel(c.ctx), running, entries)
+		leave(context.WithoutCancel(c.ctx), s.peer, entries)
 		return nil
-	case err := <-running.Failed():
+	case err := <-s.peer.Failed():
 		return err
 	}
-}
-
-func warnOfNarrowInvites(entries *peerLog, narrow peer.Advice, mapping bool) {
-	if mapping { // the router has not had the time to answer
-		narrow = peer.Advice{Problem: "invites work only on this LAN until the router has forwarded a port", Hint: "`kairan doctor` says whether it has"}
-	}
-	entries.remark("warning: %s", narrow.Problem)
-	entries.remark("hint: %s", narrow.Hint)
 }
 
 // leave hands over politely. A peer that cannot stops all the same.
@@ -220,56 +188,4 @@ func leave(ctx context.Context, running *peer.Peer, entries *peerLog) {
 	default:
 		entries.remark("Handed over.")
 	}
-}
-
-// announce says that the peer is up, and what to do next.
-func (c *call) announce(running *peer.Peer, options home.Options, server *web.Server) error {
-	url, gateway, page := server.URL(), server.Gateway(), server.Link(api.LinkRequest{}).Page
-	if c.out.json {
-		return cmp.Or(c.out.object(struct {
-			Network   string          `json:"network"`
-			Peer      board.PeerID    `json:"peer"`
-			Addresses []board.Address `json:"addresses"`
-			API       string          `json:"api"`
-			Page      string          `json:"page"`
-			Gateway   string          `json:"gateway,omitzero"`
-		}{running.Name(), running.ID(), running.Addresses(), url, page, gateway}), c.out.flush())
-	}
-	role := "a peer"
-	if managers := len(running.Mandate().Managers); running.IsManager() && managers > 1 {
-		role = fmt.Sprintf("one of the %d managers", managers)
-	} else if running.IsManager() {
-		role = "the manager"
-	}
-	c.out.heading("Running as %s of %s", role, running.Name())
-	c.out.field("Peer", running.ID().String())
-	c.out.field("Address", texts(running.Addresses())...)
-	c.out.field("API", url)
-	c.out.field("Page", page)
-	showGateway(c.out, gateway)
-	if options.Quota > 0 {
-		c.out.field("Quota", humanize.Bytes(uint64(options.Quota)))
-	}
-	if c.String("log") == "json" { // advice would break it
-		return c.out.flush()
-	}
-
-	const start = `new "Hello" "The first post."`
-	next := []string{"list", start, "status"}
-	if c.IsSet("new") { // elsewhere "Hello" may name several threads
-		next = []string{"invite", start, `post Hello "A reply."`, "read Hello"}
-	}
-	c.advise("")
-	c.advise("Leave this running; Ctrl-C stops it. The link to the page works once, and `%s` makes another.", c.spell("open"))
-	c.advise("Or, in another terminal, try:")
-	for _, command := range next {
-		c.advise("  %s", c.spell(command))
-	}
-	c.advise("")
-	if c.IsSet("new") {
-		c.advise("If this home is lost, only a backup brings the network back. Make one soon, and keep it on another machine:")
-		c.advise("  %s", c.spell("admin backup kairan.backup"))
-		c.advise("")
-	}
-	return c.out.flush()
 }

@@ -9,17 +9,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
+	"kairan/board/dat"
 	"kairan/web/api"
 )
 
-// nameless is 2channel's name for whoever gives none.
-const nameless = "名無しさん"
-
-// What is shown for a name and a title that have been deleted. The first is 2channel's word.
-const (
-	deletedName  = "あぼーん"
-	deletedTitle = "[deleted]"
-)
+// deletedTitle is shown for a title that has been deleted.
+const deletedTitle = "[deleted]"
 
 // followPause is how long a follower rests before it looks for the network again.
 const followPause = 250 * time.Millisecond
@@ -95,16 +90,10 @@ func (r *reader) run() error {
 		if !r.begun || !r.options.Follow || !isAway(err) {
 			return err
 		}
-		select {
-		case <-time.After(followPause):
-		case <-r.ctx.Done():
-			return r.ctx.Err()
+		if err := board.Sleep(r.ctx, followPause); err != nil {
+			return err
 		}
 	}
-}
-
-func isAway(err error) bool {
-	return errors.Is(err, board.ErrUnreachable) || errors.Is(err, board.ErrBusy) || errors.Is(err, board.ErrMisrouted)
 }
 
 func (r *reader) readOn(client *api.Client) error {
@@ -168,14 +157,14 @@ func showPost(out *output, post api.Post) error {
 	if out.json {
 		return out.object(post)
 	}
-	name := cmp.Or(post.Name, nameless)
+	name := cmp.Or(post.Name, dat.Nameless)
 	if post.Sage {
 		name += " [sage]"
 	}
 	// The mark comes last, where no name can fake it.
 	mark := ""
 	if post.Deleted {
-		name, mark = deletedName, " [deleted]"
+		name, mark = dat.Marker, " [deleted]"
 	}
 	if post.Imported {
 		mark += " [imported]"

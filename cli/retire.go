@@ -54,35 +54,25 @@ func retire(c *call) error {
 
 // withOwnPeer runs the home's peer, with its saved options, for one job.
 func (c *call) withOwnPeer(job func(*api.Client) error) (err error) {
-	h := c.home()
-	claim, err := h.Claim()
+	options, err := c.home().Options()
 	if err != nil {
 		return err
 	}
-	defer func() { err = cmp.Or(err, claim.Release()) }()
-	options, optionsErr := h.Options()
-	token, tokenErr := h.Token()
-	if err := cmp.Or(optionsErr, tokenErr); err != nil {
-		return err
-	}
-	listener, _, err := web.Listen("", options.HTTP)
+	s, err := claimStation(c.home(), options)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	running, err := peer.Start(h, options, slog.New(slog.DiscardHandler))
-	if err != nil {
+	defer func() { err = cmp.Or(err, s.close()) }()
+	if s.api, _, err = web.APIDoor.Listen("", options.HTTP); err != nil {
 		return err
 	}
-	server := web.Serve(listener, running, h.Owner, token)
-	defer func() { err = cmp.Or(err, errors.Join(server.Close(), running.Close())) }()
-	if err := claim.Publish(server.URL()); err != nil {
+	if err := s.start(slog.New(slog.DiscardHandler)); err != nil {
 		return err
 	}
-	client := api.NewClient(server.URL(), token, nil)
+	client := api.NewClient(s.server.URL(), s.token, nil)
 	defer client.Close()
 	if err = job(client); err != nil {
-		_ = running.Leave(context.WithoutCancel(c.ctx)) // without it, this is no worse than a crash
+		_ = s.peer.Leave(context.WithoutCancel(c.ctx)) // without it, this is no worse than a crash
 	}
 	return err
 }

@@ -25,7 +25,7 @@ Examples:
   kairan search '"green tea"' --board general
   kairan search 猫 --limit 1000 --json`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "board", Usage: "search only `BOARD`"},
+			&cli.StringFlag{Name: boardFlag, Usage: "search only `BOARD`"},
 			&cli.IntFlag{Name: "limit", Value: board.DefaultFinds, Usage: fmt.Sprintf("show at most `N` posts, up to %d", board.MaxFinds)},
 		},
 		Action: action(search),
@@ -39,7 +39,7 @@ func search(c *call) error {
 	}
 	var finds api.Finds
 	err := c.connect(func(client *api.Client) (err error) {
-		finds, err = client.Search(c.ctx, board.Name(c.String("board")), words, c.Int("limit"))
+		finds, err = client.Search(c.ctx, board.Name(c.String(boardFlag)), words, c.Int("limit"))
 		return err
 	})
 	if err != nil {
@@ -54,8 +54,7 @@ func search(c *call) error {
 	if len(finds.Posts) == 0 {
 		c.advise("Nothing has all of those words.")
 	} else if finds.More {
-		_ = c.out.flush() // a failure shows at the last flush
-		remark("More than these %d match; add a word, or raise --limit.", len(finds.Posts))
+		c.tell("More than these %d match; add a word, or raise --limit.", len(finds.Posts))
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ func (c *call) withText(send func(text string) error) error {
 	switch {
 	case c.usesEditor():
 		return withEditedText(send)
-	case c.NArg() > 1 && c.App.Metadata[dashKey] == false:
+	case c.NArg() > 1 && !c.endsInDash():
 		return send(c.arg(1))
 	}
 	text, err := interruptibly(c.ctx, func() (string, error) { return readText(os.Stdin) })

@@ -95,7 +95,7 @@ func transact(c *call) error {
 
 // scriptFile returns the name of the script's file, or "" for stdin.
 func (c *call) scriptFile() string {
-	if c.App.Metadata[dashKey] == true {
+	if c.endsInDash() {
 		return ""
 	}
 	return c.arg(0)
@@ -198,8 +198,7 @@ func (c *call) showEffects(effects []api.Effect) (err error) {
 }
 
 func (c *call) showUndone(e api.Effect) error {
-	_ = c.out.flush() // keeps the order on the screen; a failure shows at the last flush
-	remark("warning: line %d: %s; its block was undone", e.Line, e.Reason)
+	c.tell("warning: line %d: %s; its block was undone", e.Line, e.Reason)
 	if c.out.json {
 		return c.out.object(e)
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"crypto/subtle"
 	"fmt"
 	"net/http"
 	"strings"
@@ -36,29 +35,21 @@ func feedsRoot(url, token string) string {
 
 // withFeeds answers the requests for feeds, and passes on the rest.
 func (h handler) withFeeds(token string, next http.Handler) http.Handler {
-	secret := []byte(secretFor(token, feedsPurpose))
+	secret := secretFor(token, feedsPurpose)
 	answer := endpoint(func(w *reply, r *http.Request) error {
-		given, name, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, feedsPrefix), "/")
-		switch {
-		case !isLocal(r.Host):
-			return errHost
-		case subtle.ConstantTimeCompare([]byte(given), secret) != 1:
+		name, ok := cutSecret(strings.TrimPrefix(r.URL.Path, feedsPrefix), secret)
+		if !ok {
 			return errFeedSecret
-		default:
-			return h.serveFeed(w, r, name)
 		}
+		return h.serveFeed(w, r, name)
 	})
 	reads := methods{http.MethodGet: answer, http.MethodHead: answer}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !strings.HasPrefix(r.URL.Path, feedsPrefix) {
+		if strings.HasPrefix(r.URL.Path, feedsPrefix) {
+			reads.ServeHTTP(w, r)
+		} else {
 			next.ServeHTTP(w, r)
-			return
 		}
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Content-Security-Policy", "default-src 'none'; sandbox")
-		w.Header().Set("Referrer-Policy", "no-referrer")
-		reads.ServeHTTP(w, r)
 	})
 }
 

@@ -74,7 +74,7 @@ func FuzzParseAddress(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if address, err := web.ParseAddress(text); err != nil {
+		if address, err := web.APIDoor.Parse(text); err != nil {
 			require.NotEmpty(t, board.Explain(err).Hint)
 		} else {
 			require.True(t, address.Addr().IsLoopback())

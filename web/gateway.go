@@ -1,10 +1,8 @@
 package web
 
 import (
-	"crypto/subtle"
 	"net"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"kairan/board"
@@ -16,23 +14,8 @@ import (
 
 const gatewayPurpose purpose = "2ch"
 
-var (
-	gatewayDoor = door{"the 2channel gateway", "--2ch"}
-
-	errGatewaySecret = board.Errorf(board.ErrDenied, "the secret in the address is missing or wrong").
-				WithHint("`kairan status` shows the gateway's address; a new api.token changes it")
-)
-
-// CheckGatewayAddress is [ParseAddress] for the 2channel gateway.
-func CheckGatewayAddress(text string) error {
-	_, err := gatewayDoor.parse(text)
-	return err
-}
-
-// ListenForGateway is [Listen] for the 2channel gateway.
-func ListenForGateway(text, previous string) (_ net.Listener, keep string, _ error) {
-	return gatewayDoor.open(text, previous)
-}
+var errGatewaySecret = board.Errorf(board.ErrDenied, "the secret in the address is missing or wrong").
+	WithHint("`kairan status` shows the gateway's address; a new api.token changes it")
 
 // A gatewayRoot is empty until a gateway is opened.
 type gatewayRoot struct{ url atomic.Pointer[string] }
@@ -61,20 +44,11 @@ func (s *Server) OpenGateway(listener net.Listener, p *peer.Peer, h home.Home, t
 }
 
 func guardGateway(g *gateway.Gateway) http.Handler {
-	policy := export.Policy() + "; frame-ancestors 'none'"
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		w.Header().Set("X-Content-Type-Options", "nosniff")
-		w.Header().Set("Content-Security-Policy", policy)
-		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
-		w.Header().Set("Referrer-Policy", "no-referrer") // a link in a post must not pass the secret on
-		given, path, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
-		switch {
-		case !isLocal(r.Host):
-			gateway.Refuse(w, http.StatusForbidden, errHost.WithHint("use the address that `kairan status` shows"))
+	return shield(export.Policy()+"; frame-ancestors 'none'", gateway.Refuse, func(w http.ResponseWriter, r *http.Request) {
+		switch path, hasSecret := cutSecret(r.URL.Path, g.Secret); {
 		case comesFromPage(r, g.Origin):
 			gateway.Refuse(w, http.StatusForbidden, errOrigin.WithHint("use a 2channel browser"))
-		case subtle.ConstantTimeCompare([]byte(given), []byte(g.Secret)) != 1:
+		case !hasSecret:
 			gateway.Refuse(w, http.StatusForbidden, errGatewaySecret)
 		default:
 			g.Answer(w, r, path)

@@ -33,25 +33,25 @@ func TestGuard(t *testing.T) {
 
 func TestOnlyLoopbackAddressesParse(t *testing.T) {
 	for _, address := range []string{"127.0.0.1:80", "localhost:0", "[::1]:80"} {
-		_, err := web.ParseAddress(address)
+		_, err := web.APIDoor.Parse(address)
 		assert.NoError(t, err, address)
 	}
 	for _, address := range []string{"", "80", ":80", "0.0.0.0:80", "[::]:80", "192.0.2.7:80", "board.example:80", "127.0.0.1", "127.0.0.1:65536"} {
-		_, err := web.ParseAddress(address)
+		_, err := web.APIDoor.Parse(address)
 		assert.ErrorIs(t, err, board.ErrInvalid, address)
 	}
 }
 
 func TestListenKeepsItsPort(t *testing.T) {
-	first, chosen, err := web.Listen("", "")
+	first, chosen, err := web.APIDoor.Listen("", "")
 	require.NoError(t, err)
 	assert.Equal(t, first.Addr().String(), chosen)
 	assert.Regexp(t, `^127\.0\.0\.1:[12]\d{4}$`, chosen, "outgoing connections could take it")
 
-	_, _, err = web.Listen(chosen, chosen)
+	_, _, err = web.APIDoor.Listen(chosen, chosen)
 	assert.ErrorContains(t, err, chosen+": the port is taken")
 	for _, text := range []string{"", "localhost:0"} {
-		standIn, keep, err := web.Listen(text, chosen)
+		standIn, keep, err := web.APIDoor.Listen(text, chosen)
 		require.NoError(t, err)
 		assert.Equal(t, chosen, keep)
 		assert.NotEqual(t, chosen, standIn.Addr().String())
@@ -59,7 +59,7 @@ func TestListenKeepsItsPort(t *testing.T) {
 	}
 
 	require.NoError(t, first.Close())
-	again, _, err := web.Listen("", chosen)
+	again, _, err := web.APIDoor.Listen("", chosen)
 	require.NoError(t, err)
 	defer again.Close()
 	assert.Equal(t, chosen, again.Addr().String())

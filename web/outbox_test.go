@@ -22,7 +22,7 @@ func newLoneSite(t *testing.T) site {
 	require.NoError(t, h.SaveOptions(home.Options{Listen: []board.Address{"/ip4/127.0.0.1/tcp/0"}}))
 	visitor, err := peer.Visit(h)
 	require.NoError(t, err)
-	listener, _, err := web.Listen("", "")
+	listener, _, err := web.APIDoor.Listen("", "")
 	require.NoError(t, err)
 	server := web.Serve(listener, visitor, nil, token)
 	t.Cleanup(func() {

@@ -77,7 +77,8 @@ func TestThePageAndAllThatItNamesAreServedWithoutAToken(t *testing.T) {
 		body, err := io.ReadAll(response.Body)
 		require.NoError(t, err)
 		require.Equal(t, http.StatusOK, response.StatusCode, path)
-		assert.Contains(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'", path)
+		assert.Contains(t, response.Header.Get("Content-Security-Policy"), "default-src 'none'; script-src 'self'", path)
+		assert.Equal(t, "no-referrer", response.Header.Get("Referrer-Policy"), path)
 		assert.Empty(t, response.Cookies())
 		return string(body)
 	}

@@ -24,7 +24,7 @@ func (s site) guest() site {
 	require.NoError(s, peer.Join(s.Context(), h, invite, loopback))
 	running, err := peer.Start(h, home.Options{Listen: loopback, NoServe: true}, slog.New(slog.DiscardHandler))
 	require.NoError(s, err)
-	listener, _, err := web.Listen("", "")
+	listener, _, err := web.APIDoor.Listen("", "")
 	require.NoError(s, err)
 	server := web.Serve(listener, running, h.Owner, token)
 	s.Cleanup(func() {

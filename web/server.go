@@ -50,7 +50,7 @@ func serve(listener net.Listener, p *peer.Peer, owner OwnerKey, token, url strin
 	h := handler{peer: p, client: p.Client(), lines: newPostLines(), owner: owner, url: url, feeds: feedsRoot(url, token), gateway: new(gatewayRoot)}
 	h.porch = h.newPorch(token)
 	routes := h.routes()
-	server := start(listener, h.withFeeds(token, guard(h.porch.before(routes, requireToken(token, routes)))), url)
+	server := start(listener, guard(h.withFeeds(token, h.porch.before(routes, requireToken(token, routes)))), url)
 	server.gateway, server.porch = h.gateway, h.porch
 	return server
 }

@@ -37,7 +37,7 @@ func newSite(t testing.TB) site {
 	require.NoError(t, peer.Found(h, "Test"))
 	running, err := peer.Start(h, home.Options{Listen: []board.Address{"/ip4/127.0.0.1/tcp/0"}}, slog.New(slog.DiscardHandler))
 	require.NoError(t, err)
-	listener, _, err := web.Listen("", "")
+	listener, _, err := web.APIDoor.Listen("", "")
 	require.NoError(t, err)
 	server := web.Serve(listener, running, h.Owner, token)
 	s := site{TB: t, peer: running, server: server, client: api.NewClient(server.URL(), token, nil)}

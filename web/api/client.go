@@ -18,8 +18,7 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 
 // Boards lists the boards.
 func (c *Client) Boards(ctx context.Context) ([]Board, error) {
-	boards, _, err := all[Board](ctx, c, request{path: "/boards"})
-	return boards, err
+	return all[Board](ctx, c, request{path: "/boards"})
 }
 
 // AddBoard adds a board. Only the owner may.
@@ -36,7 +35,7 @@ func (c *Client) Threads(ctx context.Context, name board.Name) (threads []Thread
 			return nil, nil, err
 		}
 	}
-	threads, header, err := all[Thread](ctx, c, request{path: path})
+	threads, header, err := allWithHeader[Thread](ctx, c, request{path: path})
 	return threads, warningsIn(header), err
 }
 
@@ -117,8 +116,7 @@ func (c *Client) Read(ctx context.Context, thread board.Alias, options ReadOptio
 
 // Settings lists the network's settings.
 func (c *Client) Settings(ctx context.Context) ([]Setting, error) {
-	settings, _, err := all[Setting](ctx, c, request{path: "/settings"})
-	return settings, err
+	return all[Setting](ctx, c, request{path: "/settings"})
 }
 
 // Set changes a setting. Only the owner may.

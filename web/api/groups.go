@@ -72,8 +72,7 @@ func (c *Client) Verify(ctx context.Context, thread board.Alias) ([]Verification
 	if thread != (board.Alias{}) {
 		r.query = url.Values{"thread": {thread.String()}}
 	}
-	verifications, _, err := all[Verification](ctx, c, r)
-	return verifications, err
+	return all[Verification](ctx, c, r)
 }
 
 // Recover closes a silent group, and passes on each of its threads as it is

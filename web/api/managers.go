@@ -48,8 +48,7 @@ func (c *Client) RemoveManager(ctx context.Context, peer string) (Managers, erro
 
 // Contacts lists where the peer is, and then where it knows others to be.
 func (c *Client) Contacts(ctx context.Context) ([]board.Contact, error) {
-	contacts, _, err := all[board.Contact](ctx, c, request{path: "/contacts"})
-	return contacts, err
+	return all[board.Contact](ctx, c, request{path: "/contacts"})
 }
 
 // A StoreEntry is one key of the managers' records, or of the archive.

@@ -55,14 +55,12 @@ func (c *Client) Moderate(ctx context.Context, order Order) (Outcome, error) {
 
 // Acts lists all that has been moderated, oldest first.
 func (c *Client) Acts(ctx context.Context) ([]Act, error) {
-	acts, _, err := all[Act](ctx, c, request{path: "/acts"})
-	return acts, err
+	return all[Act](ctx, c, request{path: "/acts"})
 }
 
 // Invites lists the invites. Only moderators may.
 func (c *Client) Invites(ctx context.Context) ([]InviteStatus, error) {
-	invites, _, err := all[InviteStatus](ctx, c, request{path: "/invites"})
-	return invites, err
+	return all[InviteStatus](ctx, c, request{path: "/invites"})
 }
 
 // Erase wipes deleted text from the home's files.

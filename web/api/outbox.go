@@ -48,8 +48,7 @@ type OutboxStatus struct {
 
 // Outbox lists the posts that are waiting or refused, oldest first.
 func (c *Client) Outbox(ctx context.Context) ([]Entry, error) {
-	entries, _, err := all[Entry](ctx, c, request{path: "/outbox"})
-	return entries, err
+	return all[Entry](ctx, c, request{path: "/outbox"})
 }
 
 // OutboxEntry returns one of them.
@@ -64,13 +63,11 @@ func (c *Client) Cancel(ctx context.Context, id string) (Entry, error) {
 
 // SendOutbox tries the waiting posts now, and returns what became of each.
 func (c *Client) SendOutbox(ctx context.Context, timeout Duration) ([]Entry, error) {
-	entries, _, err := all[Entry](ctx, c, request{path: "/outbox/send", body: noBody{}}.within(timeout))
-	return entries, err
+	return all[Entry](ctx, c, request{path: "/outbox/send", body: noBody{}}.within(timeout))
 }
 
 // OutboxNews returns the posts that were sent or refused while nobody waited for
 // them. Each is returned once.
 func (c *Client) OutboxNews(ctx context.Context) ([]Entry, error) {
-	entries, _, err := all[Entry](ctx, c, request{path: "/outbox/news", body: noBody{}})
-	return entries, err
+	return all[Entry](ctx, c, request{path: "/outbox/news", body: noBody{}})
 }

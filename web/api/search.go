@@ -28,6 +28,6 @@ type Finds struct {
 // Search finds up to limit posts in a board, or in every board if name is empty.
 func (c *Client) Search(ctx context.Context, name board.Name, words string, limit int) (Finds, error) {
 	query := url.Values{"q": {words}, "board": {string(name)}, "limit": {strconv.Itoa(limit)}}
-	posts, header, err := all[Find](ctx, c, request{path: "/search", query: query})
+	posts, header, err := allWithHeader[Find](ctx, c, request{path: "/search", query: query})
 	return Finds{Posts: posts, More: header.Get(HeaderMore) == "true", Warnings: warningsIn(header)}, err
 }

@@ -54,8 +54,7 @@ type Successor struct {
 // Transact runs a script as one transaction. The same key and statements commit
 // only once.
 func (c *Client) Transact(ctx context.Context, script, key string, timeout Duration) ([]Effect, error) {
-	effects, _, err := all[Effect](ctx, c, request{path: "/transactions", body: Transaction{script}, key: key}.within(timeout))
-	return effects, err
+	return all[Effect](ctx, c, request{path: "/transactions", body: Transaction{script}, key: key}.within(timeout))
 }
 
 // CloseThread has a thread take no more posts. Only moderators may.

@@ -210,7 +210,12 @@ func stream[T any](ctx context.Context, c *Client, r request, each func(T) error
 	return readLines(reply, each)
 }
 
-func all[T any](ctx context.Context, c *Client, r request) ([]T, http.Header, error) {
+func all[T any](ctx context.Context, c *Client, r request) ([]T, error) {
+	values, _, err := allWithHeader[T](ctx, c, r)
+	return values, err
+}
+
+func allWithHeader[T any](ctx context.Context, c *Client, r request) ([]T, http.Header, error) {
 	reply, err := c.send(ctx, r)
 	if err != nil {
 		return nil, nil, err

@@ -58,7 +58,7 @@ func (s Source) Board(ctx context.Context, name board.Name) (Feed, error) {
 	}
 	threads := listing.Threads
 	slices.SortStableFunc(threads, func(a, b client.Listed) int { return b.Bumped.Compare(a.Bumped) }) // a pin is no news
-	feed := s.feed(string(name), cmp.Or(found.Title, string(name)))
+	feed := s.feed(string(name), found.Title)
 	feed.Entries, err = s.threadEntries(ctx, threads[:min(len(threads), maxThreads)])
 	return feed, err
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -22,12 +21,10 @@ func (g *Gateway) menu(ctx context.Context) ([]byte, error) {
 	page := fmt.Appendf(nil, "<HTML>\n<HEAD>\n<META http-equiv=\"Content-Type\" content=\"%s\">\n<TITLE>%[2]s</TITLE>\n</HEAD>\n"+
 		"<BODY><font size=2>\n<BR><BR><B>%[2]s</B><BR>\n", htmlType, escaped(g.Network))
 	for _, b := range boards {
-		page = fmt.Appendf(page, "<A HREF=%s%s/>%s</A><br>\n", g.Root(), b.Name, escaped(titleOf(b)))
+		page = fmt.Appendf(page, "<A HREF=%s%s/>%s</A><br>\n", g.Root(), b.Name, escaped(b.Title))
 	}
 	return append(page, "</font></BODY>\n</HTML>\n"...), nil
 }
-
-func titleOf(b board.Board) string { return cmp.Or(b.Title, string(b.Name)) }
 
 func (g *Gateway) boardTitle(ctx context.Context, name board.Name) (string, error) {
 	boards, err := g.Reader.Boards(ctx)
@@ -35,7 +32,7 @@ func (g *Gateway) boardTitle(ctx context.Context, name board.Name) (string, erro
 		return "", err
 	}
 	found, err := board.Find(boards, name)
-	return titleOf(found), err
+	return found.Title, err
 }
 
 // subjects counts the line that ends a thread too, or a browser would take its own copy for too long.

@@ -55,9 +55,9 @@ func (s *site) start(options home.Options) {
 	options.Listen = loopback
 	running, err := peer.Start(s.home, options, slog.New(slog.DiscardHandler))
 	require.NoError(s, err)
-	apiListener, _, err := web.Listen("", "")
+	apiListener, _, err := web.APIDoor.Listen("", "")
 	require.NoError(s, err)
-	listener, _, err := web.ListenForGateway("127.0.0.1:0", "")
+	listener, _, err := web.GatewayDoor.Listen("127.0.0.1:0", "")
 	require.NoError(s, err)
 	server := web.Serve(apiListener, running, s.home.Owner, token)
 	gateway := server.OpenGateway(listener, running, s.home, token)

@@ -42,7 +42,7 @@ var errNoSuchAddress = board.Errorf(board.ErrNotFound, "the gateway has nothing 
 
 // parseTarget reads the part of a URL that follows the root.
 func parseTarget(path string, query url.Values) (target, error) {
-	switch link, isLink := strings.CutPrefix(path, "test/read.cgi/"); {
+	switch link, isLink := strings.CutPrefix(path, linkPath); {
 	case path == "" || path == "bbsmenu.html" || path == "index.html":
 		return target{resource: menu}, nil
 	case path == "test/bbs.cgi":

@@ -54,9 +54,7 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	header := w.Header()
 	header.Set("Content-Type", contentTypes[path.Ext(r.URL.Path)])
 	header.Set("Content-Security-Policy", policy)
-	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
-	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	if strings.HasPrefix(r.URL.Path, filesPath) {
 		header.Set("Cache-Control", "max-age=31536000, immutable")
 	}

@@ -5,7 +5,7 @@ import { load } from "./store.js";
 
 const patience = 60_000; // outlasts the peer's own timeouts
 
-export class Problem extends Error {
+class Problem extends Error {
   constructor({ kind, error, hint }) {
     super(error);
     Object.assign(this, { kind, hint });

@@ -3,7 +3,7 @@
 import { load, loadAll, save } from "./store.js";
 
 const maxMarks = 5000;
-export const maxWatched = 200;
+const maxWatched = 200;
 
 const blank = {
   read: 0, // the last post seen

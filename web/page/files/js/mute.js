@@ -4,7 +4,7 @@ import { on } from "./events.js";
 import { load, save } from "./store.js";
 import { fold } from "./words.js";
 
-export const maxMutes = 1000;
+const maxMutes = 1000;
 
 export const mutes = () => load("mutes", { words: [], ids: [] });
 
