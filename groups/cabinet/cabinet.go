@@ -55,8 +55,8 @@ type Cabinet struct {
 
 	office *office // nil unless it leads
 	colleagues
-	campaign campaign
-	seating  seating
+	campaign   campaign
+	nextReseat detect.Instant // Raft takes one change of seats at a time
 	shipping
 }
 
@@ -74,7 +74,7 @@ func (c *Cabinet) convene(mandate board.Mandate) (err error) {
 		return err
 	}
 	c.mandate, c.pieces, c.unsaved = mandate, nil, nil
-	c.colleagues, c.campaign, c.seating, c.shipping = colleagues{}, campaign{}, seating{}, shipping{}
+	c.colleagues, c.campaign, c.nextReseat, c.shipping = colleagues{}, campaign{}, 0, shipping{}
 	c.node, err = raft.NewRawNode(&raft.Config{
 		ID:                        c.id,
 		Storage:                   c.minutes,
@@ -98,7 +98,7 @@ func (c *Cabinet) convene(mandate board.Mandate) (err error) {
 func (c *Cabinet) Heed(mandate board.Mandate) {
 	switch {
 	case !mandate.Supersedes(c.mandate.Edition):
-	case mandate.Lineage == board.Lineage(c.minutes.stored.GetLineage()):
+	case mandate.Lineage == c.minutes.lineage():
 		c.mandate = mandate
 	case mandate.Has(c.self) && mandate.Founder != c.self: // else this is the copy that has been replaced
 		if err := c.convene(mandate); err != nil {
@@ -112,7 +112,7 @@ func (c *Cabinet) Heed(mandate board.Mandate) {
 
 // isDormant reports whether the log is of a lineage that has been superseded.
 func (c *Cabinet) isDormant() bool {
-	return board.Lineage(c.minutes.stored.GetLineage()) != c.mandate.Lineage
+	return c.minutes.lineage() != c.mandate.Lineage
 }
 
 // Manager returns the manager, or nil unless this one leads.
@@ -204,7 +204,7 @@ func (c *Cabinet) Ask(now time.Time, question groups.Question) {
 
 func (c *Cabinet) turnAway(ticket groups.Ticket) {
 	response := wire.Refusal(groups.ErrNotLeader).WithMandate(c.mandate)
-	if leader, known := c.peerOf(c.node.BasicStatus().Lead); known && !c.isDormant() {
+	if leader, known := c.leader(); known && !c.isDormant() {
 		response.Leader = leader[:]
 	}
 	c.Answer(ticket, response)
@@ -213,7 +213,7 @@ func (c *Cabinet) turnAway(ticket groups.Ticket) {
 // Unreachable implements [groups.Machine].
 func (c *Cabinet) Unreachable(now time.Time, peer board.PeerID) {
 	c.clock.Advance(now)
-	if leader, known := c.peerOf(c.node.BasicStatus().Lead); known && leader == peer {
+	if leader, known := c.leader(); known && leader == peer {
 		c.campaign.quiet = c.clock.At()
 	}
 	if c.office != nil {

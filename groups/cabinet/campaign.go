@@ -55,7 +55,7 @@ func (c *Cabinet) watchLeader() {
 		return
 	}
 	lost := c.node.BasicStatus().Lead
-	voters := slices.DeleteFunc(slices.Clone(c.minutes.stored.GetSeats()), func(s *record.Seat) bool { return !s.GetVoter() || s.GetId() == lost })
+	voters := slices.DeleteFunc(slices.Clone(c.seats()), func(s *record.Seat) bool { return !s.GetVoter() || s.GetId() == lost })
 	rank := slices.IndexFunc(voters, func(s *record.Seat) bool { return s.GetId() == c.id })
 	if c.campaign.gap == 0 {
 		if leader, known := c.peerOf(lost); known {

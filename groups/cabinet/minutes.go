@@ -86,7 +86,7 @@ func loadMinutes(disk kv.Reader, effects *groups.Effects, lineage board.Lineage)
 		return nil, err
 	case board.Decode(value, m.stored) != nil || board.Decode(m.stored.GetHardState(), &hard) != nil:
 		return nil, damaged("its position cannot be read")
-	case !found || board.Lineage(m.stored.GetLineage()) != lineage:
+	case !found || m.lineage() != lineage:
 		m.stored, m.dirty = &record.Minutes{Lineage: uint64(lineage)}, true
 		effects.Save().DeletePrefix(entryPrefix)
 		effects.Save().DeletePrefix(manager.RecordPrefix)
@@ -122,6 +122,8 @@ func snapshotAt(at *record.LogPosition, seats []*record.Seat) *raftpb.Snapshot {
 	}
 	return &raftpb.Snapshot{Metadata: &raftpb.SnapshotMetadata{Index: new(at.GetIndex()), Term: new(at.GetTerm()), ConfState: members}}
 }
+
+func (m *minutes) lineage() board.Lineage { return board.Lineage(m.stored.GetLineage()) }
 
 func (m *minutes) last() uint64 {
 	last, _ := m.LastIndex() // it is in memory

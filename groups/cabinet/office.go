@@ -118,7 +118,8 @@ func (c *Cabinet) openOffice(status raft.BasicStatus) (opened bool) {
 		c.Fail(err)
 		return false
 	}
-	if c.office = (&office{manager: loaded, term: status.GetTerm(), asked: map[groups.Ticket]bool{}}); len(mandate.Managers) > 1 {
+	c.office = &office{manager: loaded, term: status.GetTerm(), asked: map[groups.Ticket]bool{}}
+	if len(mandate.Managers) > 1 {
 		c.Note(groups.Note{Event: groups.LeadTaken, Term: status.GetTerm()}, "this manager now leads, in term %d", status.GetTerm())
 	}
 	c.showSeats()
@@ -140,8 +141,10 @@ func (c *Cabinet) closeOffice() {
 func (c *Cabinet) propose(output groups.Output) (accepted bool) {
 	writ, size := &record.Writ{First: true}, 0
 	for i, change := range output.Save {
-		writ.Changes, size = append(writ.Changes, &record.Change{Key: change.Key, Value: change.Value}), size+len(change.Key)+len(change.Value)
-		if writ.Last, writ.Write = i == len(output.Save)-1, uint64(output.Write); writ.GetLast() || size >= maxMessageBytes {
+		writ.Changes = append(writ.Changes, &record.Change{Key: change.Key, Value: change.Value})
+		writ.Last, writ.Write = i == len(output.Save)-1, uint64(output.Write)
+		size += len(change.Key) + len(change.Value)
+		if writ.GetLast() || size >= maxMessageBytes {
 			if c.node.Propose(board.Encode(writ)) != nil {
 				return false
 			}

@@ -31,9 +31,15 @@ func (c *colleagues) hear(id uint64, peer board.PeerID, at detect.Instant) {
 	*c = append(slices.DeleteFunc(*c, func(other colleague) bool { return other.peer == peer }), colleague{id, peer, at})
 }
 
+func (c *Cabinet) seats() []*record.Seat { return c.minutes.stored.GetSeats() }
+
+func holderOf(seat *record.Seat) board.PeerID { return board.From[board.PeerID](seat.GetPeer()) }
+
+func (c *Cabinet) leader() (_ board.PeerID, known bool) { return c.peerOf(c.node.BasicStatus().Lead) }
+
 func (c *Cabinet) peerOf(id uint64) (_ board.PeerID, known bool) {
 	if seat := c.seat(id); seat != nil {
-		return board.From[board.PeerID](seat.GetPeer()), true
+		return holderOf(seat), true
 	}
 	if at := slices.IndexFunc(c.colleagues, func(other colleague) bool { return other.id == id }); at >= 0 {
 		return c.colleagues[at].peer, true
@@ -48,15 +54,12 @@ func (c *Cabinet) isLive(id uint64) bool {
 }
 
 func (c *Cabinet) seat(id uint64) *record.Seat {
-	seats := c.minutes.stored.GetSeats()
+	seats := c.seats()
 	if at := slices.IndexFunc(seats, func(seat *record.Seat) bool { return seat.GetId() == id }); at >= 0 {
 		return seats[at]
 	}
 	return nil
 }
-
-// seating paces the leader's changes of seats, of which Raft takes one at a time.
-type seating struct{ notBefore detect.Instant }
 
 // arrangeSeats takes Raft's members one step towards the mandate's. A newcomer,
 // or a manager with a new store, learns until it has the whole log, and then votes.
@@ -66,20 +69,20 @@ func (c *Cabinet) arrangeSeats() {
 		mandate = c.office.manager.Mandate()
 		c.showSeats()
 	}
-	if c.clock.At() < c.seating.notBefore {
+	if c.clock.At() < c.nextReseat {
 		return
 	}
 	if !mandate.Has(c.self) {
 		c.abdicate(mandate)
 	} else if change, peer, id := c.nextChange(mandate); id != 0 && c.office != nil {
-		c.seating.notBefore = c.clock.At() + reseatPatience
+		c.nextReseat = c.clock.At() + reseatPatience
 		_ = c.node.ProposeConfChange(&raftpb.ConfChange{Type: &change, NodeId: &id, Context: peer[:]}) // else it is tried again
 	}
 }
 
 func (c *Cabinet) nextChange(mandate board.Mandate) (_ raftpb.ConfChangeType, _ board.PeerID, id uint64) {
-	for _, seat := range c.minutes.stored.GetSeats() {
-		peer := board.From[board.PeerID](seat.GetPeer())
+	for _, seat := range c.seats() {
+		peer := holderOf(seat)
 		renewed := slices.ContainsFunc(c.colleagues, func(other colleague) bool { return other.peer == peer && other.id != seat.GetId() })
 		if !mandate.Has(peer) || renewed {
 			return raftpb.ConfChangeRemoveNode, peer, seat.GetId()
@@ -107,9 +110,9 @@ func (c *Cabinet) hasWholeLog(id uint64) (whole bool) {
 
 // abdicate hands the lead to a manager that the mandate keeps, which then takes this one's seat away.
 func (c *Cabinet) abdicate(mandate board.Mandate) {
-	for _, seat := range c.minutes.stored.GetSeats() {
-		if seat.GetVoter() && mandate.Has(board.From[board.PeerID](seat.GetPeer())) && c.isLive(seat.GetId()) {
-			c.seating.notBefore = c.clock.At() + reseatPatience
+	for _, seat := range c.seats() {
+		if seat.GetVoter() && mandate.Has(holderOf(seat)) && c.isLive(seat.GetId()) {
+			c.nextReseat = c.clock.At() + reseatPatience
 			c.node.TransferLeader(seat.GetId())
 			return
 		}
@@ -131,7 +134,8 @@ func (c *Cabinet) reseat(entry *raftpb.Entry) error {
 			news = "has all the records, and votes"
 		}
 	}
-	if c.minutes.reseated, c.seating = entry.GetIndex(), (seating{}); c.office != nil {
+	c.minutes.reseated, c.nextReseat = entry.GetIndex(), 0
+	if c.office != nil {
 		c.Note(groups.Note{Event: groups.SeatChanged, Peer: peer, Term: c.office.term}, "manager %s %s", peer.Short(), news)
 	}
 	return nil
@@ -139,8 +143,8 @@ func (c *Cabinet) reseat(entry *raftpb.Entry) error {
 
 func (c *Cabinet) showSeats() {
 	var seats []manager.Seat
-	for _, seat := range c.minutes.stored.GetSeats() {
-		seats = append(seats, manager.Seat{Peer: board.From[board.PeerID](seat.GetPeer()), Voter: seat.GetVoter(), Live: c.isLive(seat.GetId())})
+	for _, seat := range c.seats() {
+		seats = append(seats, manager.Seat{Peer: holderOf(seat), Voter: seat.GetVoter(), Live: c.isLive(seat.GetId())})
 	}
 	c.office.manager.SetSeats(seats)
 }

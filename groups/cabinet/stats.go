@@ -19,7 +19,7 @@ type Stats struct {
 func (c *Cabinet) Stats() Stats {
 	status := c.node.BasicStatus()
 	stats := Stats{Managing: c.mandate.Has(c.self) && !c.isDormant(), Term: status.GetTerm(), HasLeader: status.Lead != raft.None}
-	for _, seat := range c.minutes.stored.GetSeats() {
+	for _, seat := range c.seats() {
 		if seat.GetVoter() {
 			stats.Voters++
 		}

@@ -14,6 +14,12 @@ const (
 	maxAuthors = 1_000_000
 )
 
+type invite struct {
+	uses       uint32 // 0 for any number
+	expires    time.Time
+	generation board.Generation
+}
+
 func (m *Manager) addInvite(now time.Time, from board.Caller, add *wire.AddInvite) error {
 	if err := ownerOnly(from, "invite people"); err != nil {
 		return err
@@ -48,10 +54,10 @@ func (m *Manager) join(now time.Time, peer board.PeerID, join *wire.Join) (*wire
 			return nil, err
 		}
 		certificate = authority.Certify(board.Certificate{Author: author, Peer: peer, Invite: id, JoinedMs: now.UnixMilli()})
-		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
+		m.commitCertificate(certificate)
 		m.Note(groups.Note{Event: groups.AuthorJoined, Author: author, Peer: peer}, "ID:%s joined, with peer %s", author, peer.Short())
 	}
-	return m.withAtlas(&wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, 0), nil
+	return m.withAtlas(m.welcome(certificate), 0), nil
 }
 
 func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {
@@ -75,4 +81,26 @@ func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {
 	default:
 		return nil
 	}
+}
+
+func (m *Manager) welcome(certificate board.Certificate) *wire.Response {
+	return &wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}
+}
+
+func (m *Manager) commitCertificate(certificate board.Certificate) {
+	m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
+}
+
+func (s *state) certify(seal board.Seal) (key []byte, err error) {
+	certificate, err := board.OpenCertificate(board.Stored{}, seal)
+	if err != nil {
+		return nil, err
+	}
+	s.authors[certificate.Author] = certificate
+	if certificate.Owner {
+		s.owners[certificate.Author] = true
+		return logKey('w', certificate.Author[:]), nil
+	}
+	s.joined[certificate.Invite]++
+	return logKey('c', certificate.Author[:]), nil
 }

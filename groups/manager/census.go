@@ -42,7 +42,7 @@ type presence struct {
 	testified      bool // to a restored manager
 	testifiedStore board.StoreID
 
-	copied  progress // as a recruit
+	copied  headway // as a recruit
 	strikes int
 	struck  detect.Instant
 }
@@ -88,17 +88,24 @@ func (c *census) recordEcho(from board.PeerID, echo *wire.Echo) {
 
 // recount forgets the peers that have long been away, and paces the others by their number.
 func (c *census) recount() {
-	var around time.Duration
 	c.order = slices.DeleteFunc(c.order, func(p *presence) bool {
 		forgotten := c.At()-p.heard > forgetAfter
 		if forgotten {
 			delete(c.peers, p.Peer)
-		} else if c.around(p) {
-			around++
 		}
 		return forgotten
 	})
-	c.rest = min(max(around*time.Second/reportsPerSecond-groups.ReportInterval, 0), groups.LongestRest)
+	c.rest = min(max(time.Duration(c.headcount())*time.Second/reportsPerSecond-groups.ReportInterval, 0), groups.LongestRest)
+}
+
+// headcount returns how many peers are around.
+func (c *census) headcount() (count int) {
+	for _, p := range c.order {
+		if c.around(p) {
+			count++
+		}
+	}
+	return count
 }
 
 // around reports whether a peer is running, as far as its rest lets that be known.

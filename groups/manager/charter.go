@@ -6,9 +6,6 @@ import (
 	"kairan/groups/wire"
 )
 
-// nextEpoch returns the next number of the one counter for rosters and charters.
-func (m *Manager) nextEpoch() board.Epoch { return max(m.epoch, m.mandate.Generation.Dawn()) + 1 }
-
 // recharter seals a new charter if the old one is no longer true. A restored
 // manager first listens for a newer one than its own.
 func (m *Manager) recharter() {

@@ -34,8 +34,7 @@ func (l decisionLog) Forget(id txn.ID, whole bool) {
 		return
 	}
 	l.Note(groups.Note{Event: groups.TransactionPartial}, "a group was given up before it had confirmed its part in a transaction")
-	if at := slices.IndexFunc(l.results.oldest, func(r *record.Result) bool { return txn.ID(r.GetTxn()) == id }); at >= 0 {
-		result := l.results.oldest[at]
+	if result := find(l.results.oldest, func(r *record.Result) bool { return txn.ID(r.GetTxn()) == id }); result != nil {
 		l.saveResult(&record.Result{Id: result.GetId(), Serial: result.GetSerial(), Response: wire.Refusal(errPartLost)})
 	}
 }

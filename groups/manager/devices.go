@@ -27,7 +27,7 @@ func (m *Manager) addDevice(from board.Caller) (*wire.Response, error) {
 		m.commit(&record.Command{Kind: &record.Command_Device{Device: certificate.Seal}})
 		m.Note(groups.Note{Event: groups.AuthorJoined, Author: author, Peer: from.Peer}, "ID:%s added a device, with peer %s", author, from.Peer.Short())
 	}
-	return &wire.Response{Kind: &wire.Response_Welcome{Welcome: &wire.Welcome{Name: m.config.Name, Certificate: certificate.Seal}}}, nil
+	return m.welcome(certificate), nil
 }
 
 func (s *state) certifyDevice(seal board.Seal) (key []byte, err error) {

@@ -1,28 +1,21 @@
 package manager
 
 import (
-	"slices"
-	"time"
-
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/record"
 	"kairan/groups/wire"
 )
 
 const (
-	maxThreads = 1_000_000
-	// maxGroups keeps all rosters within one message.
-	maxGroups = 1000
-	// lowestKey has ten digits, whatever the manager's clock says.
-	lowestKey board.ThreadKey = 1_000_000_000
+	hintThreads = "`kairan list` shows the threads"
+	hintUnheard = "`kairan status` shows whom it is waiting for"
 )
 
-var errUnheardGroups = board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups").
-	WithHint("`kairan status` shows whom it is waiting for")
+var errUnheardGroups = board.Errorf(board.ErrBusy, "the manager has been restored, and is still hearing from the groups").WithHint(hintUnheard)
 
 // errRebuilding has a client ask the groups, as when the manager is away.
-var errRebuilding = board.Errorf(board.ErrUnreachable, "the manager has been restored, and does not know yet where every thread is").
-	WithHint("`kairan status` shows whom it is waiting for")
+var errRebuilding = board.Errorf(board.ErrUnreachable, "the manager has been restored, and does not know yet where every thread is").WithHint(hintUnheard)
 
 func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
 	alias := locate.Alias()
@@ -33,7 +26,7 @@ func (m *Manager) locate(locate *wire.Locate) (*wire.Response, error) {
 	if (!ok && m.mayLackThreads()) || (ok && m.roster(card.Placement.Group).Group == 0) {
 		return nil, errRebuilding
 	} else if !ok {
-		return nil, board.Errorf(board.ErrNotFound, "there is no thread %s", alias).WithHint("`kairan list` shows the threads")
+		return nil, board.Errorf(board.ErrNotFound, "there is no thread %s", alias).WithHint(hintThreads)
 	}
 	return m.route(card.Placement), nil
 }
@@ -42,7 +35,7 @@ func (m *Manager) errNoThread() error {
 	if m.mayLackThreads() {
 		return board.Errorf(board.ErrBusy, "%v", errRebuilding)
 	}
-	return board.Errorf(board.ErrNotFound, "there is no such thread").WithHint("`kairan list` shows the threads")
+	return board.Errorf(board.ErrNotFound, "there is no such thread").WithHint(hintThreads)
 }
 
 func (m *Manager) route(placement board.Placement) *wire.Response {
@@ -56,81 +49,49 @@ func (m *Manager) route(placement board.Placement) *wire.Response {
 	return response
 }
 
-// newPlacement chooses a new thread's alias and group. If after has a key, the
-// thread carries that one on. It counts only once it is committed.
-func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.Alias) (board.Placement, error) {
-	if err := m.checkDirectory(); err != nil {
-		return board.Placement{}, err
-	}
-	group, err := m.groupWithRoom()
-	if err != nil {
-		return board.Placement{}, err
-	}
-	return m.authority.Place(board.Placement{
-		Thread: thread, Alias: m.freeAlias(now, after.Board), Group: group, Ownership: 1, Continues: after.Key, Started: m.docket.Unpurged(thread.Author, now),
-	}), nil
-}
-
-// checkDirectory makes sure that the directory can take another thread.
-func (m *Manager) checkDirectory() error {
-	if len(m.threads) >= maxThreads {
-		return board.Errorf(board.ErrInvalid, "the network has %d threads, which is the limit", maxThreads)
-	}
-	if m.mayLackThreads() { // the key, or the very thread, may be some group's already
-		return errUnheardGroups
-	}
-	return nil
-}
-
 func (m *Manager) commitPlacement(placement board.Placement) {
 	placement, _ = m.docket.Redact(placement) // it may have been sealed before its title was deleted
 	m.commit(&record.Command{Kind: &record.Command_Placement{Placement: placement.Seal}})
 }
 
-func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
-	alias := board.Alias{Board: name, Key: max(board.ThreadKey(now.Unix()), m.nextKeys[name], lowestKey)}
-	for m.aliases[alias] != nil {
-		alias.Key++
+// place enters a new thread in the directory, or repoints one that has moved.
+func (s *state) place(seal board.Seal) (key []byte, err error) {
+	placement, err := board.OpenPlacement(board.Stored{}, seal)
+	if err != nil {
+		return nil, err
 	}
-	m.nextKeys[name] = alias.Key + 1
-	return alias
+	card, moved := s.threads[placement.ID()]
+	if moved {
+		left := s.catalogs[card.Placement.Group]
+		left.Remove(card.ID)
+		s.catalogs[card.Placement.Group] = left
+	} else {
+		card = &groups.Card{ID: placement.ID()}
+	}
+	card.Placement, s.threads[card.ID], s.aliases[placement.Alias] = placement, card, card
+	if placement.Continues != 0 {
+		s.successors[placement.Predecessor()] = card
+	}
+	catalog := s.catalogs[placement.Group]
+	catalog.Add(card)
+	s.catalogs[placement.Group] = catalog
+	return logKey('t', card.ID[:]), nil
 }
 
-// groupWithRoom picks the running group with the fewest threads. It appoints a
-// new one if that has its fill and enough volunteers are idle, or if none runs.
-func (m *Manager) groupWithRoom() (board.GroupID, error) {
-	running := slices.DeleteFunc(m.openRosters(), func(r board.Roster) bool {
-		return !m.census.running(r) || !m.isAudited(r.Group) || m.isRetiring(r.Group)
-	})
-	if len(running) == 0 {
-		if !m.census.complete() || !m.census.fit(m.self()) || len(m.rosters) >= maxGroups {
-			return 0, board.Errorf(board.ErrBusy, "no group is running")
-		}
-		return m.appointGroup(m.candidates(board.Roster{}), 0, "no other group is running"), nil
+func (s *state) closeThread(id board.ThreadID) error {
+	card, ok := s.threads[id]
+	if !ok {
+		return board.Errorf(board.ErrDamaged, "a closed thread is not in the directory")
 	}
-	threads := func(r board.Roster) int { return len(m.catalogs[r.Group]) }
-	emptiest := slices.MinFunc(running, func(a, b board.Roster) int { return threads(a) - threads(b) })
-	if threads(emptiest) >= int(m.settings.GroupThreads) && len(m.rosters) < maxGroups {
-		if idle := m.candidates(board.Roster{}); len(idle) >= int(m.settings.Replicas) {
-			return m.appointGroup(idle, 0, "the other groups have their fill of threads"), nil
-		}
-	}
-	return emptiest.Group, nil
+	card.Closed = true
+	return nil
 }
 
-func (m *Manager) isRetiring(group board.GroupID) bool {
-	p := m.planOf(group)
-	return p != nil && p.source == group && p.retires()
-}
-
-// appointGroup starts a group. With no history to copy, its members are full at once.
-func (m *Manager) appointGroup(idle []board.Member, family board.GroupID, why string) board.GroupID {
-	members := slices.Clone(idle[:min(len(idle), int(m.settings.Replicas))])
-	if m.needsManager(members) {
-		members = append(members, m.self())
+// Placement returns where a thread is.
+func (s *state) Placement(id board.ThreadID) (_ board.Placement, found bool) {
+	card, found := s.threads[id]
+	if !found {
+		return board.Placement{}, false
 	}
-	group := max(m.lastGroup, board.GroupID(m.mandate.Generation)*groupsPerGeneration) + 1
-	m.markAudited(group)
-	m.appoint(board.Roster{}, board.Roster{Group: group, Members: members, Family: family}, why)
-	return group
+	return card.Placement, true
 }

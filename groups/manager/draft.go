@@ -49,19 +49,3 @@ func (d *draft) lead(peer board.PeerID) {
 		d.because("%s was elected", peer.Short())
 	}
 }
-
-func isPeer(peer board.PeerID) func(board.Member) bool {
-	return func(member board.Member) bool { return member.Peer == peer }
-}
-
-func hasPeer(members []board.Member, peer board.PeerID) bool {
-	return slices.ContainsFunc(members, isPeer(peer))
-}
-
-func isJoining(member board.Member) bool { return member.Joining }
-
-func isFull(member board.Member) bool { return !member.Joining }
-
-func without[S ~[]T, T any](all S, drop func(T) bool) S {
-	return slices.DeleteFunc(slices.Clone(all), drop)
-}

@@ -68,6 +68,10 @@ func (m *Manager) handover(p *plan) *handover {
 
 func (h *handover) plan() *plan { return h.planOf(h.source) }
 
+func (h *handover) takerOf(group board.GroupID) *taker {
+	return find(h.takers, func(t *taker) bool { return t.group == group })
+}
+
 func (h *handover) isGone(group board.GroupID) bool {
 	roster := h.roster(group)
 	return roster.Closed || h.census.silent(roster)
@@ -91,11 +95,11 @@ func (h *handover) instruct(t *taker, lock *wire.Coordination) {
 }
 
 func (h *handover) receive(now time.Time, from board.GroupID, word *wire.Intake) {
-	at := slices.IndexFunc(h.takers, func(t *taker) bool { return t.group == from })
-	if at < 0 || word.GetTerm() != h.term {
+	t := h.takerOf(from)
+	if t == nil || word.GetTerm() != h.term {
 		return
 	}
-	t, fence := h.takers[at], mutex.Fence(word.GetReady())
+	fence := mutex.Fence(word.GetReady())
 	if message := word.GetLock(); message != nil {
 		h.lock.Receive(now, t.node, message.Value())
 	} else if word.GetTurn() == t.turn && fence >= h.fence {
@@ -121,8 +125,8 @@ func (h *handover) archived(t *taker) bool {
 
 // awaitedOf returns how many of a group's batches the archive is to fetch at once.
 func (h *handover) awaitedOf(group board.GroupID) uint64 {
-	if at := slices.IndexFunc(h.takers, func(t *taker) bool { return t.group == group }); at >= 0 {
-		return h.takers[at].awaited
+	if t := h.takerOf(group); t != nil {
+		return t.awaited
 	}
 	return 0
 }
@@ -130,7 +134,7 @@ func (h *handover) awaitedOf(group board.GroupID) uint64 {
 // advance takes the plan through its phases: moving threads turn by turn, waiting
 // for the source to be free, tidying, and ending.
 func (h *handover) advance(now time.Time) {
-	p, open := h.plan(), slices.DeleteFunc(slices.Clone(h.takers), func(t *taker) bool { return h.roster(t.group).Closed })
+	p, open := h.plan(), without(h.takers, func(t *taker) bool { return h.roster(t.group).Closed })
 	if h.failure == nil {
 		h.failure = h.whyGiveUp(open)
 	}
@@ -186,7 +190,7 @@ func (h *handover) moveNext(now time.Time, open []*taker) {
 	h.dealOut(open)
 	for _, t := range open {
 		if len(t.threads) > 0 && t.fence != 0 && t.fence == h.fence && h.archived(t) {
-			h.move(now, t, t.fence)
+			h.move(now, t)
 			return
 		}
 	}
@@ -224,7 +228,7 @@ func (h *handover) end() {
 	p, source := h.plan(), h.roster(h.source)
 	progress := h.progress(p)
 	progress.Finished = true
-	response := &wire.Response{Kind: &wire.Response_Progress{Progress: progress}}
+	response := progressed(progress)
 	if h.failure != nil {
 		response = wire.Refusal(h.failure)
 		h.Note(groups.Note{Event: groups.PlanFailed, Group: h.source, Why: h.failure.Error()}, "%v", h.failure)
@@ -237,7 +241,8 @@ func (h *handover) end() {
 		h.conclude(board.From[requestID](p.GetId()), 0, response)
 	}
 	h.amend(func(stored *record.Plan) { stored.Ended = true })
-	if h.watch(h.source).handover, h.reviewDue = nil, true; h.failure == nil && p.retires() {
+	h.watch(h.source).handover, h.reviewDue = nil, true
+	if h.failure == nil && p.retires() {
 		h.appoint(source, board.Roster{Group: h.source, Members: source.Members, Retired: true}, "its threads are elsewhere")
 		delete(h.watches, h.source)
 	}

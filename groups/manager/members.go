@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"kairan/board"
-	"kairan/groups/record"
 	"kairan/groups/wire"
 )
 
@@ -49,7 +48,7 @@ func (s *state) peersOf(author board.AuthorID) []board.PeerID {
 func (m *Manager) recognise(from board.Caller) board.Caller {
 	if claim := from.Certificate; claim.Owner && !m.owners[claim.Author] {
 		if from.Certificate.Owner = m.mandate.Has(claim.Seal.Sealer()); from.Certificate.Owner {
-			m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: claim.Seal}})
+			m.commitCertificate(claim)
 		}
 	}
 	return from
@@ -58,7 +57,7 @@ func (m *Manager) recognise(from board.Caller) board.Caller {
 // readmit enters a peer that has joined since the backup, so that the owner can name it.
 func (m *Manager) readmit(certificate board.Certificate) {
 	if _, known := m.authors[certificate.Author]; !known && !certificate.Owner && m.mandate.Generation > 0 {
-		m.commit(&record.Command{Kind: &record.Command_Certificate{Certificate: certificate.Seal}})
+		m.commitCertificate(certificate)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"kairan/board"
-	"kairan/coord/mutex"
 	"kairan/coord/txn"
 	"kairan/groups"
 	"kairan/groups/edit"
@@ -26,7 +25,8 @@ var errOusted = board.Errorf(board.ErrBusy, "another group has taken the lock on
 // move runs the transaction that gives a target the threads of its turn. The
 // source votes by freezing each at its final link, and the target once its ring
 // holds exactly that.
-func (h *handover) move(now time.Time, t *taker, fence mutex.Fence) {
+func (h *handover) move(now time.Time, t *taker) {
+	fence := t.fence
 	var placements []board.Placement
 	for _, card := range t.thisTurn() {
 		next := card.Placement

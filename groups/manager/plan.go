@@ -1,6 +1,7 @@
 package manager
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,20 +63,13 @@ func (p *plan) finish() (groups.Event, wire.Change_Kind) {
 	}
 }
 
-func (s *state) findPlan(fits func(*plan) bool) *plan {
-	if at := slices.IndexFunc(s.plans, fits); at >= 0 {
-		return s.plans[at]
-	}
-	return nil
-}
-
 // planOf returns the one plan in which a group has a part, or nil.
 func (s *state) planOf(group board.GroupID) *plan {
-	return s.findPlan(func(p *plan) bool { return p.source == group || slices.Contains(p.targets, group) })
+	return find(s.plans, func(p *plan) bool { return p.source == group || slices.Contains(p.targets, group) })
 }
 
 func (s *state) planFor(id requestID) *plan {
-	return s.findPlan(func(p *plan) bool { return board.From[requestID](p.GetId()) == id })
+	return find(s.plans, func(p *plan) bool { return board.From[requestID](p.GetId()) == id })
 }
 
 func (m *Manager) savePlan(stored *record.Plan) {
@@ -101,4 +95,23 @@ func (m *Manager) progress(p *plan) *wire.Progress {
 		}
 	}
 	return progress
+}
+
+func (m *Manager) isRetiring(group board.GroupID) bool {
+	p := m.planOf(group)
+	return p != nil && p.source == group && p.retires()
+}
+
+func (s *state) putPlan(p *plan) {
+	at, found := slices.BinarySearchFunc(s.plans, p.source, func(p *plan, g board.GroupID) int { return cmp.Compare(p.source, g) })
+	if found {
+		s.plans = slices.Delete(s.plans, at, at+1)
+	}
+	if !p.GetEnded() {
+		s.plans = slices.Insert(s.plans, at, p)
+	}
+}
+
+func progressed(progress *wire.Progress) *wire.Response {
+	return &wire.Response{Kind: &wire.Response_Progress{Progress: progress}}
 }

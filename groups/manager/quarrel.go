@@ -52,7 +52,7 @@ func (m *Manager) mediate(roster board.Roster) {
 	}
 	// The likelier culprit has more quarrels, or a worse record.
 	quarrelsOf := func(peer board.PeerID) int {
-		return len(slices.DeleteFunc(slices.Clone(w.quarrels), func(q quarrel) bool { return !q.involves(peer) }))
+		return len(without(w.quarrels, func(q quarrel) bool { return !q.involves(peer) }))
 	}
 	culprit := slices.MaxFunc(w.quarrels[lasting].parties[:], func(a, b board.PeerID) int {
 		return cmp.Or(quarrelsOf(a)-quarrelsOf(b), m.census.strikes(a)-m.census.strikes(b), roster.Place(a)-roster.Place(b))

@@ -44,11 +44,10 @@ func (m *Manager) recover(from board.Caller, request *wire.Recover) error {
 	if err := m.ownerOrManager(from, "recover a group"); err != nil {
 		return err
 	}
-	at, exists := m.findRoster(board.GroupID(request.GetGroup()))
-	if !exists {
-		return errNoGroup(board.GroupID(request.GetGroup()))
-	}
-	switch roster := m.rosters[at]; {
+	group := board.GroupID(request.GetGroup())
+	switch roster := m.roster(group); {
+	case roster.Group == 0:
+		return errNoGroup(group)
 	case roster.Closed && request.GetFinished() && int(request.GetThreads()) >= len(m.catalogs[roster.Group]):
 		m.commit(&record.Command{Kind: &record.Command_Recovered{Recovered: request.GetGroup()}})
 	case roster.Closed:

@@ -15,8 +15,8 @@ import (
 // stuckRecruitAfter is how long a recruit may go without copying anything.
 const stuckRecruitAfter = 30 * time.Second
 
-// progress is how far a recruit has copied, and since when.
-type progress struct {
+// headway is how far a recruit has copied, and since when.
+type headway struct {
 	batches uint64
 	since   detect.Instant
 }
@@ -100,7 +100,7 @@ func (m *Manager) candidates(roster board.Roster) []board.Member {
 func (m *Manager) failing(recruit board.Member, roster board.Roster) bool {
 	p, holding := m.census.of(recruit.Peer), m.census.holding(recruit.Peer, roster.Group)
 	if holding.GetBatches() != p.copied.batches {
-		p.copied = progress{holding.GetBatches(), m.census.At()}
+		p.copied = headway{holding.GetBatches(), m.census.At()}
 	}
 	stuck := m.census.At()-p.copied.since > stuckRecruitAfter
 	if !stuck && p.report.GetAilment() == wire.Report_AILMENT_UNSPECIFIED && m.census.says(recruit.Peer, roster).GetFault() == "" {

@@ -12,6 +12,8 @@ import (
 	"kairan/groups/wire"
 )
 
+const hintGroups = "`kairan status` shows the groups"
+
 // reshape starts what the owner asks for, unless it has been started.
 func (m *Manager) reshape(now time.Time, question groups.Question) error {
 	request := question.Request.GetReshape()
@@ -36,7 +38,7 @@ func (m *Manager) startPlan(id requestID, request *wire.Reshape) error {
 		return m.split(id[:], source, 0, why)
 	case wire.Reshape_KIND_MERGE:
 		if source == target {
-			return board.Errorf(board.ErrInvalid, "group %d cannot be merged with itself", source).WithHint("`kairan status` shows the groups")
+			return board.Errorf(board.ErrInvalid, "group %d cannot be merged with itself", source).WithHint(hintGroups)
 		}
 		return m.transfer(&record.Plan{Id: id[:]}, source, target, why)
 	case wire.Reshape_KIND_MOVE:
@@ -45,7 +47,7 @@ func (m *Manager) startPlan(id requestID, request *wire.Reshape) error {
 		}
 		if source = card.Placement.Group; source == target {
 			there := &wire.Progress{Source: uint32(source), Targets: []uint32{uint32(target)}, Finished: true}
-			m.conclude(id, 0, &wire.Response{Kind: &wire.Response_Progress{Progress: there}})
+			m.conclude(id, 0, progressed(there))
 			return nil
 		}
 		return m.transfer(&record.Plan{Id: id[:], Thread: card.ID[:]}, source, target, why)
@@ -58,11 +60,11 @@ func (m *Manager) startPlan(id requestID, request *wire.Reshape) error {
 func (m *Manager) checkFree(group board.GroupID) error {
 	switch roster := m.roster(group); {
 	case m.retired[group].Retired:
-		return board.Errorf(board.ErrNotFound, "group %d has handed its threads to others, and is no more", group).WithHint("`kairan status` shows the groups")
+		return board.Errorf(board.ErrNotFound, "group %d has handed its threads to others, and is no more", group).WithHint(hintGroups)
 	case roster.Group == 0:
 		return errNoGroup(group)
 	case roster.Closed:
-		return board.Errorf(board.ErrClosed, "group %d was given up, and its threads stay in the archive", group).WithHint("`kairan status` shows the groups")
+		return board.Errorf(board.ErrClosed, "group %d was given up, and its threads stay in the archive", group).WithHint(hintGroups)
 	case m.census.silent(roster):
 		return board.Errorf(board.ErrInvalid, "no member of group %d is running", group).WithHint("wait for one to return, or run `kairan admin recover %d`", group)
 	case m.mayLackThreads():
@@ -77,7 +79,7 @@ func (m *Manager) checkFree(group board.GroupID) error {
 }
 
 func errNoGroup(group board.GroupID) error {
-	return board.Errorf(board.ErrNotFound, "there is no group %d", group).WithHint("`kairan status` shows the groups")
+	return board.Errorf(board.ErrNotFound, "there is no group %d", group).WithHint(hintGroups)
 }
 
 // transfer starts a merge or a move.

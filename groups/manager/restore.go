@@ -132,7 +132,7 @@ func (m *Manager) inheritRoster(heard board.Roster) {
 	if !m.isInherited(heard.Epoch) || heard.Epoch <= own.Epoch || m.retired[heard.Group].Retired || (own.Group == 0 && m.inherited.Outlives(heard)) {
 		return
 	}
-	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: heard.Seal, Replaces: uint64(own.Epoch)}}})
+	m.commitRoster(own, heard)
 	m.Note(groups.Note{Event: groups.RosterRelearned, Group: heard.Group, Epoch: heard.Epoch},
 		"group %d had become %s since the backup", heard.Group, heard)
 	m.owe(heard.Peers()...)

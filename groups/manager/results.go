@@ -98,7 +98,7 @@ func (m *Manager) answerPetitions(now time.Time) {
 	m.petitions = slices.DeleteFunc(m.petitions, func(p petition) bool {
 		switch result := m.results.byID[p.id]; {
 		case result != nil && !m.coordinator.Unfinished(txn.ID(result.GetTxn())):
-			m.reply(p.ticket, m.present(result.GetResponse()), nil)
+			m.reply(p.ticket, m.refreshed(result.GetResponse()), nil)
 		case now.Before(p.until):
 			return false
 		case result != nil:
@@ -113,13 +113,13 @@ func (m *Manager) answerPetitions(now time.Time) {
 // interim says how far a request has come.
 func (m *Manager) interim(id requestID) *wire.Response {
 	if plan := m.planFor(id); plan != nil {
-		return &wire.Response{Kind: &wire.Response_Progress{Progress: m.progress(plan)}}
+		return progressed(m.progress(plan))
 	}
 	return wire.Refusal(board.Errorf(board.ErrBusy, "the transaction is waiting for its groups"))
 }
 
-// present adds to a saved answer what changes with time: titles, routes, and counts of copies.
-func (m *Manager) present(saved *wire.Response) *wire.Response {
+// refreshed adds to a saved answer what changes with time: titles, routes, and counts of copies.
+func (m *Manager) refreshed(saved *wire.Response) *wire.Response {
 	response, routed := proto.CloneOf(saved), map[board.GroupID]bool{}
 	for _, effect := range response.GetOutcome().GetEffects() {
 		card := m.threads[board.From[board.ThreadID](effect.GetThread())]

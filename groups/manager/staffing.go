@@ -6,8 +6,6 @@ import (
 
 	"kairan/board"
 	"kairan/coord/detect"
-	"kairan/groups"
-	"kairan/groups/record"
 	"kairan/groups/wire"
 )
 
@@ -126,26 +124,5 @@ func (m *Manager) trim(group board.GroupID, d *draft) {
 		if !hasPeer(needed, member.Peer) {
 			d.drop(member, "is no longer needed")
 		}
-	}
-}
-
-// appoint replaces a roster, and tells everyone concerned once that is saved.
-func (m *Manager) appoint(old, next board.Roster, why string) {
-	next.Epoch, next.Rules = m.nextEpoch(), m.settings.Rules
-	next = m.authority.SealRoster(next)
-	m.commit(&record.Command{Kind: &record.Command_Roster{Roster: &record.RosterChange{Roster: next.Seal, Replaces: uint64(old.Epoch)}}})
-	note := groups.Note{Event: groups.RosterChanged, Group: next.Group, Epoch: next.Epoch, Why: why}
-	if next.Closed {
-		note.Event = groups.GroupClosed
-	}
-	m.Note(note, "group %d is now %s: %s", next.Group, next, why)
-	m.undated = append(m.undated, rosterChanges(old, next)...)
-	w := m.watch(next.Group)
-	w.inquiry = nil
-	if next.Place(w.outgoing) < 0 {
-		w.outgoing = board.PeerID{}
-	}
-	for _, member := range slices.Concat(next.Members, old.Members, w.recruits, m.managers()) {
-		m.owe(member.Peer)
 	}
 }

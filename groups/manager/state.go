@@ -19,10 +19,12 @@ var RecordPrefix = []byte{'m'}
 
 func logKey(table byte, name []byte) []byte { return slices.Concat(RecordPrefix, []byte{table}, name) }
 
-type invite struct {
-	uses       uint32 // 0 for any number
-	expires    time.Time
-	generation board.Generation
+func groupKey(table byte, group uint32) []byte {
+	return logKey(table, binary.BigEndian.AppendUint32(nil, group))
+}
+
+func serialKey(table byte, serial uint64) []byte {
+	return logKey(table, binary.BigEndian.AppendUint64(nil, serial))
 }
 
 // state is all that the manager must not forget. It is a function of the
@@ -117,7 +119,7 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return logKey('k', nil), nil
 	case *record.Command_Audited:
 		s.audited[board.GroupID(kind.Audited.GetGroup())] = board.Generation(kind.Audited.GetGeneration())
-		return logKey('v', binary.BigEndian.AppendUint32(nil, kind.Audited.GetGroup())), nil
+		return groupKey('v', kind.Audited.GetGroup()), nil
 	case *record.Command_Settings:
 		s.settings = board.SettingsFrom(kind.Settings)
 		return logKey('s', nil), nil
@@ -146,10 +148,10 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return s.place(kind.Placement)
 	case *record.Command_Recovered:
 		s.recovered[board.GroupID(kind.Recovered)] = true
-		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Recovered)), nil
+		return groupKey('x', kind.Recovered), nil
 	case *record.Command_Unrecovered:
 		delete(s.recovered, board.GroupID(kind.Unrecovered))
-		return logKey('x', binary.BigEndian.AppendUint32(nil, kind.Unrecovered)), nil
+		return groupKey('x', kind.Unrecovered), nil
 	case *record.Command_Closed:
 		return logKey('u', kind.Closed), s.closeThread(board.From[board.ThreadID](kind.Closed))
 	case *record.Command_Life:
@@ -157,16 +159,16 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		return logKey('l', nil), nil
 	case *record.Command_Decision:
 		s.decisions[txn.ID(kind.Decision.GetId())] = kind.Decision
-		return logKey('d', binary.BigEndian.AppendUint64(nil, kind.Decision.GetId())), nil
+		return serialKey('d', kind.Decision.GetId()), nil
 	case *record.Command_Forget:
 		delete(s.decisions, txn.ID(kind.Forget))
-		return logKey('d', binary.BigEndian.AppendUint64(nil, kind.Forget)), nil
+		return serialKey('d', kind.Forget), nil
 	case *record.Command_Result:
 		s.results.put(kind.Result)
-		return logKey('o', binary.BigEndian.AppendUint64(nil, kind.Result.GetSerial())), nil
+		return serialKey('o', kind.Result.GetSerial()), nil
 	case *record.Command_Plan:
 		s.putPlan(planFrom(kind.Plan))
-		return logKey('p', binary.BigEndian.AppendUint32(nil, kind.Plan.GetSource())), nil
+		return groupKey('p', kind.Plan.GetSource()), nil
 	case *record.Command_Change:
 		return logKey('y', []byte{s.history.put(kind.Change)}), nil
 	default:
@@ -177,118 +179,4 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 // erases reports whether a command only undoes an earlier one, so that the log needs neither.
 func erases(command *record.Command) bool {
 	return command.GetForget() != 0 || command.GetUnrecovered() != 0 || command.GetPlan().GetEnded() || (command.GetResult() != nil && command.GetResult().GetResponse() == nil)
-}
-
-func (s *state) putPlan(p *plan) {
-	at, found := slices.BinarySearchFunc(s.plans, p.source, func(p *plan, g board.GroupID) int { return cmp.Compare(p.source, g) })
-	if found {
-		s.plans = slices.Delete(s.plans, at, at+1)
-	}
-	if !p.GetEnded() {
-		s.plans = slices.Insert(s.plans, at, p)
-	}
-}
-
-func (s *state) closeThread(id board.ThreadID) error {
-	card, ok := s.threads[id]
-	if !ok {
-		return board.Errorf(board.ErrDamaged, "a closed thread is not in the directory")
-	}
-	card.Closed = true
-	return nil
-}
-
-func (s *state) certify(seal board.Seal) (key []byte, err error) {
-	certificate, err := board.OpenCertificate(board.Stored{}, seal)
-	if err != nil {
-		return nil, err
-	}
-	s.authors[certificate.Author] = certificate
-	if certificate.Owner {
-		s.owners[certificate.Author] = true
-		return logKey('w', certificate.Author[:]), nil
-	}
-	s.joined[certificate.Invite]++
-	return logKey('c', certificate.Author[:]), nil
-}
-
-// changeRoster is the one authority over member lists: a compare-and-set on the epoch.
-func (s *state) changeRoster(change *record.RosterChange) (key []byte, err error) {
-	roster, err := board.OpenRoster(board.Stored{}, change.GetRoster())
-	if err != nil {
-		return nil, err
-	}
-	switch at, exists := s.findRoster(roster.Group); {
-	case !exists:
-		s.rosters = slices.Insert(s.rosters, at, roster)
-	case s.rosters[at].Epoch == board.Epoch(change.GetReplaces()):
-		s.rosters[at] = roster
-	default:
-		return nil, board.Errorf(board.ErrInternal, "group %d is no longer in epoch %d", roster.Group, change.GetReplaces())
-	}
-	s.epoch, s.lastGroup = max(s.epoch, roster.Epoch), max(s.lastGroup, roster.Group)
-	delete(s.retired, roster.Group)
-	if roster.Retired {
-		s.rosters, s.retired[roster.Group] = slices.DeleteFunc(s.rosters, func(r board.Roster) bool { return r.Retired }), roster
-	}
-	return logKey('r', binary.BigEndian.AppendUint32(nil, uint32(roster.Group))), nil
-}
-
-func (s *state) findRoster(group board.GroupID) (at int, found bool) {
-	return slices.BinarySearchFunc(s.rosters, group, func(r board.Roster, g board.GroupID) int { return cmp.Compare(r.Group, g) })
-}
-
-// roster returns a group's roster, which is zero if it does not exist or has retired.
-func (s *state) roster(group board.GroupID) board.Roster {
-	if at, found := s.findRoster(group); found {
-		return s.rosters[at]
-	}
-	return board.Roster{}
-}
-
-func isOpen(roster board.Roster) bool { return roster.Group != 0 && !roster.Closed }
-
-// place enters a new thread in the directory, or repoints one that has moved.
-func (s *state) place(seal board.Seal) (key []byte, err error) {
-	placement, err := board.OpenPlacement(board.Stored{}, seal)
-	if err != nil {
-		return nil, err
-	}
-	card, moved := s.threads[placement.ID()]
-	if moved {
-		left := s.catalogs[card.Placement.Group]
-		left.Remove(card.ID)
-		s.catalogs[card.Placement.Group] = left
-	} else {
-		card = &groups.Card{ID: placement.ID()}
-	}
-	card.Placement, s.threads[card.ID], s.aliases[placement.Alias] = placement, card, card
-	if placement.Continues != 0 {
-		s.successors[placement.Predecessor()] = card
-	}
-	catalog := s.catalogs[placement.Group]
-	catalog.Add(card)
-	s.catalogs[placement.Group] = catalog
-	return logKey('t', card.ID[:]), nil
-}
-
-// Rosters returns the member list of each group.
-func (s *state) Rosters() []board.Roster { return slices.Clone(s.rosters) }
-
-// Settled reports whether no transaction, split, merge, move or restore is under way.
-func (m *Manager) Settled() bool {
-	return len(m.plans) == 0 && m.coordinator.Running() == 0 && !m.isRebuilding()
-}
-
-// Placement returns where a thread is.
-func (s *state) Placement(id board.ThreadID) (_ board.Placement, found bool) {
-	card, found := s.threads[id]
-	if !found {
-		return board.Placement{}, false
-	}
-	return card.Placement, true
-}
-
-func (s *state) openRosters() []board.Roster {
-	return slices.DeleteFunc(s.Rosters(), func(r board.Roster) bool { return r.Closed })
 }

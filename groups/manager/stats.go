@@ -37,14 +37,10 @@ func (m *Manager) Stats() Stats {
 		Groups:     map[Condition]int{Healthy: 0, Short: 0, Stalled: 0, Silent: 0, Closed: 0},
 		Threads:    len(m.threads),
 		Authors:    len(m.authors),
+		Peers:      m.census.headcount(),
 		Idle:       len(m.idle()),
 		Plans:      len(m.plans),
 		ArchiveLag: map[board.PeerID]uint64{},
-	}
-	for _, p := range m.census.order {
-		if m.census.around(p) {
-			stats.Peers++
-		}
 	}
 	for _, roster := range m.rosters {
 		stats.Groups[m.condition(roster)]++
@@ -83,4 +79,9 @@ func (m *Manager) archiveLag(manager board.PeerID) (batches uint64) {
 		batches += confirmed - min(confirmed, m.census.holding(manager, roster.Group).GetBatches())
 	}
 	return batches
+}
+
+// Settled reports whether no transaction, split, merge, move or restore is under way.
+func (m *Manager) Settled() bool {
+	return len(m.plans) == 0 && m.coordinator.Running() == 0 && !m.isRebuilding()
 }

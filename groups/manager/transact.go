@@ -80,7 +80,7 @@ func (s *script) admit(request *wire.Transact) error {
 }
 
 func (s *script) posts() []*statement {
-	return slices.DeleteFunc(slices.Clone(s.statements), func(st *statement) bool { return st.post == nil })
+	return without(s.statements, func(st *statement) bool { return st.post == nil })
 }
 
 // firstLine is where to lay what is wrong with a script's posts as a whole.
