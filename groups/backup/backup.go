@@ -122,3 +122,10 @@ func (t *tally) add(e Entry) error {
 	t.store, t.key = e.Store, append(t.key[:0], e.Key...)
 	return nil
 }
+
+// A Summary describes a backup that has passed its checks.
+type Summary struct {
+	Manifest
+	Sizes
+	FileBytes int64
+}

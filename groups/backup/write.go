@@ -18,26 +18,6 @@ import (
 	"kairan/storage/durable"
 )
 
-// A Stage is one pass over the entries.
-type Stage string
-
-// The stages.
-const (
-	Copying   Stage = "copying"
-	Checking  Stage = "checking"
-	Restoring Stage = "restoring"
-)
-
-// Progress is told after each entry how many bytes of them a stage has been through.
-type Progress func(stage Stage, bytes int64)
-
-// A Summary describes a backup that has passed its checks.
-type Summary struct {
-	Manifest
-	Sizes
-	FileBytes int64
-}
-
 // Save writes a backup and reads it back, and only then gives it its name. It
 // replaces nothing but an earlier backup of the same network.
 func Save(ctx context.Context, path string, manifest Manifest, source Source, progress Progress) (Summary, error) {
@@ -100,21 +80,6 @@ func checkReplaceable(path string, network board.NetworkID) error {
 		err = board.Errorf(board.ErrExists, "%s is a backup of another network, %q", path, old.Network)
 	}
 	return board.Errorf(board.ErrExists, "%v, so it is left as it is", err).WithHint("name another file, or remove that one first")
-}
-
-// watch tells of a source's progress, and ends it with the context.
-func watch(ctx context.Context, source Source, stage Stage, progress Progress) Source {
-	return func(visit func(Entry) error) error {
-		var bytes int64
-		return source(func(e Entry) error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			bytes += int64(len(e.Key) + len(e.Value))
-			progress(stage, bytes)
-			return visit(e)
-		})
-	}
 }
 
 func write(file io.Writer, manifest Manifest, source Source) error {

@@ -34,7 +34,7 @@ func (h Home) Claim() (*Claim, error) {
 				WithHint("see it with `kairan status`, stop one that started at login with `kairan service stop`, " +
 					"or give a second peer a home of its own with --home DIR")
 		}
-		return claim.withdraw()
+		return h.remove(urlFile)
 	})
 	if err != nil {
 		_ = claim.lock.Close()
@@ -51,14 +51,7 @@ func (c *Claim) Release() error {
 	if !c.lock.Locked() {
 		return nil
 	}
-	return errors.Join(c.withdraw(), c.lock.Close())
-}
-
-func (c *Claim) withdraw() error {
-	if err := os.Remove(c.home.path(urlFile)); !missing(err) {
-		return err
-	}
-	return nil
+	return errors.Join(c.home.remove(urlFile), c.lock.Close())
 }
 
 // RunningAPI returns the URL of the running peer's API, and waits for it if the

@@ -2,6 +2,7 @@ package home
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 
@@ -20,6 +21,11 @@ func (h Home) readText(name string) ([]byte, error) {
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
 	return text, err
+}
+
+// readTextFrom does the same for a stream, of which it takes at most limit bytes.
+func readTextFrom(source io.Reader, limit int64) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), limit))
 }
 
 // readSecret also takes away any access that others have to the file, since
@@ -61,6 +67,14 @@ func (h Home) writeOnce(name string, content []byte) error {
 		}
 		return h.write(name, content)
 	})
+}
+
+// remove deletes a file, if it exists.
+func (h Home) remove(name string) error {
+	if err := os.Remove(h.path(name)); !missing(err) {
+		return err
+	}
+	return nil
 }
 
 func (h Home) damaged(name string, reason string) *board.Error {

@@ -5,11 +5,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"io"
 	"os"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"kairan/board"
 )
@@ -53,7 +49,7 @@ func ReadKey(path string) (board.Key, error) {
 		return board.Key{}, board.Errorf(board.ErrNotFound, "cannot read the key: %v", err).WithHint(hint)
 	}
 	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxBytes))
+	text, err := readTextFrom(file, maxBytes)
 	if err != nil {
 		return board.Key{}, board.Errorf(board.ErrInvalid, "cannot read the key: %v", err).WithHint(hint)
 	}

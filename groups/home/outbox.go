@@ -115,7 +115,7 @@ func (h Home) UpdateOutbox(change func([]OutboxEntry) ([]OutboxEntry, error)) er
 		case len(entries) > 0:
 			return h.save(outboxDocument{header{documentVersion}, entries})
 		}
-		if err := os.Remove(h.path(outboxFile)); err != nil && !missing(err) {
+		if err := h.remove(outboxFile); err != nil {
 			return err
 		}
 		return durable.SyncDir(h.dir)

@@ -13,9 +13,6 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"kairan/board"
 	"kairan/storage/durable"
 )
@@ -83,7 +80,7 @@ func (p Passport) Save(path string) error {
 // ReadPassport forgives other line endings, encodings with a byte order mark,
 // indentation, mail's quoting and text around the block.
 func ReadPassport(source io.Reader) (Passport, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(source, unicode.BOMOverride(transform.Nop)), maxPassportBytes))
+	text, err := readTextFrom(source, maxPassportBytes)
 	if err != nil {
 		return Passport{}, board.Errorf(board.ErrInvalid, "cannot read the identity: %v", err).WithHint(hintExport)
 	}

@@ -20,7 +20,7 @@ func (o *Outbox) noteCancelled(id string) error {
 
 func (o *Outbox) checkNotCancelled(id string) error {
 	if slices.Contains(strings.Fields(string(o.home.Cache().Load(cancelledFile))), id) {
-		return board.Errorf(board.ErrAborted, "%s was cancelled", id).WithHint("`kairan outbox` lists what is there")
+		return board.Errorf(board.ErrAborted, "%s was cancelled", id).WithHint(hintList)
 	}
 	return nil
 }

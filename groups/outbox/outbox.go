@@ -22,6 +22,8 @@ const (
 	keepSentTyped = time.Hour
 )
 
+const hintList = "`kairan outbox` lists what is there"
+
 // An Entry is a post in the outbox.
 type Entry = home.OutboxEntry
 
@@ -111,7 +113,7 @@ func isSent(e Entry) bool { return e.Fate == home.Sent }
 func findUnsent(entries []Entry, id string) (at int, err error) {
 	switch at = slices.IndexFunc(entries, func(e Entry) bool { return e.ID == id }); {
 	case at < 0:
-		return 0, board.Errorf(board.ErrNotFound, "there is no post %.40q in the outbox", id).WithHint("`kairan outbox` lists what is there")
+		return 0, board.Errorf(board.ErrNotFound, "there is no post %.40q in the outbox", id).WithHint(hintList)
 	case isSent(entries[at]):
 		receipt := entries[at].Receipt
 		return 0, board.Errorf(board.ErrNotFound, "%s has left the outbox: it is >>%d in %s", id, receipt.Number, receipt.Thread).
