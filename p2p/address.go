@@ -108,6 +108,8 @@ func isDirect(address ma.Multiaddr) bool { return directPattern.Matches(address)
 // isPublic reports whether an address leads straight to a peer from anywhere.
 func isPublic(address ma.Multiaddr) bool { return isDirect(address) && scopeOf(address) == publicScope }
 
+func leavesMachine(address ma.Multiaddr) bool { return scopeOf(address) != loopbackScope }
+
 // ipOf is zero for a name.
 func ipOf(address ma.Multiaddr) netip.Addr {
 	ip, _ := manet.ToIP(address)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
-	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/p2p/net/swarm"
 
 	"kairan/board"
@@ -18,12 +17,12 @@ type connections struct {
 	tuning
 	ctx   context.Context // of the host
 	swarm network.Network
+	dials pendingDials
 
 	mu      sync.Mutex
 	open    map[network.Conn]*connection
 	lobby   lobby
 	members map[board.AuthorID]int // connections
-	dials   map[*pendingDial]struct{}
 }
 
 type connection struct {
@@ -41,19 +40,14 @@ type connection struct {
 	bypass   context.CancelFunc
 }
 
-type pendingDial struct {
-	to        peer.ID
-	interrupt context.CancelFunc
-}
-
 func newConnections(ctx context.Context, tuning tuning) *connections {
 	return &connections{
 		tuning:  tuning,
 		ctx:     ctx,
+		dials:   pendingDials{all: map[*pendingDial]struct{}{}},
 		open:    map[network.Conn]*connection{},
 		lobby:   lobby{limit: tuning.lobby, weights: map[network.Conn]int{}},
 		members: map[board.AuthorID]int{},
-		dials:   map[*pendingDial]struct{}{},
 	}
 }
 
@@ -83,7 +77,7 @@ func (c *connections) opened(swarmed network.Network, conn network.Conn) {
 		}
 	}
 	c.mu.Unlock()
-	c.interruptDials(conn.RemotePeer())
+	c.dials.interrupt(conn.RemotePeer())
 }
 
 // handOver moves the traffic of a relayed connection to a direct one, and closes
@@ -186,12 +180,6 @@ func (c *connections) stateOf(conn network.Conn) connection {
 	return connection{ctx: ended(), bypassed: context.Background()}
 }
 
-func ended() context.Context {
-	ctx, end := context.WithCancel(context.Background())
-	end()
-	return ctx
-}
-
 // admitted reports whether a valid pass has been shown on a connection.
 func (c *connections) admitted(conn network.Conn) bool { return c.stateOf(conn).run != 0 }
 
@@ -218,30 +206,4 @@ func (c *connections) allowStrangerCall(conn network.Conn) bool {
 	}
 	state.strangerCalls++
 	return state.strangerCalls <= maxStrangerCalls
-}
-
-// untilNews derives a context for a dial. It ends when waiting for that dial
-// is no longer the best way to the peer: it has connected, or has a new address.
-func (c *connections) untilNews(ctx context.Context, of peer.ID) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	dial := &pendingDial{to: of, interrupt: cancel}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.dials[dial] = struct{}{}
-	return ctx, func() {
-		cancel()
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.dials, dial)
-	}
-}
-
-func (c *connections) interruptDials(to peer.ID) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for dial := range c.dials {
-		if dial.to == to {
-			dial.interrupt()
-		}
-	}
 }

@@ -18,7 +18,7 @@ import (
 func (h *Host) Learn(contact board.Contact) {
 	id := libp2pID(contact.Peer)
 	if h.hints.add(id, usableAddresses(contact.Addresses)) {
-		h.conns.interruptDials(id)
+		h.conns.dials.interrupt(id)
 	}
 }
 
@@ -59,10 +59,15 @@ func (h *Host) Heard() []board.Contact { return contacts(h.others(h.hints.lately
 // Managers returns the managers that the host was last given.
 func (h *Host) Managers() (managers []board.PeerID) {
 	for _, id := range h.hints.managerIDs() {
-		manager, _ := boardID(id) // it was made from one
-		managers = append(managers, manager)
+		managers = append(managers, knownID(id))
 	}
 	return managers
+}
+
+// SetManagers replaces the managers. A host that listens keeps in touch with them.
+func (h *Host) SetManagers(managers []board.PeerID) {
+	h.hints.setManagers(managers)
+	h.finder.attend()
 }
 
 func contacts(ids []peer.ID, addresses func(peer.ID) []ma.Multiaddr) (listed []board.Contact) {
@@ -102,4 +107,14 @@ func (h *Host) RemoteIP(of board.PeerID) netip.Addr {
 
 func (h *Host) connected(id peer.ID) bool {
 	return h.node.Network().Connectedness(id) == network.Connected
+}
+
+// others joins lists of peers, without repeats and without this host.
+func (h *Host) others(lists ...[]peer.ID) []peer.ID {
+	seen := map[peer.ID]bool{h.node.ID(): true}
+	return slices.DeleteFunc(slices.Concat(lists...), func(id peer.ID) bool {
+		repeat := seen[id]
+		seen[id] = true
+		return repeat
+	})
 }

@@ -59,7 +59,7 @@ func (h *Host) Trace(ctx context.Context, to board.PeerID) Route {
 	const roundTrips = 2 // the hello and the check
 	route, at := Route{Peer: to, Punched: h.conns.stateOf(conn).punched, RoundTrip: time.Since(began) / roundTrips, SeenAs: seen.ip}, conn.RemoteMultiaddr()
 	if relay := relayOf(conn); relay != "" {
-		route.Relay, _ = boardID(relay) // it has shown a pass
+		route.Relay = knownID(relay)
 		_, at = splitRelayed(at)
 	}
 	route.Address = board.Address(at.String())
@@ -74,8 +74,7 @@ func (h *Host) Examine(ctx context.Context) Standing {
 		Mapped:    formatAddresses(h.node.whereabouts.forwarded()),
 	}
 	for _, conn := range h.lodger.relays() {
-		relay, _ := boardID(conn.RemotePeer()) // it has shown a pass
-		standing.Relays = append(standing.Relays, relay)
+		standing.Relays = append(standing.Relays, knownID(conn.RemotePeer()))
 	}
 	var (
 		asking sync.WaitGroup

@@ -48,7 +48,7 @@ func (h *Host) connect(ctx context.Context, to peer.ID) error {
 // untilSettled starts a dial afresh whenever there is news of its peer.
 func (h *Host) untilSettled(ctx context.Context, to peer.ID, dial func(context.Context, peer.ID) error) error {
 	for {
-		attempt, done := h.conns.untilNews(ctx, to)
+		attempt, done := h.conns.dials.untilNews(ctx, to)
 		err := dial(attempt, to)
 		interrupted := attempt.Err() != nil && ctx.Err() == nil
 		done()

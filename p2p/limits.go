@@ -63,6 +63,20 @@ const (
 	rememberedPeers = maxConnections // their addresses and pulses, and for pacing lookups and warnings
 )
 
+// Getting into the DHT, and staying there.
+// Getting into the DHT, and staying there.
+const (
+	maxServers         = 16 // that Servers names
+	serversTimeout     = 2 * time.Second
+	enoughJoined       = 4                     // answers, after which no more known peers are tried
+	maxJoins           = 32                    // known peers being tried at once
+	joinStagger        = 25 * time.Millisecond // one peer's head start over the next
+	joinPoll           = 2 * time.Millisecond
+	longestRejoin      = time.Minute // between rounds of all known peers, while none answers
+	longestLookupPause = 30 * time.Second
+	maxAcquaintances   = 256 // that Met and Heard each name
+)
+
 // Getting past routers.
 const (
 	relayDelay         = 400 * time.Millisecond // the head start of direct addresses

@@ -1,7 +1,6 @@
 package p2p
 
 import (
-	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,11 +10,9 @@ import (
 
 	golog "github.com/ipfs/go-log/v2"
 	"github.com/libp2p/go-libp2p"
-	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/event"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
-	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/transport"
 	"github.com/libp2p/go-libp2p/gologshim"
 	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
@@ -118,25 +115,4 @@ func bind(swarmed network.Network, addresses []ma.Multiaddr) ([]board.Address, e
 		bound = unique(slices.Concat(bound, swarmed.ListenAddresses()))
 	}
 	return formatAddresses(bound), nil
-}
-
-func libp2pKey(key board.Key) crypto.PrivKey {
-	seed := key.Seed()
-	converted, _ := crypto.UnmarshalEd25519PrivateKey(ed25519.NewKeyFromSeed(seed[:])) // fails only for another length
-	return converted
-}
-
-// libp2pID converts a peer's key to the ID that libp2p knows it by.
-func libp2pID(id board.PeerID) peer.ID {
-	// Neither step can fail for a key of the right length.
-	key, _ := crypto.UnmarshalEd25519PublicKey(id[:])
-	converted, _ := peer.IDFromPublicKey(key)
-	return converted
-}
-
-// boardID is the inverse of libp2pID. It fails for other types of key.
-func boardID(id peer.ID) (board.PeerID, error) {
-	var converted board.PeerID
-	err := converted.UnmarshalText([]byte(id.String()))
-	return converted, err
 }

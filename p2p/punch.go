@@ -78,7 +78,7 @@ func (p *puncher) persist(service *holepunch.Service, conn network.Conn) {
 
 // FilterLocal implements [holepunch.AddrFilter].
 func (p *puncher) FilterLocal(peer.ID, []ma.Multiaddr) []ma.Multiaddr {
-	own := ma.FilterAddrs(p.host.node.Addrs(), quicPattern.Matches, func(a ma.Multiaddr) bool { return scopeOf(a) != loopbackScope })
+	own := ma.FilterAddrs(p.host.node.Addrs(), quicPattern.Matches, leavesMachine)
 	return shortlist(p.look(p.host.tasks.ctx).outside, own)
 }
 
@@ -96,7 +96,7 @@ func punchTargets(offered, own []ma.Multiaddr) []ma.Multiaddr {
 		return slices.ContainsFunc(ours, func(b ma.Multiaddr) bool { return a[0].Equal(&b[0]) })
 	}
 	if slices.ContainsFunc(theirs, shared) || len(theirs)+len(ours) == 0 {
-		return ma.FilterAddrs(offered, func(a ma.Multiaddr) bool { return scopeOf(a) != loopbackScope })
+		return ma.FilterAddrs(offered, leavesMachine)
 	}
 	return theirs
 }

@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -48,22 +47,6 @@ func (l *lodger) start() {
 			pause(ctx, l.host.rejoin, l.news)
 		}
 	})
-}
-
-func nudge(signal chan<- struct{}) {
-	select {
-	case signal <- struct{}{}:
-	default:
-	}
-}
-
-// pause sleeps, unless it is nudged.
-func pause(ctx context.Context, length time.Duration, signal <-chan struct{}) {
-	select {
-	case <-time.After(length):
-	case <-signal:
-	case <-ctx.Done():
-	}
 }
 
 // tend matches the lodgings to the connections, and publishes what has come of them.
