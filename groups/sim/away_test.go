@@ -14,7 +14,7 @@ import (
 )
 
 func TestANewcomerDoesWithoutTheManager(t *testing.T) {
-	for manner, tidy := range map[string]float64{"killed": 1, "power_cut": 0} {
+	for manner, tidy := range manners {
 		t.Run(manner, func(t *testing.T) {
 			s := newTwoGroups(t)
 			require.NoError(t, s.move(s.thread, 2))
@@ -47,8 +47,8 @@ func TestAnOldRouteHealsWithoutTheManager(t *testing.T) {
 	p := s.addPerson(false)
 	s.write(p, "before")
 	require.NoError(t, s.split(1))
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 3, quietly) }))
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 4, quietly) }))
+	require.NoError(t, s.merge(2, 3))
+	require.NoError(t, s.merge(2, 4))
 	s.pass(100 * time.Millisecond)
 	s.manager.crash()
 	s.blackout(s.ring, time.Hour, time.Hour)
@@ -71,7 +71,7 @@ func TestTheAtlasOutlivesARestart(t *testing.T) {
 func TestAnOldRecordNeverReplacesANewerOne(t *testing.T) {
 	s := newScene(t, 3)
 	consult := &wire.Request{Kind: &wire.Request_Consult{Consult: &wire.Survey{}}}
-	caller := board.Caller{Certificate: s.owner.identity.Certificate}
+	caller := s.owner.caller()
 	old := s.answer(s.ring[0], caller, consult)
 	s.set("max-posts", "77")
 	s.pass(time.Second)

@@ -12,7 +12,6 @@ import (
 
 	"kairan/board"
 	"kairan/groups"
-	"kairan/groups/client"
 )
 
 var everyStep = flag.Bool("every-step", false, "have TestDeathAtEveryStep try each message, not a sample")
@@ -23,8 +22,6 @@ type errand struct {
 	run   func(context.Context, *scene) error
 	check func(*scene)
 }
-
-func quietly(client.Progress) error { return nil }
 
 var errands = []errand{{
 	name: "commit",
@@ -51,29 +48,6 @@ var errands = []errand{{
 	check: func(s *scene) { assert.Equal(s.t, []board.GroupID{2, 2, 1, 2}, s.holders()) },
 }}
 
-// newTwoGroups has threads 0 and 2 in group 1, threads 1 and 3 in group 2, and idle peers.
-func newTwoGroups(t *testing.T, keysAndValues ...string) *scene {
-	s := newScene(t, 10, append(keysAndValues, "group-threads", "1")...)
-	for i, title := range []string{"coffee", "juice", "water"} {
-		s.perform(s.owner, "a thread", func(ctx context.Context, p *person) error {
-			p.write(ctx, nil, title)
-			return nil
-		})
-		if i == 0 {
-			s.set("group-threads", "100")
-		}
-	}
-	require.Equal(t, []board.GroupID{1, 2, 1, 2}, s.holders())
-	return s
-}
-
-func (s *scene) holders() (holders []board.GroupID) {
-	for _, thread := range s.auditor.threads {
-		holders = append(holders, s.auditor.roster(thread).Group)
-	}
-	return holders
-}
-
 // A fate is how a victim dies at some message of an errand.
 type fate struct {
 	name     string
@@ -86,14 +60,6 @@ var fates = []fate{
 	{"addressee", 1, func(s *scene, _, addressee *node, _ backup) { s.kill(addressee) }},
 	{"leader", 3, func(s *scene, _, _ *node, _ backup) { s.auditor.leader.crash() }},
 	{"restored", 1, func(s *scene, _, _ *node, saved backup) { s.restore(saved) }},
-}
-
-// kill is for good, but a sole manager is back after a second.
-func (s *scene) kill(victim *node) {
-	if victim.crash(); victim.isManager() {
-		s.pass(time.Second)
-		victim.start()
-	}
 }
 
 // TestDeathAtEveryStep first counts the messages that an errand takes. Then, just

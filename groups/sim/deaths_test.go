@@ -10,22 +10,6 @@ import (
 	"kairan/groups/wire"
 )
 
-func sendsPosts(_ *node, letter groups.Letter) bool {
-	return len(letter.Message.GetRing().GetRound().GetStretch().GetBatches()) > 0
-}
-
-func stamps(n *node) cue {
-	return func(from *node, letter groups.Letter) bool {
-		return from == n && letter.Message.GetRing().GetStamp() != nil
-	}
-}
-
-func reports(says func(*wire.Holding) bool) cue {
-	return func(_ *node, letter groups.Letter) bool {
-		return slices.ContainsFunc(letter.Message.GetReport().GetHoldings(), says)
-	}
-}
-
 // Each of these brings a scene to one state, and names those who have a part in it.
 type cast map[string]*node
 
@@ -95,17 +79,13 @@ func TestDeath(t *testing.T) {
 	}
 	for _, state := range states {
 		for _, role := range state.roles {
-			for manner, tidy := range map[string]float64{"killed": 1, "power_cut": 0} {
+			for manner, tidy := range manners {
 				t.Run(fmt.Sprintf("%s/%s/%s", state.name, role, manner), func(t *testing.T) {
 					t.Parallel()
 					s := newScene(t, 6)
 					s.keepPosting(100 * time.Millisecond)
 					s.weather.tidyDeaths = tidy
-					victim := state.reach(s)[role]
-					if victim.crash(); victim.isManager() {
-						s.pass(time.Second)
-						victim.start()
-					}
+					s.kill(state.reach(s)[role])
 					s.await("the leavers to go", func() bool {
 						return !slices.ContainsFunc(s.nodes, func(n *node) bool { return n.process != nil && n.leaving })
 					})

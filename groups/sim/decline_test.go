@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"context"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,7 +10,7 @@ import (
 func TestAClosedGroupIsGivenUpOnlyOnceTheArchiveHasItAll(t *testing.T) {
 	s := newScene(t, 5)
 	archived, returner := s.vanish(), s.ring[2]
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, 1) }))
+	require.NoError(t, s.recoverGroup(1))
 
 	returner.start()
 	returner.member.Decline()

@@ -59,15 +59,6 @@ func (f *forger) ownPost() board.Post {
 	return post
 }
 
-func (s *scene) write(p *person, texts ...string) {
-	for _, text := range texts {
-		require.NoError(s.t, s.act(p, func(ctx context.Context) error {
-			_, err := p.client.Post(ctx, s.thread.alias, client.Draft{Content: board.Content{Text: text}})
-			return err
-		}))
-	}
-}
-
 func TestANewcomerCatchesForgeries(t *testing.T) {
 	lies := map[string]struct {
 		rewrite func(*forger)
@@ -97,7 +88,7 @@ func TestANewcomerCatchesForgeries(t *testing.T) {
 			s := newScene(t, 3)
 			s.write(s.owner, "two", "three")
 			s.forge(s.ring[1], lie.rewrite)
-			page, err := s.readAs(s.addPerson(false), client.ReadOptions{From: s.ring[1].peer().String()})
+			page, err := s.readAs(s.addPerson(false), only(s.ring[1]))
 			require.ErrorIs(t, err, board.ErrContradiction)
 			assert.ErrorContains(t, err, lie.verdict)
 			assert.Empty(t, page.Posts)
@@ -157,7 +148,7 @@ func TestALongThreadComesInCheckedPages(t *testing.T) {
 			f.posts[0] = f.ownPost()
 		}
 	})
-	_, err := s.readAs(s.addPerson(false), client.ReadOptions{From: s.ring[1].peer().String()})
+	_, err := s.readAs(s.addPerson(false), only(s.ring[1]))
 	assert.ErrorContains(t, err, "not those that the links name")
 }
 

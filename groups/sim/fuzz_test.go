@@ -40,7 +40,7 @@ func FuzzRequests(f *testing.F) {
 		}
 		for group := range uint32(2) {
 			request.Group = group
-			_ = s.ask(s.manager, board.Caller{Certificate: s.addPerson(false).identity.Certificate}, &request) // any answer will do
+			_ = s.ask(s.manager, s.addPerson(false).caller(), &request) // any answer will do
 		}
 		s.conclude()
 		require.False(t, s.noted("damaged"))
@@ -111,13 +111,4 @@ func FuzzCabinet(f *testing.F) {
 		require.NoError(t, s.newThread("after", 0))
 		s.conclude()
 	})
-}
-
-func (s *scene) idle() *node {
-	for _, n := range s.nodes[1:] {
-		if s.roster().Place(n.peer()) < 0 {
-			return n
-		}
-	}
-	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
-	"kairan/groups/client"
 )
 
 func (s *scene) history() (history []board.Change) {
@@ -68,7 +67,7 @@ func TestTheHistoryTellsOfReshapingAndRecovery(t *testing.T) {
 		s.changesDuring(func() { require.NoError(t, s.move(s.thread, 5-from)) }))
 
 	assert.Equal(t, []board.Change{{Kind: board.ChangeMerge, Group: 3, Targets: []board.GroupID{2}}}, s.changesDuring(func() {
-		require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 3, quietly) }))
+		require.NoError(t, s.merge(2, 3))
 	}))
 
 	assert.Contains(t, s.changesDuring(func() {
@@ -76,8 +75,6 @@ func TestTheHistoryTellsOfReshapingAndRecovery(t *testing.T) {
 			member.crash()
 		}
 		s.pass(10 * time.Second)
-		require.NoError(t, s.act(s.owner, func(ctx context.Context) error {
-			return s.owner.client.Recover(ctx, 2, func(client.Continuation) error { return nil })
-		}))
+		require.NoError(t, s.recoverGroup(2))
 	}), board.Change{Kind: board.ChangeRecovered, Group: 2})
 }

@@ -210,7 +210,7 @@ func TestOnlyModeratorsImport(t *testing.T) {
 		post, err := board.NewPost(s.authority.Network, s.thread.id, p.identity.Key, content, board.Nonce{})
 		require.NoError(t, err)
 		request := &wire.Request{Group: 1, Kind: &wire.Request_Consign{Consign: &wire.Consign{Permit: permit, After: 1, Posts: [][]byte{post.Encode()}}}}
-		return s.ask(s.ring[0], board.Caller{Certificate: p.identity.Certificate}, request)
+		return s.ask(s.ring[0], p.caller(), request)
 	}
 	permit := s.authority.Permit(board.Permit{Author: dismissed.identity.Key.Author(), Thread: s.thread.id}).Seal
 	assert.ErrorIs(t, consign(member, nil, content), board.ErrDenied)
@@ -219,7 +219,7 @@ func TestOnlyModeratorsImport(t *testing.T) {
 	start := board.Thread{Author: member.identity.Key.Author(), Title: "posing"}
 	adoption := &wire.Statement{Verb: uint32(board.Adopt), Board: "general", Start: start.Proto(), Staged: &wire.Staged{Group: 1, Key: int64(oldKey), Count: 1}}
 	request := &wire.Request{Kind: &wire.Request_Transact{Transact: &wire.Transact{Statements: []*wire.Statement{adoption}}}}
-	assert.ErrorIs(t, s.ask(s.manager, board.Caller{Certificate: member.identity.Certificate}, request), board.ErrDenied)
+	assert.ErrorIs(t, s.ask(s.manager, member.caller(), request), board.ErrDenied)
 
 	// A post that does not carry its permit is all that a false main could slip in.
 	require.NoError(t, consign(dismissed, permit, content))

@@ -27,7 +27,7 @@ func TestPeersMayFindARestoredManagerLate(t *testing.T) {
 		}
 		s.heal()
 		s.set("max-posts", "77")
-		require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.AddBoard(ctx, board.Board{Name: "later"}) }))
+		s.addBoard("later")
 		s.write(s.owner, "precious")
 		s.pass(5 * time.Second)
 		s.cutOff(s.manager, s.nodes, 10*time.Second)
@@ -124,7 +124,7 @@ func TestARecoveredGroupStillSaysWhatItCommitted(t *testing.T) {
 		assert.EqualValues(t, 2, s.auditor.roster(s.thread).Group)
 		assert.EqualValues(t, 1, s.page(s.thread.alias).Count)
 		read := &wire.Request{Group: 1, Kind: &wire.Request_Read{Read: &wire.Read{Thread: s.thread.id[:]}}}
-		assert.ErrorIs(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, read), board.ErrMisrouted, "the source has it too")
+		assert.ErrorIs(t, s.ask(s.manager, s.owner.caller(), read), board.ErrMisrouted, "the source has it too")
 	}
 }
 
@@ -149,6 +149,6 @@ func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
 	s.manager.managerDisk.Write(kv.Batch{{Kind: kv.Delete, Key: append([]byte("mt"), s.thread.id[:]...)}, {Kind: kv.DeletePrefix, Key: []byte("mo")}})
 	s.manager.start()
 	s.pass(time.Second)
-	require.ErrorContains(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 1, quietly) }), "has stopped")
+	require.ErrorContains(t, s.merge(2, 1), "has stopped")
 	assert.False(t, s.roster().Retired)
 }

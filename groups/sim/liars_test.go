@@ -29,15 +29,6 @@ func (s *scene) readTexts(p *person) (texts []string) {
 	return texts
 }
 
-func textsOf(page client.Page) (texts []string) {
-	for _, post := range page.Posts {
-		texts = append(texts, post.Text)
-	}
-	return texts
-}
-
-func only(n *node) client.ReadOptions { return client.ReadOptions{From: n.peer().String()} }
-
 // expectOusted waits until a liar, and nobody else, has been replaced.
 func (s *scene) expectOusted(liar *node) {
 	s.t.Helper()

@@ -13,51 +13,13 @@ import (
 
 	"kairan/board"
 	"kairan/groups"
-	"kairan/groups/client"
 	"kairan/groups/manager"
 	"kairan/groups/wire"
 )
 
-// addManagers makes two new peers managers.
-func (s *scene) addManagers() *scene {
-	for range 2 {
-		n := s.addNode(s.newKey())
-		n.start()
-		s.appoint(n, true)
-	}
-	s.pass(time.Second)
-	return s
-}
-
-func (s *scene) appoint(n *node, add bool) {
-	s.perform(s.owner, "a change of managers", func(ctx context.Context, p *person) error {
-		p.appoint(ctx, n, add)
-		return nil
-	})
-	require.NoError(s.t, s.failure)
-}
-
-func (s *scene) newThread(title string, timeout time.Duration) error {
-	p := s.addPerson(false)
-	return s.act(p, func(ctx context.Context) error {
-		receipt, err := p.client.NewThread(ctx, board.General, title, client.Draft{Content: board.Content{Text: title}, Timeout: timeout})
-		if err == nil {
-			s.auditor.shown(p, receipt.Thread, receipt.Number, receipt.ID)
-		}
-		return err
-	})
-}
-
-func (s *scene) cutOff(n *node, from []*node, lasting time.Duration) {
-	for _, other := range from {
-		s.cut(n, other, lasting)
-		s.cut(other, n, lasting)
-	}
-}
-
 func TestAnyOneManagerCanDieForGood(t *testing.T) {
 	for victim := range 3 {
-		for manner, tidy := range map[string]float64{"killed": 1, "power_cut": 0} {
+		for manner, tidy := range manners {
 			t.Run(fmt.Sprint(victim, "/", manner), func(t *testing.T) {
 				s := newScene(t, 4).addManagers()
 				s.pass(3 * time.Second)
@@ -103,7 +65,7 @@ func TestALeaderThatHasSleptAnswersNothingStale(t *testing.T) {
 	s.manager.resume()
 	require.NotNil(t, s.manager.managing(), "it does not know yet")
 	locate := &wire.Locate{Board: string(board.General), Key: int64(s.auditor.threads[1].alias.Key)}
-	err := s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Locate{Locate: locate}})
+	err := s.ask(s.manager, s.owner.caller(), &wire.Request{Kind: &wire.Request_Locate{Locate: locate}})
 	assert.ErrorIs(t, err, board.ErrMisrouted)
 }
 
@@ -167,10 +129,7 @@ func TestTheFounderCanBeRemoved(t *testing.T) {
 	require.Len(t, s.managers(), 1)
 	s.await("its archive to go", func() bool { return s.noted("deleted this peer's copy") })
 	s.manager.crash()
-	require.NoError(t, s.act(p, func(ctx context.Context) error {
-		_, err := p.client.NewThread(ctx, board.General, "after", client.Draft{Content: board.Content{Text: "x"}})
-		return err
-	}))
+	require.NoError(t, s.newThreadAs(p, "after", 0))
 	s.manager.start()
 	s.appoint(s.manager, true)
 	s.conclude()
@@ -179,7 +138,7 @@ func TestTheFounderCanBeRemoved(t *testing.T) {
 func TestOnlyTheOwnersKeyChoosesManagers(t *testing.T) {
 	s := newScene(t, 3)
 	send := func(mandate board.Mandate) error {
-		return s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Appoint{Appoint: mandate.Seal}})
+		return s.ask(s.manager, s.owner.caller(), &wire.Request{Kind: &wire.Request_Appoint{Appoint: mandate.Seal}})
 	}
 	both, absent := peersOf(s.manager, s.ring[0]), s.newKey().Peer()
 	assert.ErrorIs(t, send(s.mandate.Next(s.manager.key, both)), board.ErrDenied)
@@ -327,10 +286,7 @@ func TestAHomeThatKnowsOnlyTheDeadFounderFindsTheOthers(t *testing.T) {
 	p := s.addPerson(false)
 	s.addManagers()
 	s.manager.crash()
-	require.NoError(t, s.act(p, func(ctx context.Context) error {
-		_, err := p.client.NewThread(ctx, board.General, "after", client.Draft{Content: board.Content{Text: "x"}})
-		return err
-	}))
+	require.NoError(t, s.newThreadAs(p, "after", 0))
 }
 
 func TestAFollowerThatHasJustRestartedDoesNotHoldUpTheElection(t *testing.T) {

@@ -18,43 +18,12 @@ import (
 	"kairan/groups/wire"
 )
 
-func (s *scene) order(p *person, order client.Order) (outcome client.Outcome, _ error) {
-	s.t.Helper()
-	err := s.act(p, func(ctx context.Context) (err error) {
-		outcome, err = p.client.Moderate(ctx, order)
-		return err
-	})
-	return outcome, err
-}
-
-// rule has the owner give an order that must succeed.
-func (s *scene) rule(order client.Order) client.Outcome {
-	s.t.Helper()
-	outcome, err := s.order(s.owner, order)
-	require.NoError(s.t, err)
-	return outcome
-}
-
 func deletion(thread *threadRecord, number board.Number) client.Order {
 	return client.Order{Kind: board.ActDelete, Thread: thread.alias, Number: number}
 }
 
 func against(p *person, kind board.ActKind) client.Order {
 	return client.Order{Kind: kind, Member: p.identity.Key.Author().String()}
-}
-
-func (s *scene) addMember() *person {
-	p := s.addPerson(false)
-	require.NoError(s.t, s.act(s.owner, func(ctx context.Context) error { return s.owner.enrol(ctx, p) }))
-	return p
-}
-
-func (s *scene) start(p *person, title string) *threadRecord {
-	s.perform(p, "a thread", func(ctx context.Context, p *person) error {
-		p.write(ctx, nil, title)
-		return nil
-	})
-	return s.auditor.threads[len(s.auditor.threads)-1]
 }
 
 func (s *scene) awaitGone(text string) {
@@ -148,7 +117,7 @@ func TestAClosedGroupsCopiesAreClearedToo(t *testing.T) {
 	p.do(func(ctx context.Context) {
 		_, _ = p.client.Transact(ctx, client.Script{Statements: []board.Statement{reply(s.thread, "late")}, Timeout: time.Second})
 	})
-	s.at(func(_ *node, letter groups.Letter) bool { return letter.Message.Step() == "yes" })
+	s.at(sends("yes"))
 	for _, n := range s.ring {
 		n.crash()
 	}
@@ -277,7 +246,7 @@ func TestARemovedPeerIsReplacedAndLearnsNothingMore(t *testing.T) {
 	outcast.sender.Certificate = s.authority.Certify(board.Certificate{Author: key.Author(), Peer: outcast.peer()})
 	act := board.Act{Kind: board.ActRemove, Author: key.Author(), Peer: outcast.peer()}.SignedBy(s.authority.Network, s.owner.identity.Key, board.Nonce{})
 	s.keepPosting(50 * time.Millisecond)
-	require.NoError(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, &wire.Request{Kind: &wire.Request_Act{Act: act.Proto()}}))
+	require.NoError(t, s.ask(s.manager, s.owner.caller(), &wire.Request{Kind: &wire.Request_Act{Act: act.Proto()}}))
 	s.await("its replacement", func() bool { return s.roster().Place(outcast.peer()) < 0 && len(s.roster().Full()) == 3 })
 	s.write(s.owner, "news")
 	list := &wire.Request{Group: 1, Kind: &wire.Request_List{List: &wire.List{}}}
@@ -306,8 +275,8 @@ func TestAnAuthorCannotShieldAPostOrDeleteAnothers(t *testing.T) {
 		act := board.Act{Kind: board.ActDelete, Thread: s.thread.id, Alias: s.thread.alias, Number: claim.number, Post: claim.post, Author: posts[1].Author}
 		act = act.SignedBy(s.authority.Network, author.identity.Key, board.Nonce{})
 		request := &wire.Request{Kind: &wire.Request_Act{Act: act.Proto()}}
-		require.ErrorIs(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, request), board.ErrDenied)
-		require.NoError(t, s.ask(s.manager, board.Caller{Certificate: author.identity.Certificate}, request))
+		require.ErrorIs(t, s.ask(s.manager, s.owner.caller(), request), board.ErrDenied)
+		require.NoError(t, s.ask(s.manager, author.caller(), request))
 	}
 	require.Equal(t, []string{"tea", "secret"}, textsOf(s.page(s.thread.alias)))
 	s.rule(deletion(s.thread, 2))

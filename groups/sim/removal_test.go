@@ -14,8 +14,7 @@ import (
 
 func TestAFollowerWhoIsRemovedGetsNoFurtherPost(t *testing.T) {
 	s := newScene(t, 3)
-	follower := s.addPerson(false)
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.enrol(ctx, follower) }))
+	follower := s.addMember()
 	var (
 		shown int
 		end   error

@@ -19,39 +19,6 @@ import (
 	"kairan/storage/kv"
 )
 
-func (s *scene) move(thread *threadRecord, to board.GroupID) error {
-	return s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Move(ctx, thread.alias, to, quietly) })
-}
-
-func (s *scene) split(group board.GroupID) error {
-	return s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Split(ctx, group, quietly) })
-}
-
-func (s *scene) startThreads(count int) {
-	for batch := range slices.Chunk(slices.Repeat([]board.Statement{start("more")}, count), board.MaxScriptThreads) {
-		effects, err := s.run(s.owner, batch...)
-		require.NoError(s.t, err)
-		for _, effect := range effects {
-			s.auditor.shown(s.owner, effect.Receipt.Thread, effect.Number, effect.ID)
-		}
-	}
-}
-
-// holding returns the nodes whose stores have some text anywhere.
-func (s *scene) holding(text string) (nodes []*node) {
-	for _, n := range s.nodes {
-		found := false
-		require.NoError(s.t, n.disk.Scan(nil, nil, func(_, value []byte) bool {
-			found = bytes.Contains(value, []byte(text))
-			return !found
-		}))
-		if found {
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes
-}
-
 // load has someone post to a thread at a steady pace, for as long as s.posting holds.
 func (s *scene) load(thread *threadRecord, pause time.Duration) {
 	p := s.addPerson(false)
@@ -176,7 +143,7 @@ func TestARouteToAGroupThatIsGoneHeals(t *testing.T) {
 	s.write(writer, "before")
 	_, err := s.readAs(reader, plainly)
 	require.NoError(t, err)
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 1, quietly) }))
+	require.NoError(t, s.merge(2, 1))
 	s.weather.tidyDeaths = 0
 	s.blackout(s.ring, time.Hour, time.Hour)
 	s.write(writer, "after")
@@ -289,7 +256,7 @@ func TestAMergeGetsPastADamagedSource(t *testing.T) {
 				return false
 			}))
 			disk.Write(kv.Batch{change})
-			require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, 1, quietly) }))
+			require.NoError(t, s.merge(2, 1))
 			s.conclude()
 			assert.Less(t, s.longestStall, 100*time.Millisecond)
 		})

@@ -15,15 +15,9 @@ import (
 	"kairan/groups/wire"
 )
 
-func (s *scene) restore(from backup) {
-	s.manager.restore(from)
-	s.manager.start()
-	s.pass(10 * time.Millisecond)
-}
-
 func (s *scene) remarks() (said []string) {
 	survey := &wire.Request{Kind: &wire.Request_Survey{Survey: &wire.Survey{}}}
-	for _, group := range s.answer(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, survey).GetOverview().GetGroups() {
+	for _, group := range s.answer(s.manager, s.owner.caller(), survey).GetOverview().GetGroups() {
 		said = append(said, group.GetRemarks()...)
 	}
 	return said
@@ -43,7 +37,7 @@ func TestAnOldBackupLosesNothing(t *testing.T) {
 	_, err := s.run(s.owner, board.Statement{Verb: board.Close, Thread: closed.alias})
 	require.NoError(t, err)
 	s.set("election", "ring")
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.client.AddBoard(ctx, board.Board{Name: "later"}) }))
+	s.addBoard("later")
 	s.pass(100 * time.Millisecond)
 	holders := s.holders()
 
@@ -100,9 +94,7 @@ func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
 	s.pass(10 * time.Second)
 	require.NoError(t, s.recoverGroup(1))
 	s.pass(10 * time.Second)
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { // as the manager's peer does by itself
-		return s.owner.client.FinishRecoveries(ctx, func(client.Continuation) error { return nil })
-	}))
+	s.finishRecoveries()
 	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
 	later := s.page(s.auditor.threads[1].alias)
 	assert.True(t, later.Closed)
@@ -200,6 +192,6 @@ func TestABackupShowsAPostThatAJoinerLackedOnlyOnceItsGroupIsGivenUp(t *testing.
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, archived.Count)
 	s.pass(10 * time.Second)
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, 1) }))
+	require.NoError(t, s.recoverGroup(1))
 	assert.EqualValues(t, 2, s.page(s.thread.alias).Count)
 }

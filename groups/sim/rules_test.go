@@ -14,21 +14,6 @@ import (
 	"kairan/groups/wire"
 )
 
-func (s *scene) set(key, value string) {
-	require.NoError(s.t, s.act(s.owner, func(ctx context.Context) (err error) {
-		s.settings, err = s.owner.client.Set(ctx, key, value)
-		return err
-	}))
-}
-
-func (s *scene) postKeyed(p *person, key string) (receipt client.Receipt, err error) {
-	err = s.act(p, func(ctx context.Context) (err error) {
-		receipt, err = p.client.Post(ctx, s.thread.alias, client.Draft{Content: board.Content{Text: "hello"}, Key: key})
-		return err
-	})
-	return receipt, err
-}
-
 func TestARetryGetsItsReceiptWhateverTheRulesNowSay(t *testing.T) {
 	for key, refusal := range map[string]board.Kind{"max-posts": board.ErrFull, "rate": board.ErrTooFast} {
 		t.Run(key, func(t *testing.T) {
@@ -104,17 +89,6 @@ func TestChangingReplicasResizesTheGroup(t *testing.T) {
 	s.conclude()
 }
 
-// ask puts a request straight to a node, as a client of somebody else's making might.
-func (s *scene) ask(n *node, from board.Caller, request *wire.Request) error {
-	return s.answer(n, from, request).Err()
-}
-
-func (s *scene) answer(n *node, from board.Caller, request *wire.Request) (response *wire.Response) {
-	n.serve(from, request, func(got *wire.Response) { response = got })
-	s.await("an answer", func() bool { return response != nil })
-	return response
-}
-
 func TestTheMainChecksWhatItIsSent(t *testing.T) {
 	s := newScene(t, 3)
 	member, outsider := s.addPerson(false).identity, board.Identity{Key: s.newKey()}
@@ -153,5 +127,5 @@ func TestAManagerThatCannotSaveSaysSo(t *testing.T) {
 	s := newScene(t, 0)
 	s.weather.sync, s.weather.slowSync = time.Hour, time.Hour
 	request := &wire.Request{Kind: &wire.Request_AddBoard{AddBoard: board.Board{Name: "tea"}.Proto()}}
-	assert.ErrorContains(t, s.ask(s.manager, board.Caller{Certificate: s.owner.identity.Certificate}, request), "cannot save")
+	assert.ErrorContains(t, s.ask(s.manager, s.owner.caller(), request), "cannot save")
 }

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -11,11 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
-	"kairan/groups"
 	"kairan/groups/client"
 )
-
-var plainly, freshly = client.ReadOptions{}, client.ReadOptions{Fresh: true}
 
 // A scene is a grown network, for tests that tell one story.
 type scene struct {
@@ -49,10 +47,7 @@ func newSceneIn(t *testing.T, weather weather, volunteers int, keysAndValues ...
 		s.addNode(s.newKey()).start()
 	}
 	s.heal()
-	s.perform(s.owner, "a thread", func(ctx context.Context, p *person) error {
-		p.write(ctx, nil, "tea")
-		return nil
-	})
+	s.start(s.owner, "tea")
 	s.pass(8 * time.Second) // until the manager has heard from everyone
 	s.thread, s.ring, s.auditor.notes = s.auditor.threads[0], s.members(1), nil
 	return s
@@ -117,34 +112,6 @@ func (s *scene) conclude() {
 	require.NoError(s.t, s.failure)
 }
 
-// A cue picks out a message.
-type cue func(from *node, letter groups.Letter) bool
-
-// at runs the world up to the first message that fits a cue.
-func (s *scene) at(fits cue) (from, to *node) {
-	s.t.Helper()
-	s.auditor.listener = func(sender *node, letter groups.Letter) {
-		if from == nil && fits(sender, letter) {
-			from, to = sender, s.byPeer[letter.To]
-		}
-	}
-	s.await("the cue", func() bool { return from != nil })
-	s.auditor.listener = nil
-	return from, to
-}
-
-// count returns how many messages fit a cue while something happens.
-func (s *scene) count(fits cue, during func()) (count int) {
-	s.auditor.listener = func(from *node, letter groups.Letter) {
-		if fits(from, letter) {
-			count++
-		}
-	}
-	during()
-	s.auditor.listener = nil
-	return count
-}
-
 func (s *scene) noted(text string) bool {
 	return slices.ContainsFunc(s.auditor.notes, func(note string) bool { return strings.Contains(note, text) })
 }
@@ -156,4 +123,91 @@ func peersOf(nodes ...*node) (peers []board.PeerID) {
 		peers = append(peers, n.peer())
 	}
 	return peers
+}
+
+// newTwoGroups has threads 0 and 2 in group 1, threads 1 and 3 in group 2, and idle peers.
+func newTwoGroups(t *testing.T, keysAndValues ...string) *scene {
+	s := newScene(t, 10, append(keysAndValues, "group-threads", "1")...)
+	for i, title := range []string{"coffee", "juice", "water"} {
+		s.start(s.owner, title)
+		if i == 0 {
+			s.set("group-threads", "100")
+		}
+	}
+	require.Equal(t, []board.GroupID{1, 2, 1, 2}, s.holders())
+	return s
+}
+
+func (s *scene) holders() (holders []board.GroupID) {
+	for _, thread := range s.auditor.threads {
+		holders = append(holders, s.auditor.roster(thread).Group)
+	}
+	return holders
+}
+
+// addManagers makes two new peers managers.
+func (s *scene) addManagers() *scene {
+	for range 2 {
+		n := s.addNode(s.newKey())
+		n.start()
+		s.appoint(n, true)
+	}
+	s.pass(time.Second)
+	return s
+}
+
+func (s *scene) appoint(n *node, add bool) {
+	s.perform(s.owner, "a change of managers", func(ctx context.Context, p *person) error {
+		p.appoint(ctx, n, add)
+		return nil
+	})
+	require.NoError(s.t, s.failure)
+}
+
+func (s *scene) cutOff(n *node, from []*node, lasting time.Duration) {
+	for _, other := range from {
+		s.cut(n, other, lasting)
+		s.cut(other, n, lasting)
+	}
+}
+
+func (s *scene) idle() *node {
+	for _, n := range s.nodes[1:] {
+		if s.roster().Place(n.peer()) < 0 {
+			return n
+		}
+	}
+	return nil
+}
+
+// holding returns the nodes whose stores have some text anywhere.
+func (s *scene) holding(text string) (nodes []*node) {
+	for _, n := range s.nodes {
+		found := false
+		require.NoError(s.t, n.disk.Scan(nil, nil, func(_, value []byte) bool {
+			found = bytes.Contains(value, []byte(text))
+			return !found
+		}))
+		if found {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+// manners are the ways to die, each with its chance that others are told.
+var manners = map[string]float64{"killed": 1, "power_cut": 0}
+
+// kill is for good, but a sole manager is back after a second.
+func (s *scene) kill(victim *node) {
+	if victim.crash(); victim.isManager() {
+		s.pass(time.Second)
+		victim.start()
+	}
+}
+
+func (s *scene) restore(from backup) {
+	s.manager.restore(from)
+	s.manager.start()
+	s.pass(10 * time.Millisecond)
 }

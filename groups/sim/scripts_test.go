@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
-	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/wire"
 	"kairan/storage/kv"
@@ -30,27 +29,6 @@ func expect(t *threadRecord, posts board.Number) board.Statement {
 
 func start(title string) board.Statement {
 	return board.Statement{Verb: board.Start, Board: board.General, Title: title, Content: board.Content{Text: title}}
-}
-
-func sends(step wire.Step) cue {
-	return func(_ *node, letter groups.Letter) bool { return letter.Message.Step() == step }
-}
-
-// page reads a whole thread afresh, as a newcomer.
-func (s *scene) page(thread board.Alias) (page client.Page) {
-	s.t.Helper()
-	p := s.addPerson(false)
-	require.NoError(s.t, s.act(p, func(ctx context.Context) error {
-		return p.client.Read(ctx, thread, freshly, func(got client.Page) error { page = got; return nil })
-	}))
-	return page
-}
-
-func (s *scene) replies(thread *threadRecord) (texts []string) {
-	for _, post := range s.page(thread.alias).Posts[1:] {
-		texts = append(texts, post.Text)
-	}
-	return texts
 }
 
 func TestAScriptThatFailsChangesNothing(t *testing.T) {

@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
-	"kairan/groups/client"
 )
 
 const openingBalance = 100
@@ -112,15 +111,4 @@ func TestTheAuditorFindsWriteSkew(t *testing.T) {
 	}
 	s.inspect()
 	assert.ErrorContains(t, s.failure, "no serial order fits")
-}
-
-func (s *scene) run(p *person, statements ...board.Statement) (effects []client.Effect, err error) {
-	for i := range statements {
-		statements[i].Line = i + 1
-	}
-	err = s.act(p, func(ctx context.Context) (err error) {
-		effects, err = p.client.Transact(ctx, client.Script{Statements: statements})
-		return err
-	})
-	return effects, err
 }

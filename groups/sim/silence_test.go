@@ -32,16 +32,6 @@ func (s *scene) vanish() (archived board.Number) {
 	return archived
 }
 
-func (s *scene) readAs(p *person, options client.ReadOptions) (last client.Page, err error) {
-	err = s.act(p, func(ctx context.Context) error {
-		return p.client.Read(ctx, s.thread.alias, options, func(page client.Page) error {
-			last = page
-			return nil
-		})
-	})
-	return last, err
-}
-
 func TestASilentGroupIsReadFromTheArchiveAndWaitedFor(t *testing.T) {
 	s := newScene(t, 5)
 	archived, epoch := s.vanish(), s.roster().Epoch
@@ -66,7 +56,7 @@ func TestASilentGroupIsReadFromTheArchiveAndWaitedFor(t *testing.T) {
 
 func TestRecoveryClosesThreadsAndTakesBackWhatReturns(t *testing.T) {
 	s := newScene(t, 5)
-	require.ErrorIs(t, s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, 1) }), board.ErrInvalid)
+	require.ErrorIs(t, s.recoverGroup(1), board.ErrInvalid)
 	archived := s.vanish()
 	require.ErrorIs(t, s.act(s.writer, func(ctx context.Context) error { return s.writer.recover(ctx, 1) }), board.ErrDenied)
 
@@ -122,15 +112,9 @@ func TestTheManagerClosesAGroupAfterRecoverAfter(t *testing.T) {
 	require.True(t, s.roster().Closed)
 	require.True(t, s.manager.managing().Recovering())
 
-	require.NoError(t, s.act(s.owner, func(ctx context.Context) error {
-		return s.owner.client.FinishRecoveries(ctx, func(client.Continuation) error { return nil })
-	}))
+	s.finishRecoveries()
 	assert.False(t, s.manager.managing().Recovering())
 	assert.Len(t, s.auditor.placed, 2)
-}
-
-func (s *scene) recoverGroup(group board.GroupID) error {
-	return s.act(s.owner, func(ctx context.Context) error { return s.owner.recover(ctx, group) })
 }
 
 func TestWhatTheArchiveHasShownSurvivesItsRestart(t *testing.T) {
@@ -182,10 +166,7 @@ func TestAJoinerThatHoldsEverythingIsTheLastCopyIfNeedBe(t *testing.T) {
 
 func TestAContinuationIsNotLeftInAGroupThatHasJustDied(t *testing.T) {
 	s := newScene(t, 6, "group-threads", "1")
-	s.perform(s.owner, "a second group", func(ctx context.Context, p *person) error {
-		p.write(ctx, nil, "coffee")
-		return nil
-	})
+	s.start(s.owner, "coffee")
 	s.blackout(s.ring, time.Hour, time.Hour)
 	s.pass(10 * time.Second)
 	s.weather.tidyDeaths = 0
