@@ -140,6 +140,9 @@ func (c *Cabinet) Receive(now time.Time, from groups.Sender, message *wire.Messa
 		mandate, _ = board.OpenMandate(c.config.Network, word.GetMandate()) // a false one is of no lineage
 		c.Heed(mandate)
 	}
+	if mandate.Generation < c.mandate.Generation && mandate.Has(from.Peer) { // it has not heard of a restore
+		c.Send(from.Peer, &wire.Message{Atlas: &wire.Atlas{Mandate: c.mandate.Seal}, Contacts: wire.Name(c.mandate.Managers...)})
+	}
 	id := seatID(from.Peer, board.From[board.StoreID](word.GetStore()))
 	if c.isDormant() || mandate.Lineage != c.mandate.Lineage || (!c.mandate.Has(from.Peer) && c.seat(id) == nil) {
 		return

@@ -25,9 +25,13 @@ func (m *Manager) oweMembers() {
 }
 
 // callAbsent sends their assignments to the members that do not report. They may
-// not know where this manager is, or may know of a newer one.
+// not know where this manager is, or may know of a newer one. Those of a group that
+// was given up unheard after a restore may still be serving the old managers.
 func (m *Manager) callAbsent() {
-	for _, roster := range m.openRosters() {
+	for _, roster := range m.rosters {
+		if unheard := roster.Closes != 0 && roster.Closes.Generation() < roster.Epoch.Generation(); roster.Closed && !unheard {
+			continue
+		}
 		for _, member := range without(roster.Members, m.census.present) {
 			m.owe(member.Peer)
 		}

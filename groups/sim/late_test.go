@@ -152,3 +152,58 @@ func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
 	require.ErrorContains(t, s.merge(2, 1), "has stopped")
 	assert.False(t, s.roster().Retired)
 }
+
+// This is the limit that docs/managers.md states under "Stop the old managers first".
+func TestAThreadOfTheOldManagersIsStrandedIfItsKeyIsGivenAgain(t *testing.T) {
+	s := newScene(t, 3).addManagers()
+	saved, old := s.manager.backUp(), s.addPerson(false)
+	s.manager.crash()
+	require.NoError(t, s.newThreadAs(old, "by the others", 0))
+	s.cutOff(s.manager, s.nodes, 20*time.Second)
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	s.pass(time.Second - s.elapsed%time.Second)
+
+	var theirs client.Receipt
+	require.NoError(t, s.act(old, func(ctx context.Context) (err error) {
+		theirs, err = old.client.NewThread(ctx, board.General, "stranded", client.Draft{Content: board.Content{Text: "precious"}})
+		return err
+	}))
+	s.write(old, "to an old thread")
+	owner := s.addPerson(true)
+	require.NoError(t, s.act(owner, func(ctx context.Context) error { return owner.recover(ctx, 1) }))
+	s.pass(30 * time.Second)
+
+	assert.Equal(t, []string{"to an old thread"}, s.replies(s.thread))
+	assert.Equal(t, []string{"by the others"}, textsOf(s.page(s.auditor.threads[1].alias)))
+	assert.True(t, s.noted("has been started anew"))
+	assert.Equal(t, s.thread.alias, s.page(theirs.Thread).Previous, "the key is that of the continuation")
+	assert.Subset(t, s.holding("precious"), append(s.ring, s.manager))
+}
+
+func TestOldManagersStandDownOnceAnyoneOfTheirSideIsInReach(t *testing.T) {
+	for name, unreachable := range map[string]func(*scene) []*node{
+		"a manager": func(s *scene) []*node { return s.ring },
+		"a member":  func(s *scene) []*node { return s.managers()[1:] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 3).addManagers()
+			saved, others := s.manager.backUp(), s.managers()[1:]
+			s.manager.crash()
+			require.NoError(t, s.newThread("by the others", 0))
+			far := unreachable(s)
+			s.cutOff(s.manager, far, time.Hour)
+			s.cutOff(s.manager, slices.DeleteFunc(slices.Clone(s.nodes), func(n *node) bool { return slices.Contains(far, n) }), 15*time.Second)
+			s.restore(saved)
+			s.pass(10 * time.Second)
+			owner := s.addPerson(true)
+			require.NoError(t, s.act(owner, func(ctx context.Context) error { return owner.recover(ctx, 1) }))
+			require.True(t, others[0].managing() != nil || others[1].managing() != nil)
+
+			s.pass(15 * time.Second)
+			for _, n := range others {
+				assert.True(t, n.managing() == nil, "%s still leads", n.name)
+			}
+		})
+	}
+}
