@@ -62,13 +62,6 @@ func TestBoardOutlivesItsOnlyManager(t *testing.T) {
 	n.requireManaged(threads[0])
 }
 
-func restartTogether(homes ...*home) {
-	killTogether(homes...)
-	for _, h := range homes {
-		h.start()
-	}
-}
-
 // startElsewhere starts the peer at an address that nobody knows.
 func (h *home) startElsewhere(known []string) {
 	h.t.Helper()

@@ -95,32 +95,3 @@ func (c *crowd) longestGap(from, to time.Duration) (longest time.Duration) {
 	}
 	return longest.Round(time.Millisecond)
 }
-
-// awaitRest waits for so many full groups, with nothing going on and every other volunteer idle.
-func (n *network) awaitRest(groups int) status {
-	n.t.Helper()
-	return n.awaitStatus(fmt.Sprint(groups, " groups at rest"), func(s status) bool {
-		return len(s.Groups) == groups && len(s.Idle)+groups*replicas == n.volunteers &&
-			!slices.ContainsFunc(s.Groups, func(g group) bool { return !n.isFull(g) || len(g.Remarks) > 0 })
-	})
-}
-
-// owners returns the group of each thread. The groups' own lists must have just
-// the confirmed threads, and as many in each group as the manager counts there.
-func (n *network) owners() map[alias]int {
-	n.t.Helper()
-	owners, listed, counted := map[alias]int{}, map[int]int{}, map[int]int{}
-	var threads []alias
-	for _, row := range n.list() {
-		threads, owners[row.Thread] = append(threads, row.Thread), row.Group
-		listed[row.Group]++
-	}
-	for _, g := range n.status().Groups {
-		if g.Threads > 0 {
-			counted[g.ID] = g.Threads
-		}
-	}
-	require.ElementsMatch(n.t, n.ledger.threads(), threads)
-	require.Equal(n.t, counted, listed, "the threads of each group, by status and by list")
-	return owners
-}

@@ -37,7 +37,7 @@ const painted = `new Promise((done) => {
 // BenchmarkPage times screens from the click to the paint, on a peer that holds
 // nothing and asks a group of three for everything.
 func BenchmarkPage(b *testing.B) {
-	if !sealed(b) {
+	if !sealed(b, "chromium") {
 		b.SkipNow() // that run has printed the figures
 	}
 	n := foundWithGroup(b, tcp)

@@ -6,12 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"flag"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,42 +17,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 )
-
-// sealedVariable is set in the network namespace in which the browser runs.
-const sealedVariable = "KAIRAN_E2E_SEALED"
-
-// sealed reports whether this is the run with nothing but loopback. If it is not,
-// it has made that run, with the same flags.
-func sealed(t testing.TB) bool {
-	if os.Getenv(sealedVariable) != "" {
-		interfaces, err := net.Interfaces()
-		require.NoError(t, err)
-		for _, link := range interfaces {
-			require.Zero(t, link.Flags&net.FlagUp, "%s is up, so this is no new network namespace", link.Name)
-		}
-		require.NoError(t, exec.Command("ip", "link", "set", "lo", "up").Run())
-		return true
-	}
-	require.NoError(t, build())
-	line := []string{"--map-root-user", "--net", "--pid", "--fork", "--mount-proc", "--kill-child", os.Args[0]}
-	flag.Visit(func(f *flag.Flag) {
-		if !strings.HasPrefix(f.Name, "test.") || slices.Contains([]string{"test.v", "test.timeout", "test.parallel", "test.benchtime"}, f.Name) {
-			line = append(line, fmt.Sprintf("-%s=%s", f.Name, f.Value))
-		}
-	})
-	selector, only := "test.run", "^"+t.Name()+"$"
-	if _, isBenchmark := t.(*testing.B); isBenchmark {
-		selector, line = "test.bench", append(line, "-test.run=^$")
-	}
-	if _, subtests, narrowed := strings.Cut(flag.Lookup(selector).Value.String(), "/"); narrowed {
-		only += "/" + subtests
-	}
-	sandbox := exec.CommandContext(t.Context(), "unshare", append(line, "-"+selector, only)...)
-	sandbox.Env, sandbox.SysProcAttr = append(os.Environ(), builtVariable+"="+binary, sealedVariable+"=1", "TZ=Asia/Tokyo"), dieWithParent
-	sandbox.Stdout, sandbox.Stderr = os.Stdout, os.Stderr
-	require.NoError(t, sandbox.Run(), "it takes chromium, unshare and iproute2")
-	return false
-}
 
 // startBrowser starts the one Chromium of a test.
 func startBrowser(t testing.TB) context.Context {

@@ -72,11 +72,8 @@ func (b *tab) save(path string) {
 
 // everyScreen goes through a small, lived-in network.
 func everyScreen(browser context.Context, t *testing.T) {
-	n := newNetwork(t, tcp)
-	n.install(n.newHome("manager"))
+	n := foundAs(t, "Tea club", tcp)
 	owner := n.manager
-	owner.start("--new", "Tea club", "--listen", tcp)
-	n.renewInvite()
 
 	u := &tour{tab: stranger(browser, t, owner)}
 	u.load(owner.API)

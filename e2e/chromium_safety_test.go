@@ -19,10 +19,7 @@ import (
 const hostile = `"'><img src=x onerror=alert(1)><i>&amp;{n}$&</i>`
 
 func markupStaysText(browser context.Context, t *testing.T) {
-	n := newNetwork(t, tcp)
-	n.install(n.newHome("manager"))
-	owner := n.manager
-	owner.start("--new", hostile, "--listen", tcp)
+	owner := foundAs(t, hostile, tcp).manager
 	owner.run("admin", "add-board", "odd", hostile)
 	escaped, log := html.EscapeString(hostile), filepath.Join(t.TempDir(), "1200000000.dat")
 	require.NoError(t, os.WriteFile(log, []byte(escaped+"<>"+escaped+"<>"+escaped+" ID:<img><> "+escaped+" <>"+escaped+"\n"), 0o600))

@@ -9,7 +9,7 @@ import (
 
 // TestPage uses the page in one Chromium, which can reach nothing but loopback.
 func TestPage(t *testing.T) {
-	if !sealed(t) {
+	if !sealed(t, "chromium") {
 		return
 	}
 	browser := startBrowser(t)

@@ -13,14 +13,6 @@ import (
 	"kairan/storage/residue"
 )
 
-// traces returns the files of a home that hold a text, in their bytes or in any decoded record.
-func (h *home) traces(text string) []string {
-	h.t.Helper()
-	paths, err := residue.Find(h.dir, text)
-	require.NoError(h.t, err)
-	return paths
-}
-
 func (h *home) awaitNoTrace(text string) {
 	h.t.Helper()
 	await(h.t, func() error {

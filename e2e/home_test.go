@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"kairan/storage/residue"
 )
 
 // A home is one person's directory, and the peer that may run on it.
@@ -199,4 +201,33 @@ func (h *home) pause() {
 func (h *home) resume() {
 	h.t.Helper()
 	h.peer.signal(h.t, syscall.SIGCONT)
+}
+
+// traces returns the files of a home that hold a text, in their bytes or in any decoded record.
+func (h *home) traces(text string) []string {
+	h.t.Helper()
+	paths, err := residue.Find(h.dir, text)
+	require.NoError(h.t, err)
+	return paths
+}
+
+// The exit statuses of a command that was refused, and of a post that waits in the outbox.
+const (
+	exitRefused = 1
+	exitWaiting = 3
+)
+
+func restartTogether(homes ...*home) {
+	killTogether(homes...)
+	for _, h := range homes {
+		h.start()
+	}
+}
+
+// An absence is a way for a peer to go without a word, and to come back.
+type absence struct{ begin, end func(*home) }
+
+var absences = map[string]absence{
+	"killed": {(*home).kill, func(h *home) { h.start() }},
+	"paused": {(*home).pause, (*home).resume},
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,28 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// isAloneOnLoopback reports whether the test has a network of its own, with no way
-// out. If not, it runs the test again in one, and takes that result.
-func isAloneOnLoopback(t *testing.T) bool {
-	if os.Getenv(builtVariable) == "" {
-		t.Parallel()
-		require.NoError(t, build())
-		sandbox := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child",
-			os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.v", "-test.timeout", "5m")
-		sandbox.Env, sandbox.SysProcAttr = append(os.Environ(), builtVariable+"="+binary), dieWithParent
-		output, err := sandbox.CombinedOutput()
-		t.Logf("%s", output)
-		require.NoError(t, err, "it takes unshare, iproute2, jdim, xvfb, openbox, xdotool and xclip")
-		return false
-	}
-	interfaces, err := net.Interfaces()
-	require.NoError(t, err)
-	for _, link := range interfaces {
-		require.Zero(t, link.Flags&net.FlagUp, "%s is up, so this is no new network namespace", link.Name)
-	}
-	require.NoError(t, exec.Command("ip", "link", "set", "lo", "up").Run())
-	return true
-}
+const jdimNeeds = "jdim, xvfb, openbox, xdotool, xclip"
 
 // A jdim is the browser on a screen of its own, driven by mouse and keyboard.
 type jdim struct {
@@ -95,13 +73,8 @@ func (j *jdim) command(program string, args ...string) *exec.Cmd {
 }
 
 func (j *jdim) launch(program string, args ...string) *process {
-	p := &process{label: program, cmd: j.command(program, args...), done: make(chan struct{})}
-	p.cmd.Stdout, p.cmd.Stderr = &p.stdout, &p.stderr
-	require.NoError(j.t, p.cmd.Start())
-	go func() {
-		p.exit = p.cmd.Wait()
-		close(p.done)
-	}()
+	p, err := launch(program, j.command(program, args...))
+	require.NoError(j.t, err)
 	j.t.Cleanup(func() {
 		if p.finish(j.t); j.t.Failed() {
 			j.t.Logf("%s\n%s", program, &p.stderr)

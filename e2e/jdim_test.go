@@ -22,7 +22,7 @@ type gatewayStatus struct {
 }
 
 func TestJDimListsReadsRefreshesAndPosts(t *testing.T) {
-	if !isAloneOnLoopback(t) {
+	if !sealed(t, jdimNeeds) {
 		return
 	}
 	n := foundWithGroup(t, tcp)
@@ -103,12 +103,10 @@ func TestJDimListsReadsRefreshesAndPosts(t *testing.T) {
 }
 
 func TestJDimShowsWhyAPostIsRefused(t *testing.T) {
-	if !isAloneOnLoopback(t) {
+	if !sealed(t, jdimNeeds) {
 		return
 	}
-	n := newNetwork(t, tcp)
-	n.install(n.newHome("manager"))
-	n.manager.start("--new", "Test", "--listen", tcp, "--2ch", "127.0.0.1:0")
+	n := foundAs(t, "Test", tcp, "--2ch", "127.0.0.1:0")
 	thread := n.manager.newThread("Tea").Thread
 	j := startJDim(t, one[gatewayStatus](n.manager, "status").Gateway)
 	j.openFirstThread("Tea")

@@ -31,24 +31,10 @@ type internet struct {
 	addresses int    // given out so far
 }
 
-// onInternet runs a test again in new user, network, mount and process
-// namespaces, which end with it and take everything along.
+// onInternet runs a test in a sandbox of its own.
 func onInternet(t *testing.T, test func(*internet)) {
-	if os.Getenv(builtVariable) == "" {
-		t.Parallel()
-		require.NoError(t, build())
-		sandbox := exec.CommandContext(t.Context(), "unshare", "--map-root-user", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child",
-			os.Args[0], "-test.run", "^"+t.Name()+"$", "-test.v", "-test.timeout", "5m")
-		sandbox.Env, sandbox.SysProcAttr = append(os.Environ(), builtVariable+"="+binary), dieWithParent
-		output, err := sandbox.CombinedOutput()
-		t.Logf("%s", output)
-		require.NoError(t, err, "it takes unshare, nsenter, iproute2 and nftables")
+	if !sealed(t, "nsenter, nftables") {
 		return
-	}
-	interfaces, err := net.Interfaces()
-	require.NoError(t, err)
-	for _, link := range interfaces {
-		require.Zero(t, link.Flags&net.FlagUp, "%s is up, so this is no new network namespace", link.Name)
 	}
 	in := &internet{t: t, hosts: filepath.Join(t.TempDir(), "hosts")}
 	in.shell(nil, `mount -t tmpfs none /run; touch %[1]s; mount --bind %[1]s /etc/hosts

@@ -242,7 +242,7 @@ func TestNATVolunteerRelaysWhileTheManagerIsAway(t *testing.T) {
 		}
 		assert.Equal(t, open.Peer, shut[0].awaitPath(shut[1], "relayed").Relay)
 		_, err := visitor.try("doctor")
-		requireExit(t, 1, err)
+		requireExit(t, exitRefused, err)
 		assert.ErrorContains(t, err, "no manager answers")
 	})
 }

@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -41,9 +40,15 @@ type network struct {
 // found starts a network of one peer. All its peers listen on the given address.
 func found(t testing.TB, listen string) *network {
 	t.Helper()
+	return foundAs(t, "Test", listen)
+}
+
+// foundAs is found with a name for the network, and more flags for its manager.
+func foundAs(t testing.TB, name, listen string, flags ...string) *network {
+	t.Helper()
 	n := newNetwork(t, listen)
 	n.install(n.newHome("manager"))
-	n.manager.start("--new", "Test", "--listen", listen)
+	n.manager.start(append([]string{"--new", name, "--listen", listen}, flags...)...)
 	n.renewInvite()
 	return n
 }
@@ -197,56 +202,11 @@ func (n *network) awaitRing(members ...*home) {
 	})
 }
 
-// checkCopies wants a copy on every member of a full group. It allows for a
-// member that a crowded machine has starved, but only if one was evicted.
-func (n *network) checkCopies(confirmed receipt) error {
-	if confirmed.Copies == replicas || (confirmed.Copies >= 2 && n.manager.logged("does not answer")) {
-		return nil
-	}
-	return fmt.Errorf("post %d of %s has %d copies", confirmed.Number, confirmed.Thread, confirmed.Copies)
-}
-
 func find[T any](t testing.TB, items []T, wanted func(T) bool) T {
 	t.Helper()
 	i := slices.IndexFunc(items, wanted)
 	require.NotEqual(t, -1, i, "it is not among %+v", items)
 	return items[i]
-}
-
-// verify reads every thread from each of its members. All must return the same
-// posts, and just those that were confirmed. It returns them.
-func (n *network) verify() map[alias][]post {
-	n.t.Helper()
-	threads := map[alias][]post{}
-	for _, thread := range n.ledger.threads() {
-		for place, member := range n.members(thread) {
-			posts, err := n.witness.readByAPI(thread, "from="+string(member.Peer))
-			require.NoError(n.t, err)
-			require.NoError(n.t, n.ledger.check(thread, posts), "as %s has it", member.name)
-			if place == 0 {
-				threads[thread] = posts
-			}
-			require.Equal(n.t, threads[thread], posts, "%s differs from its main on %s", member.name, thread)
-		}
-	}
-	require.NotEmpty(n.t, threads, "nothing was posted")
-	return threads
-}
-
-// awaitArchive waits until each running manager's copy holds just what was confirmed.
-func (n *network) awaitArchive() {
-	n.t.Helper()
-	for _, keeper := range n.managers {
-		if !keeper.peer.running() {
-			continue
-		}
-		for _, thread := range n.ledger.threads() {
-			await(n.t, func() error {
-				posts, err := decodeReply[post](keeper.try("read", string(thread), "--from", string(keeper.Peer)))
-				return cmp.Or(err, n.ledger.check(thread, posts))
-			})
-		}
-	}
 }
 
 // finish ends every process, and shows their logs if the test has failed.
@@ -263,4 +223,32 @@ func (n *network) finish() {
 	for _, p := range n.processes {
 		n.t.Logf("%s\n%s", p.label, &p.stderr)
 	}
+}
+
+// awaitRest waits for so many full groups, with nothing going on and every other volunteer idle.
+func (n *network) awaitRest(groups int) status {
+	n.t.Helper()
+	return n.awaitStatus(fmt.Sprint(groups, " groups at rest"), func(s status) bool {
+		return len(s.Groups) == groups && len(s.Idle)+groups*replicas == n.volunteers &&
+			!slices.ContainsFunc(s.Groups, func(g group) bool { return !n.isFull(g) || len(g.Remarks) > 0 })
+	})
+}
+
+// foundWithTwoGroups also starts threads, which alternate between the groups.
+func foundWithTwoGroups(t *testing.T, threadCount int) (n *network, threads []alias) {
+	t.Helper()
+	n = foundWithGroup(t, tcp)
+	for range replicas {
+		n.addIdlePeer()
+	}
+	n.set("rate", "0")
+	n.set("max-posts", "10000")
+	n.set("group-threads", "1")
+	for i := range threadCount {
+		threads = append(threads, n.manager.newThread(fmt.Sprint("Thread ", i)).Thread)
+	}
+	n.awaitRest(2)
+	owners := n.owners()
+	require.NotEqual(t, owners[threads[0]], owners[threads[1]])
+	return n, threads
 }

@@ -3,10 +3,6 @@
 package e2e
 
 import (
-	"bytes"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,26 +29,10 @@ func TestSecretInANameReachesNoOtherHome(t *testing.T) {
 	members := n.members(thread)
 	for _, h := range others {
 		h.kill() // leaves its files as they are, with nothing tidied away
-		require.Empty(t, h.filesWith(secret))
+		require.Empty(t, h.traces(secret))
 		require.NotContains(t, h.peer.stderr.String(), secret)
 	}
 	for _, member := range members {
-		require.NotEmpty(t, member.filesWith(public), "the search must be able to find a name")
+		require.NotEmpty(t, member.traces(public), "the search must be able to find a name")
 	}
-}
-
-// filesWith returns the files of a home that contain a text.
-func (h *home) filesWith(text string) (paths []string) {
-	h.t.Helper()
-	require.NoError(h.t, filepath.WalkDir(h.dir, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.Type().IsRegular() {
-			return err
-		}
-		content, err := os.ReadFile(path)
-		if bytes.Contains(content, []byte(text)) {
-			paths = append(paths, path)
-		}
-		return err
-	}))
-	return paths
 }

@@ -41,7 +41,7 @@ func await(t testing.TB, check func() error) {
 	}
 }
 
-// A process is one run of kairan.
+// A process is one run of kairan, or of a program that a test uses beside it.
 type process struct {
 	label          string
 	cmd            *exec.Cmd
@@ -54,13 +54,14 @@ type process struct {
 // spawn runs a command with --json in a home, until the context ends.
 func (h *home) spawn(ctx context.Context, wrapper []string, args ...string) (*process, error) {
 	line := slices.Concat(h.wrapper, wrapper, []string{binary, "--json"}, args)
-	p := &process{
-		label: fmt.Sprintf("%s$ kairan %.70s", h.name, strings.Join(args, " ")),
-		cmd:   exec.CommandContext(ctx, line[0], line[1:]...),
-		done:  make(chan struct{}),
-	}
+	cmd := exec.CommandContext(ctx, line[0], line[1:]...)
 	// The race detector would otherwise linger for a second after every command.
-	p.cmd.Env = append(os.Environ(), "KAIRAN_HOME="+h.dir, "KAIRAN_CRASH_FILE="+h.network.crashFile(h.role()), "GORACE=atexit_sleep_ms=0")
+	cmd.Env = append(os.Environ(), "KAIRAN_HOME="+h.dir, "KAIRAN_CRASH_FILE="+h.network.crashFile(h.role()), "GORACE=atexit_sleep_ms=0")
+	return launch(fmt.Sprintf("%s$ kairan %.70s", h.name, strings.Join(args, " ")), cmd)
+}
+
+func launch(label string, cmd *exec.Cmd) (*process, error) {
+	p := &process{label: label, cmd: cmd, done: make(chan struct{})}
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.SysProcAttr = &p.stdout, &p.stderr, dieWithParent
 	if err := p.cmd.Start(); err != nil {
 		return nil, err

@@ -6,16 +6,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"kairan/storage/residue"
 )
-
-func (h *home) leftoversOf(text string) []string {
-	h.t.Helper()
-	paths, err := residue.Find(h.dir, text)
-	require.NoError(h.t, err)
-	return paths
-}
 
 func TestRetiringWipesTheHomeButNeverTheOnlyCopy(t *testing.T) {
 	t.Parallel()
@@ -27,9 +18,9 @@ func TestRetiringWipesTheHomeButNeverTheOnlyCopy(t *testing.T) {
 	running, last, lost := members[0], members[1], members[2]
 	author.post(thread, text)
 
-	require.NotEmpty(t, running.leftoversOf(text))
+	require.NotEmpty(t, running.traces(text))
 	running.run("retire")
-	require.Empty(t, running.leftoversOf(text))
+	require.Empty(t, running.traces(text))
 	require.True(t, running.status().Running)
 	n.awaitRing(last, lost)
 	running.stop()
@@ -42,12 +33,12 @@ func TestRetiringWipesTheHomeButNeverTheOnlyCopy(t *testing.T) {
 	lost.wipe()
 	_, err := last.try("retire", "--timeout", "1s")
 	require.ErrorContains(t, err, "the manager is away")
-	require.NotEmpty(t, last.leftoversOf(rare))
+	require.NotEmpty(t, last.traces(rare))
 
 	n.manager.start()
 	last.run("retire")
-	require.Empty(t, last.leftoversOf(text))
-	require.Empty(t, last.leftoversOf(rare))
+	require.Empty(t, last.traces(text))
+	require.Empty(t, last.traces(rare))
 	n.awaitRing(n.manager)
 	n.verify()
 }

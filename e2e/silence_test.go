@@ -9,12 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The exit statuses of a post that has no receipt.
-const (
-	exitRefused = 1
-	exitWaiting = 3
-)
-
 func TestSilentGroupIsReadFromTheArchiveAndPostsWaitForAMember(t *testing.T) {
 	t.Parallel()
 	n := foundWithGroup(t, tcp)

@@ -10,14 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// An absence is a way for a peer to go without a word, and to come back.
-type absence struct{ begin, end func(*home) }
-
-var absences = map[string]absence{
-	"killed": {(*home).kill, func(h *home) { h.start() }},
-	"paused": {(*home).pause, (*home).resume},
-}
-
 func TestPriorityTwoTakesOverAndAnIdlePeerRefills(t *testing.T) {
 	t.Parallel()
 	for _, election := range []string{"bully", "ring"} {

@@ -16,25 +16,6 @@ import (
 
 var controls = []string{"locking", "timestamp", "optimistic"}
 
-// foundWithTwoGroups also starts threads, which alternate between the groups.
-func foundWithTwoGroups(t *testing.T, threadCount int) (n *network, threads []alias) {
-	t.Helper()
-	n = foundWithGroup(t, tcp)
-	for range replicas {
-		n.addIdlePeer()
-	}
-	n.set("rate", "0")
-	n.set("max-posts", "10000")
-	n.set("group-threads", "1")
-	for i := range threadCount {
-		threads = append(threads, n.manager.newThread(fmt.Sprint("Thread ", i)).Thread)
-	}
-	n.awaitRest(2)
-	owners := n.owners()
-	require.NotEqual(t, owners[threads[0]], owners[threads[1]])
-	return n, threads
-}
-
 // An account is a thread. Its balance is that of the last post that states one.
 type account []post
 
