@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/urfave/cli/v2"
 )
@@ -19,15 +20,27 @@ func Main() int {
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	go func() {
-		<-signals
-		interrupt()
-		<-signals // whoever asks twice will not wait for a tidy end
+		awaitInsistence(signals, interrupt)
 		os.Exit(exitFailed)
 	}()
 	// A closed pipe then fails the write, and the command can still tidy up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	return report(execute(ctx, os.Args[1:]))
+}
+
+// awaitInsistence interrupts at the first signal, and returns at the second: whoever
+// asks twice will not wait for a tidy end. An echo does not count, such as the one
+// from timeout(1), which signals its child and then the whole process group.
+func awaitInsistence(signals <-chan os.Signal, interrupt func()) {
+	const echo = 100 * time.Millisecond
+	<-signals
+	interrupt()
+	for first := time.Now(); ; {
+		if <-signals; time.Since(first) > echo {
+			return
+		}
+	}
 }
 
 func execute(ctx context.Context, words []string) error {
