@@ -132,8 +132,15 @@ const (
 func shapeOf(text string) shape {
 	const maxLines = 200
 	lines := strings.SplitN(text, "\n", maxLines+1)
+	if len(lines) < 2 {
+		return prose
+	}
+	// The patterns are slow, and each needs something that most lines lack.
+	lines = slices.DeleteFunc(lines[:min(len(lines), maxLines)], func(line string) bool {
+		return !strings.Contains(line, "  ") && !strings.ContainsAny(line, `　＿￣∧Λ{};+|/\)│┐┘`)
+	})
 	matching := func(pattern *regexp.Regexp) (count int) {
-		for _, line := range lines[:min(len(lines), maxLines)] {
+		for _, line := range lines {
 			if pattern.MatchString(line) {
 				count++
 			}
@@ -141,8 +148,6 @@ func shapeOf(text string) shape {
 		return count
 	}
 	switch p := patterns(); {
-	case len(lines) < 2:
-		return prose
 	case matching(p.mixedSpaces) >= 2 || matching(p.strokes) >= 2 || matching(p.figure) >= 1:
 		return aa
 	case matching(p.columns) >= 2:
