@@ -152,8 +152,9 @@ func (s *scene) split(group board.GroupID) error {
 	return s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Split(ctx, group, quietly) })
 }
 
-func (s *scene) merge(into, from board.GroupID) error {
-	return s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, into, from, quietly) })
+// absorb merges a group into group 2.
+func (s *scene) absorb(from board.GroupID) error {
+	return s.act(s.owner, func(ctx context.Context) error { return s.owner.client.Merge(ctx, 2, from, quietly) })
 }
 
 func (s *scene) recoverGroup(group board.GroupID) error {

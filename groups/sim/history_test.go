@@ -67,7 +67,7 @@ func TestTheHistoryTellsOfReshapingAndRecovery(t *testing.T) {
 		s.changesDuring(func() { require.NoError(t, s.move(s.thread, 5-from)) }))
 
 	assert.Equal(t, []board.Change{{Kind: board.ChangeMerge, Group: 3, Targets: []board.GroupID{2}}}, s.changesDuring(func() {
-		require.NoError(t, s.merge(2, 3))
+		require.NoError(t, s.absorb(3))
 	}))
 
 	assert.Contains(t, s.changesDuring(func() {

@@ -149,7 +149,7 @@ func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
 	s.manager.managerDisk.Write(kv.Batch{{Kind: kv.Delete, Key: append([]byte("mt"), s.thread.id[:]...)}, {Kind: kv.DeletePrefix, Key: []byte("mo")}})
 	s.manager.start()
 	s.pass(time.Second)
-	require.ErrorContains(t, s.merge(2, 1), "has stopped")
+	require.ErrorContains(t, s.absorb(1), "has stopped")
 	assert.False(t, s.roster().Retired)
 }
 

@@ -143,7 +143,7 @@ func TestARouteToAGroupThatIsGoneHeals(t *testing.T) {
 	s.write(writer, "before")
 	_, err := s.readAs(reader, plainly)
 	require.NoError(t, err)
-	require.NoError(t, s.merge(2, 1))
+	require.NoError(t, s.absorb(1))
 	s.weather.tidyDeaths = 0
 	s.blackout(s.ring, time.Hour, time.Hour)
 	s.write(writer, "after")
@@ -256,7 +256,7 @@ func TestAMergeGetsPastADamagedSource(t *testing.T) {
 				return false
 			}))
 			disk.Write(kv.Batch{change})
-			require.NoError(t, s.merge(2, 1))
+			require.NoError(t, s.absorb(1))
 			s.conclude()
 			assert.Less(t, s.longestStall, 100*time.Millisecond)
 		})
