@@ -76,7 +76,7 @@ func (h *home) storeSetAside() string { return h.store() + ".damaged-1" }
 // undoes it.
 func flipBytes(t *testing.T, store string) {
 	t.Helper()
-	tables, err := filepath.Glob(filepath.Join(store, "badger", "*.sst"))
+	tables, err := filepath.Glob(filepath.Join(store, "badger-*", "*.sst"))
 	require.NoError(t, err)
 	require.NotEmpty(t, tables)
 	for _, table := range tables {

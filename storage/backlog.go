@@ -7,8 +7,8 @@ import (
 	"kairan/storage/kv"
 )
 
-// maxBacklog is how many bytes may be in the log alone before a write must wait.
-const maxBacklog = 4 << 20
+// maxBacklog is how many changes may be in the log alone before a write must wait.
+const maxBacklog = 8192
 
 // A backlog is the batches that are durable but not yet in the tree. They are
 // applied together, by a chore or by the next read, so a write takes the time
@@ -18,23 +18,22 @@ type backlog struct {
 
 	mu      sync.Mutex
 	changes kv.Batch
-	last    batchNumber
-	bytes   int
+	end     bookmark
 }
 
-func (b *backlog) add(number batchNumber, batch kv.Batch, size int) (full bool) {
+func (b *backlog) add(located kv.Batch, end bookmark) (full bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.changes, b.last, b.bytes = append(b.changes, batch...), number, b.bytes+size
+	b.changes, b.end = append(b.changes, located...), end
 	b.behind.Store(true)
-	return b.bytes > maxBacklog
+	return len(b.changes) > maxBacklog
 }
 
-func (b *backlog) take() (last batchNumber, changes kv.Batch) {
+func (b *backlog) take() (changes kv.Batch, end bookmark) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	changes, b.changes, b.bytes = b.changes, nil, 0
-	return b.last, changes
+	changes, b.changes = b.changes, nil
+	return changes, b.end
 }
 
 func (b *backlog) applied() {
@@ -53,8 +52,8 @@ func (s *Store) catchUp() error {
 	if err := s.tree.failed(); err != nil {
 		return err
 	}
-	if last, changes := s.backlog.take(); len(changes) > 0 {
-		if err := s.tree.apply(last, changes); err != nil {
+	if changes, end := s.backlog.take(); len(changes) > 0 {
+		if err := s.tree.apply(changes, end); err != nil {
 			return s.tree.fail(err)
 		}
 	}

@@ -3,6 +3,7 @@ package storage
 import (
 	"fmt"
 	"log/slog"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,13 +16,10 @@ import (
 )
 
 const (
-	levels = 7
-	// memTableSize is the least whose transactions take a MaxValue.
-	memTableSize = 5 << 20
-	// looseTables is how many flushed memtables start a compaction. Posts go to
-	// all threads at once, so each such compaction rewrites the whole next level.
-	looseTables = 12
-	probeSuffix = ".probe"
+	levels = 2 // flushed memtables, and what a generation began with
+	// memTableSize holds some 14,000 keys, which a start may have to replay.
+	memTableSize = 2 << 20
+	probeSuffix  = ".probe"
 )
 
 // badgerOptions suit a laptop. Tables are not compressed, so they are read in
@@ -35,13 +33,10 @@ func badgerOptions(dir string, log badgerLogger) badger.Options {
 		WithMemTableSize(memTableSize).
 		WithNumMemtables(1).
 		WithMaxLevels(levels).
-		WithNumLevelZeroTables(looseTables).
-		WithNumLevelZeroTablesStall(looseTables + 8).
-		WithBaseTableSize(1 << 20).  // a compaction holds ten or so in memory; each deeper level has them twice as large
-		WithBaseLevelSize(64 << 20). // above what one compaction brings, or each would go on to rewrite the next level
-		WithBlockSize(16 << 10).     // keeps indexes small, which reads check
-		WithNumCompactors(2).
-		WithValueThreshold(MaxValue + 1).
+		WithNumCompactors(0).
+		WithNumLevelZeroTablesStall(math.MaxInt).
+		WithBaseTableSize(1 << 20). // keeps indexes small, which reads check
+		WithValueThreshold(MaxKey). // so that no location goes to Badger's own value log
 		WithValueLogFileSize(1 << 20).
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
@@ -86,7 +81,9 @@ type badgerLogger struct {
 
 func (l badgerLogger) Errorf(format string, args ...any) {
 	l.log.Error("storage", "badger", strings.TrimSpace(fmt.Sprintf(format, args...)))
-	l.brake.waitAfter(format)
+	if strings.HasPrefix(format, reflushingMessage) {
+		l.brake.wait()
+	}
 }
 
 func (l badgerLogger) Warningf(format string, args ...any) {
@@ -95,4 +92,4 @@ func (l badgerLogger) Warningf(format string, args ...any) {
 
 func (badgerLogger) Infof(string, ...any) {}
 
-func (l badgerLogger) Debugf(format string, _ ...any) { l.brake.waitAfter(format) }
+func (badgerLogger) Debugf(string, ...any) {}

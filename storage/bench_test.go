@@ -51,7 +51,7 @@ func (p *poster) batch(posts int) (batch kv.Batch) {
 }
 
 func filledStore(b *testing.B) (*Store, *poster) {
-	store, poster := open(b, b.TempDir()), newPoster()
+	store, poster := compacting(open(b, b.TempDir())), newPoster()
 	for range threadLength {
 		require.NoError(b, store.Write(poster.batch(benchThreads)))
 	}
@@ -61,7 +61,7 @@ func filledStore(b *testing.B) (*Store, *poster) {
 func BenchmarkWrite(b *testing.B) {
 	for _, posts := range []int{1, 8, 64} {
 		b.Run(fmt.Sprintf("posts=%d", posts), func(b *testing.B) {
-			store, poster := open(b, b.TempDir()), newPoster()
+			store, poster := compacting(open(b, b.TempDir())), newPoster()
 			for b.Loop() {
 				require.NoError(b, store.Write(poster.batch(posts)))
 			}
@@ -98,12 +98,12 @@ func BenchmarkScanThread(b *testing.B) {
 
 // BenchmarkErase erases a store of 200 MB beside a writer, whose longest wait it reports.
 func BenchmarkErase(b *testing.B) {
-	store, poster := open(b, b.TempDir()), newPoster()
+	store, poster := compacting(open(b, b.TempDir())), newPoster()
 	for poster.posted*postSize < 175e6 {
 		require.NoError(b, store.Write(poster.batch(1000)))
 	}
 	require.NoError(b, store.Erase())
-	size := shapeOf(store.tree.db).total()
+	size := logSize(b, store)
 	var longest time.Duration
 	for b.Loop() {
 		erased := make(chan error, 1)

@@ -3,31 +3,24 @@ package storage
 import (
 	"errors"
 	"os"
-	"strings"
 	"sync/atomic"
 	"time"
 )
 
-// Badger logs these just before it writes a table in the background.
-const (
-	compactingMessage = "[%d] LOG Compact. Added "
-	reflushingMessage = "error flushing memtable to disk"
-)
+// Badger logs this when it has failed to write a table, and is about to try again.
+const reflushingMessage = "error flushing memtable to disk"
 
 // A brake keeps Badger from starting a table that it could not finish. Badger
-// writes through mapped memory, so a full disk would kill the process, and its
-// compaction drops the keys of a table that it fails to create. Its logger is
-// the only place where it can be made to wait.
+// writes through mapped memory, so a full disk would kill the process. Its logger
+// is the only place where it can be made to wait.
 type brake struct {
 	dir  string
 	held atomic.Bool
 }
 
-func (b *brake) waitAfter(message string) {
-	if strings.HasPrefix(message, compactingMessage) || strings.HasPrefix(message, reflushingMessage) {
-		for b.held.Load() || b.probe() != nil {
-			time.Sleep(100 * time.Millisecond)
-		}
+func (b *brake) wait() {
+	for b.held.Load() || b.probe() != nil {
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 

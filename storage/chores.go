@@ -3,40 +3,34 @@ package storage
 import "time"
 
 const (
-	choreInterval = 100 * time.Millisecond
-	// Chores go on for a while after the store's last use, since Badger may. Then they rest.
-	restAfter     = 3 * time.Second
-	restInterval  = 5 * time.Second
-	scrubInterval = time.Minute
-	// disownEvery is longer than a chore's interval, since a reader has to map its pages again.
-	disownEvery = 500 * time.Millisecond
+	applyAfter    = 100 * time.Millisecond
+	maintainAfter = 500 * time.Millisecond // by when Badger has usually flushed what a write has filled
+	// restInterval is how often a chore is done when nothing is written.
+	restInterval = time.Minute
 )
 
-// A chore is work that the store does by itself.
+// A chore is work that the store does by itself, some time after a write.
 type chore struct {
-	do       func() error
-	interval time.Duration
-	used     chan struct{} // nil for one that never rests
+	do      func() error
+	after   time.Duration
+	written chan struct{} // nil for one that writes do not call for
 }
 
 func (s *Store) startChores() {
 	s.chores = []chore{
-		{s.catchUp, choreInterval, make(chan struct{}, 1)},
-		{s.checkpoint, choreInterval, make(chan struct{}, 1)},
-		{s.sweep, choreInterval, make(chan struct{}, 1)},
-		{s.disown, disownEvery, make(chan struct{}, 1)},
-		{s.scrub, scrubInterval, nil},
+		{s.catchUp, applyAfter, make(chan struct{}, 1)},
+		{s.maintain, maintainAfter, make(chan struct{}, 1)},
+		{s.scrub, 0, nil},
 	}
 	for _, c := range s.chores {
 		s.background.Go(func() { s.repeat(c) })
 	}
 }
 
-// noteUse ends the chores' rest.
-func (s *Store) noteUse() {
+func (s *Store) wakeChores() {
 	for _, c := range s.chores {
 		select {
-		case c.used <- struct{}{}:
+		case c.written <- struct{}{}:
 		default:
 		}
 	}
@@ -44,75 +38,35 @@ func (s *Store) noteUse() {
 
 // repeat does a chore until the store closes, and logs when it starts to fail.
 func (s *Store) repeat(c chore) {
-	for lastUse, failing := time.Now(), false; ; {
-		pause, used := c.interval, (chan struct{})(nil)
-		select {
-		case <-c.used:
-			lastUse = time.Now()
-		default:
-			if c.used != nil && time.Since(lastUse) > restAfter {
-				pause, used = restInterval, c.used
-			}
-		}
-		select {
-		case <-s.closing:
-			return
-		case <-used:
-			lastUse = time.Now()
-			continue
-		case <-time.After(pause):
-		}
+	for failing := false; s.pause(restInterval, c.written) && s.pause(c.after, nil); {
 		err := c.do()
-		if err != nil && !failing {
+		if err != nil && !failing && s.closed() == nil {
 			s.logger.Warn("cannot maintain the store", "error", err)
 		}
 		failing = err != nil
 	}
 }
 
-func (s *Store) disown() error {
-	s.checkpointing.Lock()
-	defer s.checkpointing.Unlock()
-	return s.tree.tables.disown()
-}
-
-// checkpoint deletes the part of the log that synced tables have made needless.
-func (s *Store) checkpoint() error {
-	s.checkpointing.Lock()
-	defer s.checkpointing.Unlock()
-	settled, err := s.tree.settle()
-	if err != nil || settled == 0 {
-		return err
+// pause reports whether the store is still open.
+func (s *Store) pause(length time.Duration, cutShort <-chan struct{}) bool {
+	select {
+	case <-s.closing:
+	case <-cutShort:
+	case <-time.After(length):
 	}
-	s.noteUse() // one compaction leads to another
-	return s.log.dropThrough(settled)
+	return s.closed() == nil
 }
 
-// sweep takes a step in deleting what a DeletePrefix has hidden. After a large
-// deletion it compacts, which Badger would put off until more is written.
-func (s *Store) sweep() error {
+func (s *Store) maintain() error {
 	s.rewriting.Lock()
 	defer s.rewriting.Unlock()
-	if ended, err := s.sweepBetweenWrites(); err != nil || !ended {
+	if err := s.tree.checkpoint(); err != nil || time.Now().Before(s.nextCompaction) {
 		return err
 	}
-	return s.tree.db.Flatten(1)
-}
-
-func (s *Store) sweepBetweenWrites() (ended bool, err error) {
-	s.applying.Lock()
-	defer s.applying.Unlock()
-	if len(s.tree.graves) == 0 || s.tree.failed() != nil {
-		return false, nil
-	}
-	if err := checkSpace(s.dir, spaceForTables); err != nil {
-		return false, err
-	}
-	s.noteUse()
-	if ended, err = s.tree.sweep(); err != nil {
-		return false, s.tree.fail(err)
-	}
-	return ended, nil
+	began := time.Now()
+	err := s.compact()
+	s.nextCompaction = time.Now().Add(restPerCompaction * time.Since(began))
+	return err
 }
 
 func (s *Store) scrub() error {

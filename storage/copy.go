@@ -1,7 +1,8 @@
 package storage
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
 	"os"
 
 	"github.com/dgraph-io/badger/v4"
@@ -11,40 +12,56 @@ import (
 	"kairan/storage/durable"
 )
 
-// copyTo makes a tree of a snapshot's live keys, each in one version. They come
-// in order, so they go straight into tables of the last level. It asks mayGoOn
-// between tables.
-func (t *tree) copyTo(dir string, at snapshot, mayGoOn func() error) error {
+// packedPerTable bounds the values that are written between two looks at the disk's room.
+const packedPerTable = 8 << 20
+
+// A copying makes a generation of a snapshot's live keys, each in one version.
+// They come in order, so they go straight into tables of the last level.
+type copying struct {
+	from *tree
+	at   snapshot
+	made generation
+
+	// These are for a generation with a pack of its own.
+	pack   *os.File
+	packer *bufio.Writer
+	packed int64
+}
+
+// run asks mayGoOn between tables.
+func (c *copying) run(store string, mayGoOn func() error) (err error) {
+	dir, tables := c.made.dir(store), manifest{}
 	if err := createTree(dir); err != nil {
 		return err
 	}
-	made := manifest{}
-	for from := []byte{}; from != nil; {
-		if len(made) > 0 {
-			if err := mayGoOn(); err != nil {
-				return err
-			}
-		}
-		content, next, err := t.tableFrom(at, from)
-		if err != nil {
+	if c.made.Pack != c.from.Pack {
+		if c.pack, err = os.OpenFile(c.made.Pack.path(c.from.values.dir, packSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode); err != nil {
 			return err
 		}
-		if from = next; content != nil {
-			id := uint64(len(made) + 1)
+		c.packer = bufio.NewWriterSize(c.pack, padding)
+		defer func() { err = errors.Join(err, c.pack.Close(), durable.SyncDir(c.from.values.dir)) }()
+	}
+	for key := []byte{}; key != nil && err == nil; {
+		var content []byte
+		if content, key, err = c.tableFrom(key); content != nil {
+			id := uint64(len(tables) + 1)
 			// Not through mapped memory, so that a full disk is only an error.
-			if err := os.WriteFile(table.NewFilename(id, dir), content, durable.FileMode); err != nil {
-				return err
-			}
-			made[id] = levels - 1
+			tables[id], err = levels-1, os.WriteFile(table.NewFilename(id, dir), content, durable.FileMode)
+		}
+		if key != nil && err == nil {
+			err = mayGoOn()
 		}
 	}
-	return (&checkpoint{dir: dir}).save(made)
+	if err != nil {
+		return err
+	}
+	return saveCheckpoint(dir, nil, tables)
 }
 
 // tableFrom fills a table with the live keys from one on. It returns the first
 // key that is left, if any is, and no content for no keys.
-func (t *tree) tableFrom(at snapshot, from []byte) (content, next []byte, err error) {
-	options := t.db.Opts()
+func (c *copying) tableFrom(first []byte) (content, next []byte, err error) {
+	options := c.from.db.Opts()
 	builder := table.NewTableBuilder(table.Options{
 		TableSize:          uint64(options.BaseTableSize),
 		BlockSize:          options.BlockSize,
@@ -52,21 +69,39 @@ func (t *tree) tableFrom(at snapshot, from []byte) (content, next []byte, err er
 		Compression:        options.Compression,
 	})
 	defer builder.Close()
-	err = t.items(at.version, nil, from, func(item *badger.Item) (more bool, err error) {
-		if builder.ReachedCapacity() {
+	values, limit, encoded := c.from.values.newReader(), c.packed+packedPerTable, []byte{}
+	defer values.release()
+	err = c.from.items(c.at.version, nil, first, func(item *badger.Item) (more bool, err error) {
+		if !c.at.shows(item) {
+			return true, nil
+		}
+		if builder.ReachedCapacity() || c.packed >= limit {
 			next = item.KeyCopy(nil)
 			return false, nil
 		}
-		if !at.shows(item) && !bytes.Equal(item.Key(), appliedKey) {
-			return true, nil
+		at, err := c.from.locationIn(item)
+		if err == nil && c.pack != nil {
+			at, err = c.repack(values, at)
 		}
-		return true, item.Value(func(value []byte) error {
-			builder.Add(y.KeyWithTs(item.Key(), 1), y.ValueStruct{UserMeta: item.UserMeta(), Value: value}, 0)
-			return nil
-		})
+		c.made.Live, encoded = c.made.Live+item.KeySize()+at.size, at.appendTo(encoded[:0])
+		builder.Add(y.KeyWithTs(item.Key(), 1), y.ValueStruct{UserMeta: recordVersion, Value: encoded}, 0)
+		return true, err
 	})
+	if err == nil && c.pack != nil {
+		// One long sync at the end could hold up the log's.
+		err = errors.Join(c.packer.Flush(), c.pack.Sync())
+	}
 	if err != nil || builder.Empty() {
 		return nil, nil, err
 	}
 	return builder.Finish(), next, nil
+}
+
+func (c *copying) repack(values *valueReader, at location) (location, error) {
+	value, err := values.read(at)
+	if err == nil {
+		_, err = c.packer.Write(value)
+	}
+	at.segment, at.offset, c.packed = c.made.Pack, c.packed, c.packed+at.size
+	return at, err
 }

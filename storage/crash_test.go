@@ -2,12 +2,12 @@ package storage
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,12 +18,13 @@ import (
 
 const (
 	segments  = "log/*.log"
-	memtables = "badger/*.mem"
-	sstables  = "badger/*.sst"
+	packs     = "log/*.pack"
+	memtables = "badger-1/*.mem"
+	sstables  = "badger-1/*.sst"
 )
 
 // crashedStore returns the image of a store with a=1 in its tables, and b=2,
-// c=3 and d=4 only in its log, where each takes recordSize bytes.
+// c=3 and d=4 only in its log. There each of the four takes recordSize bytes.
 func crashedStore(t *testing.T) string {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(put("a", "1")))
@@ -35,16 +36,16 @@ func crashedStore(t *testing.T) string {
 	return crashImage(t, store)
 }
 
-var recordSize = len(encodeRecord(nil, 0, 1, put("k", "v")))
+var recordSize = len(encodeRecord(nil, bookmark{}, put("k", "v")))
 
 func TestPowerCutLosesNothingAcknowledged(t *testing.T) {
 	for name, lose := range map[string]func(t *testing.T, dir string){
 		"memtable gone":   func(t *testing.T, dir string) { remove(t, dir, memtables) },
 		"memtable empty":  func(t *testing.T, dir string) { edit(t, dir, memtables, emptied) },
 		"memtable holed":  func(t *testing.T, dir string) { edit(t, dir, memtables, flip(30)) },
-		"value log empty": func(t *testing.T, dir string) { edit(t, dir, "badger/*.vlog", emptied) },
-		"manifest zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger/MANIFEST", zeroed) },
-		"registry zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger/KEYREGISTRY", zeroed) },
+		"value log empty": func(t *testing.T, dir string) { edit(t, dir, "badger-1/*.vlog", emptied) },
+		"manifest zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger-1/MANIFEST", zeroed) },
+		"registry zeroed": func(t *testing.T, dir string) { edit(t, dir, "badger-1/KEYREGISTRY", zeroed) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := crashedStore(t)
@@ -56,7 +57,7 @@ func TestPowerCutLosesNothingAcknowledged(t *testing.T) {
 
 func TestTornWriteIsCutAndWritingGoesOn(t *testing.T) {
 	dir := crashedStore(t)
-	edit(t, dir, segments, func(segment []byte) []byte { return segment[:3*recordSize-1] })
+	edit(t, dir, segments, func(segment []byte) []byte { return segment[:4*recordSize-1] })
 	store := open(t, dir)
 	assert.Equal(t, []string{"a=1", "b=2", "c=3"}, contents(t, store))
 	require.NoError(t, store.Write(put("e", "5")))
@@ -68,15 +69,18 @@ func TestDamageIsRefused(t *testing.T) {
 		name, pattern string
 		change        func([]byte) []byte // nil removes
 	}{
-		{"middle record's header", segments, flip(recordSize + lengthAt)},
-		{"middle record's body", segments, flip(2*recordSize - 1)},
+		{"middle record's header", segments, flip(2*recordSize + lengthAt)},
+		{"middle record's body", segments, flip(3*recordSize - 1)},
 		{"segment gone", segments, nil},
 		{"log gone", logDir, nil},
-		{"Badger gone", treeDir, nil},
-		{"checkpoint gone", "badger/" + checkpointFile, nil},
-		{"checkpoint empty", "badger/" + checkpointFile, emptied},
-		{"checkpoint's entry", "badger/" + checkpointFile, flip(-1)},
-		{"checkpoint cut short", "badger/" + checkpointFile, func(manifest []byte) []byte { return manifest[:len(manifest)-1] }},
+		{"Badger gone", treePrefix + "1", nil},
+		{"value that a table locates", segments, flip(recordSize - 1)},
+		{"segment cut before the tables' end", segments, emptied},
+		{"generation gone", generationFile, nil},
+		{"checkpoint gone", "badger-1/" + checkpointFile, nil},
+		{"checkpoint empty", "badger-1/" + checkpointFile, emptied},
+		{"checkpoint's entry", "badger-1/" + checkpointFile, flip(-1)},
+		{"checkpoint cut short", "badger-1/" + checkpointFile, func(manifest []byte) []byte { return manifest[:len(manifest)-1] }},
 		{"table gone", sstables, nil},
 		{"table empty", sstables, emptied},
 		{"table zeroed", sstables, zeroed},
@@ -101,36 +105,26 @@ func TestDamageIsRefused(t *testing.T) {
 	}
 }
 
-// Each batch fills more than a memtable, and two fill a segment.
-func TestLogIsDroppedOnlyOnceTablesHoldIt(t *testing.T) {
-	const values, size = 90, 100 << 10
+func TestLogGoesOnFromSegmentToSegment(t *testing.T) {
 	store := open(t, t.TempDir())
-	for _, prefix := range []string{"a", "b", "c"} {
-		require.NoError(t, store.Write(bulk(prefix, values, size)))
-	}
-	want := []string{segmentPath(store.log.dir, 3)}
-	require.Eventually(t, func() bool {
-		return store.checkpoint() == nil && assert.ObjectsAreEqual(want, glob(t, store.dir, segments))
-	}, time.Minute, 10*time.Millisecond)
-
-	require.NoError(t, store.Close())
-	assert.Equal(t, []string{segmentPath(store.log.dir, 4)}, glob(t, store.dir, segments))
-	assert.Equal(t, 3*values, count(t, open(t, store.dir), ""))
-}
-
-func TestFullSegmentIsKeptWhileItsLastBatchIsInMemory(t *testing.T) {
-	store := open(t, t.TempDir())
-	require.NoError(t, store.Write(put("a", "1")))
-	store.log.end = segmentSize
+	require.NoError(t, store.Write(bulk("a", segmentSize/MaxValue+1, MaxValue)))
 	require.NoError(t, store.Write(put("b", "2")))
-	require.NoError(t, store.checkpoint())
-	require.Len(t, glob(t, store.dir, segments), 2)
-	assert.Equal(t, []string{"a=1", "b=2"}, contents(t, open(t, crashImage(t, store))))
+	require.NoError(t, store.log.endSegment())
+	require.NoError(t, store.Write(put("c", "3")))
+	require.Len(t, glob(t, store.dir, segments), 3)
+	image := open(t, crashImage(t, store))
+	assert.Equal(t, segmentSize/MaxValue+1, count(t, image, "a"))
+	assert.Equal(t, []string{"b=2", "c=3"}, scanned(t, image, nil, []byte("b")))
 
-	t.Run("and must be whole", func(t *testing.T) {
+	t.Run("and each must be whole", func(t *testing.T) {
 		dir := crashImage(t, store)
-		edit(t, dir, "log/*1.log", flip(recordSize-1))
-		assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), "batch 1 ")
+		edit(t, dir, "log/*2.log", flip(recordSize-1))
+		assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), "batch 2,")
+	})
+	t.Run("and there, even if the tables cover it", func(t *testing.T) {
+		require.NoError(t, store.Close())
+		remove(t, store.dir, "log/*2.log")
+		assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), "missing")
 	})
 }
 
@@ -140,10 +134,11 @@ func TestHalfAppliedBatchIsCompleted(t *testing.T) {
 	batch := kv.Batch{put("a", "1")[0], {Kind: kv.DeletePrefix}, put("b", "2")[0], put("c", "3")[0]}
 	require.NoError(t, store.catchUp())
 	store.applying.Lock()
-	_, err := store.log.append(batch)
+	located, err := store.log.append(batch)
 	require.NoError(t, err)
 	store.refusal = assert.AnError
-	for _, change := range batch[:3] {
+	store.tree.graves = store.tree.graves.clone()
+	for _, change := range located[:3] {
 		require.NoError(t, store.tree.change(change))
 	}
 	require.NoError(t, store.tree.commit())
@@ -165,7 +160,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-const generationKeys = 40
+const generationKeys = 4000
 
 func generationPrefix(generation int) string { return fmt.Sprintf("g%d/", generation) }
 
@@ -177,10 +172,10 @@ func writeGenerations(dir string) error {
 		go eraseForever(store)
 	}
 	for generation := 1; err == nil && generation < 100; generation++ {
-		batch := append(kv.Batch{{Kind: kv.DeletePrefix}}, bulk(generationPrefix(generation), generationKeys, 64<<10)...)
+		batch := append(kv.Batch{{Kind: kv.DeletePrefix}}, bulk(generationPrefix(generation), generationKeys, 500)...)
 		if err = store.Write(batch); err == nil {
 			fmt.Println(generation)
-			err = store.checkpoint()
+			err = store.maintain()
 		}
 	}
 	return err
@@ -188,7 +183,9 @@ func writeGenerations(dir string) error {
 
 func eraseForever(store *Store) {
 	for {
-		if err := store.Erase(); err != nil {
+		store.rewriting.Lock()
+		err := cmp.Or(store.rewrite(keysOnly), store.rewrite(keysAndValues))
+		if store.rewriting.Unlock(); err != nil {
 			panic(err)
 		}
 	}
@@ -223,7 +220,7 @@ func killWriter(t *testing.T, batches []int, args ...string) {
 		last, inFlight := count(t, store, generationPrefix(acknowledged)), count(t, store, generationPrefix(acknowledged+1))
 		assert.Equal(t, generationKeys, max(last, inFlight))
 		assert.Equal(t, generationKeys, count(t, store, ""))
-		assert.Len(t, glob(t, dir, treeDir+"*"), 1)
+		assert.Len(t, glob(t, dir, treePrefix+"*"), 1)
 		require.NoError(t, store.Close())
 	}
 }

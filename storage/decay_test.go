@@ -1,11 +1,9 @@
 package storage
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -58,7 +56,7 @@ func TestDecayIsNeverAMiss(t *testing.T) {
 		"scrub": func(_ *testing.T, store *Store) error { return store.scrub() },
 	}
 	sample := storeOfTables(t, "k")
-	table := sample.tree.tables.files[1]
+	table := sample.tree.tables.files[0]
 	_, _, blockSize := table.block(0)
 	index, indexSize := int(table.indexAt), len(table.index.Table().Bytes)
 	changes := map[string]func([]byte) []byte{
@@ -100,60 +98,55 @@ func TestVisitorsPanicIsNotTakenForDamage(t *testing.T) {
 	assert.Equal(t, tableKeys, count(t, store, "k"))
 }
 
-// storeNearCompaction returns a store that one more table will make compact.
-// Its first has the prefix "a".
-func storeNearCompaction(t *testing.T) *Store {
-	return storeOfTables(t, strings.Split("abcdefghijklmnop", "")[:looseTables-1]...)
-}
-
-// flush writes more than a memtable, and so adds a table.
-func flush(t *testing.T, store *Store) { require.NoError(t, store.Write(bulk("z", 70, 100<<10))) }
-
-func awaitCompaction(t *testing.T, store *Store) {
-	require.Eventually(t, func() bool { return shapeOf(store.tree.db)[levels-1] > 0 }, time.Minute, time.Millisecond)
+func TestDecayOfAValueIsNeverAWrongOne(t *testing.T) {
+	for _, packed := range []bool{false, true} {
+		store, pattern := storeOfTables(t, "k"), segments
+		if packed {
+			rewrite(t, store, keysAndValues)
+			pattern = packs
+		}
+		decay(t, glob(t, store.dir, pattern)[0], flip(20_050))
+		seen := 0
+		require.ErrorIs(t, store.Scan(nil, nil, func(_, value []byte) bool {
+			seen++
+			return assert.Equal(t, strings.Repeat("k", 100), string(value))
+		}), board.ErrDamaged)
+		assert.Positive(t, seen)
+		require.ErrorIs(t, store.Write(put("a", "1")), board.ErrDamaged)
+	}
 }
 
 func TestCompactionOfDecayDropsNothing(t *testing.T) {
-	store := storeNearCompaction(t)
+	store := storeOfTables(t, "a", "b")
 	path := glob(t, store.dir, sstables)[0]
-	decay(t, path, flip(20<<10))
-	flush(t, store)
-	awaitCompaction(t, store)
-
-	// This key's own block is sound, but comes after the bad one.
-	_, _, err := store.Get([]byte("a000499"))
-	require.ErrorIs(t, err, board.ErrDamaged)
+	decay(t, path, flip(6<<10))
+	require.NoError(t, store.Write(deletePrefix("b")))
+	require.NoError(t, store.catchUp())
+	require.ErrorIs(t, compacting(store).maintain(), board.ErrDamaged)
 	require.NoError(t, store.Close())
 	assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), path)
 
-	decay(t, path, flip(20<<10))
-	assert.Equal(t, (looseTables-1)*tableKeys+70, count(t, open(t, store.dir), ""))
+	decay(t, path, flip(6<<10))
+	assert.Equal(t, tableKeys, count(t, open(t, store.dir), ""))
 }
+
+// memtableKeys is more than a memtable holds, and fewer than two.
+const memtableKeys = 55_000
 
 func TestPowerCutMayLoseAllSinceTheCheckpoint(t *testing.T) {
-	store := storeNearCompaction(t)
-	store.checkpointing.Lock()
-	defer store.checkpointing.Unlock()
-	flush(t, store)
-	awaitCompaction(t, store)
-	require.Equal(t, tableKeys, count(t, store, "a"))
+	store := storeOfTables(t, "a")
+	store.rewriting.Lock()
+	defer store.rewriting.Unlock()
+	require.NoError(t, store.Write(bulk("z", memtableKeys, 1)))
+	require.Eventually(t, func() bool { return len(store.tree.db.Tables()) == 2 }, time.Minute, time.Millisecond)
 
 	image := crashImage(t, store)
-	for _, path := range glob(t, image, sstables)[looseTables-1:] {
-		decay(t, path, zeroed)
-	}
-	assert.Equal(t, (looseTables-1)*tableKeys+70, count(t, open(t, image), ""))
-}
+	decay(t, glob(t, image, sstables)[1], zeroed)
+	assert.Equal(t, tableKeys+memtableKeys, count(t, open(t, image), ""))
 
-func TestBrakeHoldsCompaction(t *testing.T) {
-	store := storeNearCompaction(t)
-	store.tree.brake.held.Store(true)
-	flush(t, store)
-	require.Eventually(t, func() bool {
-		stacks := make([]byte, 1<<20)
-		return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("(*brake).waitAfter"))
-	}, time.Minute, 10*time.Millisecond)
-	assert.Len(t, glob(t, store.dir, sstables), looseTables)
-	store.tree.brake.held.Store(false)
-	awaitCompaction(t, store)
+	require.NoError(t, store.tree.checkpoint())
+	image = crashImage(t, store)
+	assert.Equal(t, tableKeys+memtableKeys, count(t, open(t, crashImage(t, store)), ""))
+	decay(t, glob(t, image, sstables)[1], zeroed)
+	assert.ErrorContains(t, refused(t, image, board.ErrDamaged), ".sst")
 }

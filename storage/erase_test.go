@@ -3,8 +3,6 @@ package storage
 import (
 	"fmt"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -147,7 +145,10 @@ func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {
 		}
 		require.NoError(t, store.Write(put("b", "stub")))
 		go func() { erased <- store.Erase() }()
-		require.Eventually(t, func() bool { return present(filepath.Join(store.dir, generationFile)) }, time.Minute, time.Millisecond)
+		require.Eventually(t, func() bool {
+			saved, err := readGeneration(store.dir)
+			return err == nil && saved != firstGeneration
+		}, time.Minute, time.Millisecond)
 		require.NoError(t, store.Write(put("c", "3")))
 		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, store))
 		assert.Empty(t, erased)
@@ -155,7 +156,7 @@ func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {
 		// A crash here leaves both trees, and the next start deletes the old.
 		image := open(t, crashImage(t, store))
 		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, image))
-		assert.NoDirExists(t, generation(0).dir(image.dir))
+		assert.Empty(t, holders(t, image.dir))
 		return true
 	}))
 	assert.Equal(t, []string{"1", secret}, seen)
@@ -170,7 +171,7 @@ func TestEraseWithoutRoomChangesNothing(t *testing.T) {
 	err := store.Erase()
 	require.ErrorIs(t, err, board.ErrBusy)
 	assert.Contains(t, board.Explain(err).Hint, "free space")
-	assert.Len(t, glob(t, store.dir, treeDir+"*"), 1)
+	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
 
 	store.reserve = spaceToWrite
 	require.NoError(t, store.Write(put("b", "2")))
@@ -179,26 +180,27 @@ func TestEraseWithoutRoomChangesNothing(t *testing.T) {
 }
 
 func TestEraseDoesNotPassOffDecayAsASoundCopy(t *testing.T) {
-	store := open(t, t.TempDir())
-	require.NoError(t, store.Write(bulk("k", 100, 1000)))
-	store = reopen(t, store)
-	table, err := os.OpenFile(glob(t, store.dir, sstables)[0], os.O_WRONLY, 0)
-	require.NoError(t, err)
-	_, err = table.WriteAt([]byte("decay"), 50_000)
-	require.NoError(t, err)
-	require.NoError(t, table.Close())
-
-	require.ErrorIs(t, store.Erase(), board.ErrDamaged)
-	assert.Equal(t, []string{generation(0).dir(store.dir)}, glob(t, store.dir, treeDir+"*"))
+	for _, pattern := range []string{sstables, segments} {
+		store := storeOfTables(t, "k")
+		decay(t, glob(t, store.dir, pattern)[0], flip(5000))
+		require.ErrorIs(t, store.Erase(), board.ErrDamaged)
+		assert.Equal(t, []string{firstGeneration.dir(store.dir)}, glob(t, store.dir, treePrefix+"*"))
+		assert.Empty(t, glob(t, store.dir, packs))
+	}
 }
 
 func TestWrongGenerationIsDamageAndDeletesNothing(t *testing.T) {
-	for _, content := range []string{"", "0\n", "2\n", "one\n"} {
+	for _, spoil := range []func(dir string){
+		func(dir string) { edit(t, dir, generationFile, emptied) },
+		func(dir string) { edit(t, dir, generationFile, flip(0)) },
+		func(dir string) { require.NoError(t, firstGeneration.save(dir)) },
+		func(dir string) { remove(t, dir, packs) },
+	} {
 		store := open(t, t.TempDir())
 		require.NoError(t, store.Erase())
 		require.NoError(t, store.Close())
-		edit(t, store.dir, generationFile, func([]byte) []byte { return []byte(content) })
+		spoil(store.dir)
 		assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), store.dir)
-		assert.DirExists(t, generation(1).dir(store.dir))
+		assert.DirExists(t, store.tree.dir(store.dir))
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -15,7 +14,7 @@ import (
 )
 
 const (
-	formatVersion = 2
+	formatVersion = 3
 
 	// versionLine opens the format file in every version.
 	versionLine = "kairan store %d\n"
@@ -59,7 +58,7 @@ func readFormat(dir string) (board.StoreID, error) {
 // create makes an empty store. The format file gets its name last, so a store
 // that has one and lacks anything else is damaged, not unfinished.
 func create(dir string) error {
-	draft, logPath, treePath := filepath.Join(dir, draftFile), filepath.Join(dir, logDir), filepath.Join(dir, treeDir)
+	draft, logPath, treePath := filepath.Join(dir, draftFile), filepath.Join(dir, logDir), firstGeneration.dir(dir)
 	if !present(draft) && (present(logPath) || present(treePath)) {
 		return damaged(filepath.Join(dir, formatFile), "it is missing")
 	}
@@ -68,7 +67,7 @@ func create(dir string) error {
 	if err := durable.WriteFile(draft, format); err != nil {
 		return err
 	}
-	if err := errors.Join(createLog(logPath), createTree(treePath)); err != nil {
+	if err := errors.Join(createLog(logPath), createTree(treePath), firstGeneration.save(dir)); err != nil {
 		return err
 	}
 	if err := atomic.ReplaceFile(draft, filepath.Join(dir, formatFile)); err != nil {
@@ -91,10 +90,3 @@ func tooNew(what string, version, known int) error {
 	return board.Errorf(board.ErrVersion, "%s has version %d, and this release reads up to version %d", what, version, known).
 		WithHint("upgrade kairan")
 }
-
-func present(path string) bool {
-	_, err := os.Lstat(path)
-	return !missing(err)
-}
-
-func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -42,7 +42,7 @@ func TestInterruptedCreationStartsAgain(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Close())
 	require.NoError(t, os.Rename(filepath.Join(store.dir, formatFile), filepath.Join(store.dir, draftFile)))
-	edit(t, store.dir, "badger/MANIFEST", emptied)
+	edit(t, store.dir, "badger-1/MANIFEST", emptied)
 
 	require.False(t, Exists(store.dir))
 	require.NoError(t, open(t, store.dir).Write(put("a", "1")))
@@ -51,6 +51,6 @@ func TestInterruptedCreationStartsAgain(t *testing.T) {
 func TestEmptyStoreWithoutBadgerIsDamaged(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Close())
-	remove(t, store.dir, "badger/*")
+	remove(t, store.dir, "badger-1/*")
 	assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), checkpointFile)
 }

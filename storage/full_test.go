@@ -97,7 +97,7 @@ func TestFullDiskEndsAnErasureCleanly(t *testing.T) {
 
 	eat(t, disk, spaceToCopy+10<<20) // enough to begin
 	require.ErrorIs(t, store.Erase(), board.ErrBusy)
-	assert.Len(t, glob(t, store.dir, treeDir+"*"), 1)
+	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
 	require.NoError(t, store.Write(put("a", "1")))
 
 	require.NoError(t, os.Remove(filepath.Join(disk, "eater")))

@@ -1,65 +1,79 @@
 package storage
 
 import (
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"kairan/storage/durable"
 )
 
-// generationFile names the tree in use, once the first has been replaced.
+// generationFile describes the generation in use.
 const generationFile = "GENERATION"
 
-// A generation counts the times that a store has replaced its tree. Each has its
-// own directory, since one cannot be renamed under an open Badger.
-type generation uint64
+// A generation is a tree and how it began. Each has its own directory, since
+// one cannot be renamed under an open Badger.
+type generation struct {
+	Number uint64
+	From   bookmark // the first batch that was not copied to it
+	Pack   segment  // 0 until the values have been copied too
+	Live   int64    // the bytes of the keys and values that it began with
+}
+
+var firstGeneration = generation{Number: 1, From: bookmark{Batch: 1, Segment: 1}}
 
 func (g generation) dir(store string) string {
-	if g == 0 {
-		return filepath.Join(store, treeDir)
-	}
-	return filepath.Join(store, fmt.Sprintf("%s-%d", treeDir, g))
+	return filepath.Join(store, fmt.Sprint(treePrefix, g.Number))
 }
 
 func (g generation) save(store string) error {
-	return durable.WriteFile(filepath.Join(store, generationFile), fmt.Appendln(nil, g))
+	content := encodeFixed(g)
+	return durable.WriteFile(filepath.Join(store, generationFile), byteOrder.AppendUint32(content, crc32.Checksum(content, castagnoli)))
 }
 
-func readGeneration(store string) (generation, error) {
+func encodeFixed[T generation | bookmark](value T) []byte {
+	encoded, _ := binary.Append(nil, byteOrder, value) // fails only for a type of no fixed size
+	return encoded
+}
+
+func readGeneration(store string) (g generation, _ error) {
 	path := filepath.Join(store, generationFile)
-	content, err := os.ReadFile(path)
-	if missing(err) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	number, err := strconv.ParseUint(strings.TrimSpace(string(content)), 10, 64)
+	content, err := readPart(path, 0, int64(binary.Size(g)+crc32.Size))
 	if err != nil {
-		return 0, damaged(path, "it holds no number")
+		return g, err
 	}
-	return generation(number), nil
+	size, err := binary.Decode(content, byteOrder, &g)
+	if err != nil || len(content) != size+crc32.Size || byteOrder.Uint32(content[size:]) != crc32.Checksum(content[:size], castagnoli) {
+		return g, damaged(path, "it fails its checksum")
+	}
+	return g, nil
 }
 
-// removeOtherTrees deletes replaced trees and unfinished copies.
-func removeOtherTrees(store string, kept generation) error {
-	entries, err := os.ReadDir(store)
-	if err != nil {
-		return err
+// removeOthers deletes what belongs to earlier generations, and to unfinished ones.
+func (g generation) removeOthers(store string) error {
+	otherTree := func(name string) bool {
+		return strings.HasPrefix(name, treePrefix) && name != filepath.Base(g.dir(store))
 	}
+	otherValues := func(name string) bool {
+		if number, isPack := numberOf(name, packSuffix); isPack {
+			return number != g.Pack
+		}
+		number, isSegment := numberOf(name, segmentSuffix)
+		return isSegment && number <= g.Pack
+	}
+	return errors.Join(removeFrom(store, otherTree), removeFrom(filepath.Join(store, logDir), otherValues))
+}
+
+func removeFrom(dir string, unwanted func(name string) bool) error {
+	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		path := filepath.Join(store, entry.Name())
-		if name, _, _ := strings.Cut(entry.Name(), "-"); name != treeDir || path == kept.dir(store) {
-			continue
-		}
-		if err := os.RemoveAll(path); err != nil {
-			return err
-		}
-		if err := durable.SyncDir(store); err != nil {
-			return err
+		if unwanted(entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
 		}
 	}
-	return nil
+	return errors.Join(err, durable.SyncDir(dir))
 }

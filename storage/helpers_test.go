@@ -22,9 +22,33 @@ func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	store, err := Open(dir, quiet)
 	require.NoError(t, err)
-	store.closeLimit = time.Minute
+	store.rewriting.Lock()
+	defer store.rewriting.Unlock()
+	store.closeLimit, store.nextCompaction = time.Minute, time.Now().Add(time.Hour)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	return store
+}
+
+// compacting lets a store compact by itself, which open has put off.
+func compacting(store *Store) *Store {
+	store.rewriting.Lock()
+	defer store.rewriting.Unlock()
+	store.nextCompaction = time.Time{}
+	return store
+}
+
+func rewrite(t *testing.T, store *Store, d depth) {
+	t.Helper()
+	store.rewriting.Lock()
+	defer store.rewriting.Unlock()
+	require.NoError(t, store.rewrite(d))
+}
+
+func logSize(t testing.TB, store *Store) int64 {
+	t.Helper()
+	size, err := sizeOf(store.log.dir)
+	require.NoError(t, err)
+	return size
 }
 
 // refused opens a store that must fail with a kind of error and a hint.

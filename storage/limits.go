@@ -2,7 +2,6 @@ package storage
 
 import (
 	"bytes"
-	"slices"
 
 	"kairan/board"
 	"kairan/storage/kv"
@@ -11,7 +10,7 @@ import (
 // The limits of a batch, in bytes.
 const (
 	MaxKey   = 4 << 10
-	MaxValue = 750 << 10 // Badger would keep a larger one outside its tables
+	MaxValue = 750 << 10
 	MaxBatch = 128 << 20 // keys and values together
 )
 
@@ -40,22 +39,22 @@ func measure(batch kv.Batch) (size int, err error) {
 func knownKind(kind kv.Kind) bool { return kv.Put <= kind && kind <= kv.DeletePrefix }
 
 // The free space that each kind of work needs. Badger writes through mapped
-// memory, so the margins cover the flushes and compactions under way.
+// memory, so the margins cover the flushes under way.
 const (
 	spaceToDelete  = 16 << 20 // one flush
-	spaceForTables = 96 << 20 // to open, compact, sweep and close
+	spaceForTables = 96 << 20 // to open and close
 	spaceToErase   = 112 << 20
 	spaceToWrite   = 128 << 20
 	spaceForRoom   = 192 << 20
 	spaceToCopy    = 208 << 20 // more than one table, without using up the room
 
-	batchCopies     = 3 // our log, Badger's log, a table
+	batchCopies     = 3 // of its keys: our log, Badger's log, a table
 	largestDeletion = 64 << 10
 )
 
 // isDeletion tells a small batch that may free a lot of space.
 func isDeletion(batch kv.Batch, size int) bool {
-	return size <= largestDeletion && slices.ContainsFunc(batch, func(c kv.Change) bool { return c.Kind == kv.DeletePrefix })
+	return size <= largestDeletion && deletesPrefix(batch)
 }
 
 func checkSpace(dir string, needed uint64) error {

@@ -3,6 +3,8 @@ package storage
 import (
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,7 +18,7 @@ import (
 
 const (
 	// segmentSize is the size past which the log moves on to a new file.
-	segmentSize = 16 << 20
+	segmentSize = 32 << 20
 	// padding is the zeros written ahead of the records. A sync is cheaper when
 	// the file has not grown.
 	padding = 256 << 10
@@ -24,14 +26,26 @@ const (
 	segmentSuffix = ".log"
 )
 
-// A writeLog is the write-ahead log: a directory of segments, each named after
-// its first batch. There is always at least one, if only to say which is next.
+// A segment is one of the log's files, counted from 1.
+type segment uint64
+
+func (s segment) path(dir, suffix string) string {
+	return filepath.Join(dir, fmt.Sprintf("%010d%s", s, suffix))
+}
+
+// A bookmark is the place in the log of a batch, which may be yet to come.
+type bookmark struct {
+	Batch   batchNumber
+	Segment segment
+	Offset  int64
+}
+
+// A writeLog is the end of the log, where batches are added.
 type writeLog struct {
 	dir    string
-	next   batchNumber
+	next   bookmark
 	file   *os.File // the last segment
-	end    int      // of its records
-	size   int      // with the padding
+	size   int64    // with the padding
 	buffer []byte
 }
 
@@ -39,129 +53,143 @@ func createLog(dir string) error {
 	if err := durable.MakeDir(dir); err != nil {
 		return err
 	}
-	return durable.WriteFile(segmentPath(dir, 1), nil)
+	return durable.WriteFile(firstGeneration.From.Segment.path(dir, segmentSuffix), nil)
 }
 
-// openLog replays the batches that follow the last one applied, and cuts off a
-// torn write.
-func openLog(dir string, applied batchNumber, apply func(batchNumber, kv.Batch) error) (*writeLog, error) {
-	segments, err := listSegments(dir)
-	if missing(err) || err == nil && len(segments) == 0 {
-		return nil, damaged(dir, "the log is missing")
-	} else if err != nil {
+// openLog gives a tree the batches that it lacks, and cuts off a torn write.
+func openLog(dir string, t *tree) (*writeLog, error) {
+	last, err := lastSegment(dir, t.Pack)
+	if err != nil {
 		return nil, err
 	}
-	// Segments that the tables hold are not read, so damage in them is harmless.
-	segments = segments[countNeedless(segments, applied):]
-	l := &writeLog{dir: dir, next: min(segments[0], applied+1)}
-	for _, first := range segments {
-		if first != l.next {
-			return nil, damaged(filepath.Dir(dir), "batch %d is in neither the tables nor the log", l.next)
-		}
-		if err := l.replay(applied, apply); err != nil {
-			return nil, err
-		}
-	}
-	if l.next <= applied {
-		return nil, damaged(dir, "it ends before batch %d, which was once in it", l.next)
-	}
-	if l.file, err = os.OpenFile(segmentPath(dir, segments[len(segments)-1]), os.O_WRONLY, 0); err != nil {
+	// A killed process may have left a record unsynced, which must not reach the tables first.
+	if err := syncFile(last.path(dir, segmentSuffix)); err != nil {
 		return nil, err
 	}
-	l.size = l.end
-	if err := errors.Join(l.file.Truncate(int64(l.end)), l.syncWithName()); err != nil {
+	l := &writeLog{dir: dir}
+	if l.next, err = replay(dir, t, bookmark{Segment: max(last, t.applied.Segment), Offset: math.MaxInt64}); err != nil {
+		return nil, err
+	}
+	if l.file, err = os.OpenFile(last.path(dir, segmentSuffix), os.O_WRONLY, 0); err != nil {
+		return nil, err
+	}
+	l.size = l.next.Offset
+	if err := errors.Join(l.file.Truncate(l.size), l.syncWithName()); err != nil {
 		return nil, errors.Join(err, l.close())
 	}
 	return l, nil
 }
 
-// replay reads the segment that starts with the next batch.
-func (l *writeLog) replay(applied batchNumber, apply func(batchNumber, kv.Batch) error) error {
-	path := segmentPath(l.dir, l.next)
-	// A killed process may have left a record unsynced, which must not reach
-	// the tables first.
-	if err := syncFile(path); err != nil {
-		return err
+// lastSegment makes sure that the segments after a pack have no gap.
+func lastSegment(dir string, pack segment) (last segment, _ error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !missing(err) {
+		return 0, err
 	}
-	segment, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	batches, end, err := parseSegment(segment, l.next)
-	if err != nil {
-		return damaged(path, "%v", err)
-	}
-	for _, batch := range batches {
-		if l.next > applied {
-			if err := apply(l.next, batch); err != nil {
-				return err
-			}
+	count := segment(0)
+	for _, entry := range entries {
+		if number, isSegment := numberOf(entry.Name(), segmentSuffix); isSegment && number > pack {
+			count, last = count+1, max(last, number)
 		}
-		l.next++
 	}
-	l.end = end
-	return nil
+	if count == 0 || last != pack+count {
+		return 0, damaged(dir, "a part of the log is missing")
+	}
+	return last, nil
 }
 
-// append makes a batch durable, in the time of one sync.
-func (l *writeLog) append(batch kv.Batch) (batchNumber, error) {
+func numberOf(name, suffix string) (_ segment, ok bool) {
+	digits, ok := strings.CutSuffix(name, suffix)
+	number, err := strconv.ParseUint(digits, 10, 64)
+	return segment(number), ok && err == nil
+}
+
+// replay applies to a tree the batches from its own bookmark to another, or to
+// the last whole one before that, and returns where it has got to. It may run
+// during an append.
+func replay(dir string, t *tree, until bookmark) (bookmark, error) {
+	for at := t.applied; ; at.Segment, at.Offset = at.Segment+1, 0 {
+		path, end := at.Segment.path(dir, segmentSuffix), int64(math.MaxInt64)
+		if at.Segment == until.Segment {
+			end = until.Offset
+		}
+		records, err := readPart(path, at.Offset, end)
+		if err != nil {
+			return at, err
+		}
+		batches, err := parseRecords(records, at)
+		if err != nil {
+			return at, damaged(path, "%v", err)
+		}
+		for _, batch := range batches {
+			batch, at = locate(batch, at)
+			if err := t.apply(batch, at); err != nil {
+				return at, err
+			}
+		}
+		if at.Segment == until.Segment {
+			return at, nil
+		}
+	}
+}
+
+// readPart reads a file from an offset to another, or to its end.
+func readPart(path string, from, to int64) ([]byte, error) {
+	file, err := openNeeded(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	size, err := file.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, err
+	} else if size < from {
+		return nil, damaged(path, "it is cut short")
+	}
+	part := make([]byte, min(to, size)-from)
+	_, err = file.ReadAt(part, from)
+	return part, err
+}
+
+// append makes a batch durable, in the time of one sync, and returns it as a tree takes it.
+func (l *writeLog) append(batch kv.Batch) (located kv.Batch, _ error) {
 	sync := func() error { return syncData(l.file) }
-	if l.end >= segmentSize {
+	if l.next.Offset >= segmentSize {
 		if err := l.rotate(); err != nil {
-			return 0, err
+			return nil, err
 		}
 		sync = l.syncWithName
 	}
-	number := l.next
-	record := encodeRecord(l.buffer, l.end, number, batch)
-	offset, end := l.end, l.end+len(record)
-	if end > l.size && len(record) < padding/4 { // or the zeros would be as much to write as the records
+	record := encodeRecord(l.buffer, l.next, batch)
+	if end := l.next.Offset + int64(len(record)); end > l.size && len(record) < padding/4 { // or the zeros would be as much to write as the records
 		record, l.size = append(record, make([]byte, padding)...), end+padding
 	}
 	if len(record) <= 2*padding {
 		l.buffer = record
 	}
-	if _, err := l.file.WriteAt(record, int64(offset)); err != nil {
-		return 0, err
+	if _, err := l.file.WriteAt(record, l.next.Offset); err != nil {
+		return nil, err
 	}
-	l.next, l.end = number+1, end
-	return number, sync()
+	located, l.next = locate(batch, l.next)
+	return located, sync()
 }
 
 func (l *writeLog) rotate() error {
-	file, err := os.OpenFile(segmentPath(l.dir, l.next), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode)
+	file, err := os.OpenFile((l.next.Segment+1).path(l.dir, segmentSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode)
 	if err != nil {
 		return err
 	}
 	full := l.file
-	l.file, l.end, l.size = file, 0, 0
+	l.file, l.size, l.next.Segment, l.next.Offset = file, 0, l.next.Segment+1, 0
 	return full.Close()
 }
 
-// endSegment starts a new segment, unless the last is empty.
+// endSegment has the next batch start a segment.
 func (l *writeLog) endSegment() error {
-	if l.end == 0 {
-		return nil
-	}
 	if err := l.rotate(); err != nil {
 		return err
 	}
 	return l.syncWithName()
-}
-
-// feed applies to a tree the segments that follow its last batch, through the
-// one that ends with the given batch. It may run during an append to a later one.
-func (l *writeLog) feed(t *tree, last batchNumber) error {
-	for reader := (writeLog{dir: l.dir, next: t.applied + 1}); reader.next <= last; {
-		first := reader.next
-		if err := reader.replay(t.applied, t.apply); err != nil {
-			return err
-		}
-		if reader.next == first {
-			return damaged(segmentPath(l.dir, first), "batch %d is no longer in it", first)
-		}
-	}
-	return nil
 }
 
 // syncWithName syncs the last segment and its directory side by side.
@@ -172,63 +200,4 @@ func (l *writeLog) syncWithName() error {
 	return both.Wait()
 }
 
-// dropThrough deletes the segments that hold no batch after the given one. It
-// may run during an append.
-func (l *writeLog) dropThrough(settled batchNumber) error {
-	segments, err := listSegments(l.dir)
-	if err != nil {
-		return err
-	}
-	for _, first := range segments[:countNeedless(segments, settled)] {
-		// The next segment's name must be on the disk before this one's is gone.
-		if err := durable.SyncDir(l.dir); err != nil {
-			return err
-		}
-		if err := os.Remove(segmentPath(l.dir, first)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// dropAll leaves one empty segment.
-func (l *writeLog) dropAll() error {
-	if err := l.endSegment(); err != nil {
-		return err
-	}
-	return l.dropThrough(l.next - 1)
-}
-
 func (l *writeLog) close() error { return l.file.Close() }
-
-// countNeedless counts the leading segments that end by the settled batch.
-func countNeedless(segments []batchNumber, settled batchNumber) (count int) {
-	for count+1 < len(segments) && segments[count+1] <= settled+1 {
-		count++
-	}
-	return count
-}
-
-func segmentPath(dir string, first batchNumber) string {
-	return filepath.Join(dir, fmt.Sprintf("%020d%s", first, segmentSuffix))
-}
-
-// listSegments returns the first batch of each segment, in order.
-func listSegments(dir string) (segments []batchNumber, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		digits, isSegment := strings.CutSuffix(entry.Name(), segmentSuffix)
-		if first, err := strconv.ParseUint(digits, 10, 64); isSegment && err == nil && first > 0 {
-			segments = append(segments, batchNumber(first))
-		}
-	}
-	return segments, err
-}
-
-func syncFile(path string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows flushes only what is open for writing
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
-}

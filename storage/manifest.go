@@ -3,7 +3,6 @@ package storage
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"os"
 	"path/filepath"
 
 	"github.com/dgraph-io/badger/v4"
@@ -19,26 +18,11 @@ const manifestHeader = "Bdgr\x00\x00\x00\x08"
 // A manifest gives the level of each table, by its ID.
 type manifest map[uint64]int
 
-func manifestOf(tables []badger.TableInfo) manifest {
-	m := manifest{}
-	for _, table := range tables {
-		m[table.ID] = table.Level
-	}
-	return m
-}
-
-func (m manifest) has(id uint64) bool {
-	_, listed := m[id]
-	return listed
-}
-
 // readManifest reads a manifest that nobody is writing.
 func readManifest(dir, name string) (manifest, error) {
 	path := filepath.Join(dir, name)
-	file, err := os.Open(path)
-	if missing(err) {
-		return nil, damaged(path, "it is missing")
-	} else if err != nil {
+	file, err := openNeeded(path)
+	if err != nil {
 		return nil, err
 	}
 	defer file.Close()

@@ -10,42 +10,51 @@ import (
 )
 
 func (t *tree) get(at snapshot, key []byte) (value []byte, found bool, err error) {
-	if len(key) == 0 || bytes.HasPrefix(key, ownPrefix) {
+	if len(key) == 0 {
 		return nil, false, nil
 	}
-	return t.getAt(at, key)
-}
-
-func (t *tree) getAt(at snapshot, key []byte) (value []byte, found bool, err error) {
-	err = t.read(at.version, &span{first: key, last: key, single: true}, func(txn *badger.Txn) error {
-		item, err := txn.Get(key)
-		if errors.Is(err, badger.ErrKeyNotFound) || err == nil && at.graves.hide(item) {
-			return nil
-		} else if err != nil {
-			return err
+	values := t.values.newReader()
+	defer values.release()
+	err = t.item(at.version, key, func(item *badger.Item) (err error) {
+		if found = at.shows(item); found {
+			value, err = t.valueOf(item, values)
 		}
-		found = true
-		return valueOf(item, func(stored []byte) { value = bytes.Clone(stored) })
+		return err
 	})
 	if err != nil {
 		return nil, false, err
 	}
-	return value, found, nil
+	return bytes.Clone(value), found, nil
 }
 
 func (t *tree) scan(at snapshot, prefix, from []byte, visit func(key, value []byte) bool) error {
+	values := t.values.newReader()
+	defer values.release()
 	return t.items(at.version, prefix, from, func(item *badger.Item) (more bool, err error) {
 		if !at.shows(item) {
 			return true, nil
 		}
-		err = valueOf(item, func(value []byte) { more = visit(item.Key(), value) })
-		return more, err
+		value, err := t.valueOf(item, values)
+		return err == nil && visit(item.Key(), value), err
 	})
 }
 
 // shows tells a key that a scan visits.
 func (s snapshot) shows(item *badger.Item) bool {
 	return !bytes.HasPrefix(item.Key(), ownPrefix) && !s.graves.hide(item)
+}
+
+// item visits a key if Badger has it, hidden or not.
+func (t *tree) item(version uint64, key []byte, visit func(*badger.Item) error) error {
+	return t.read(version, &span{first: key, last: key, single: true}, func(txn *badger.Txn) error {
+		item, err := txn.Get(key)
+		if errors.Is(err, badger.ErrKeyNotFound) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		return visit(item)
+	})
 }
 
 // items is a scan that leaves nothing out.
@@ -77,7 +86,7 @@ func (t *tree) read(version uint64, keys *span, do func(*badger.Txn) error) (err
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			if err = t.note(t.tables.vouch(span{})); err == nil {
+			if err = t.note(t.tables.each(span{}, (*tableFile).checkWhole)); err == nil {
 				panic(cause) // the tables are not to blame
 			}
 		}
@@ -85,24 +94,30 @@ func (t *tree) read(version uint64, keys *span, do func(*badger.Txn) error) (err
 	txn := t.db.NewTransactionAt(version, false)
 	defer txn.Discard()
 	failure := do(txn)
-	if err := t.note(t.tables.vouch(*keys)); err != nil {
+	if err := t.note(t.tables.each(*keys, func(file *tableFile) error { return file.checkBlocks(*keys) })); err != nil {
 		return err
 	}
-	return failure
+	return t.note(failure)
 }
 
-func valueOf(item *badger.Item, use func(value []byte)) error {
+func (t *tree) locationIn(item *badger.Item) (at location, err error) {
 	if version := int(item.UserMeta()); version > recordVersion {
-		return tooNew(fmt.Sprintf("the record %q", item.Key()), version, recordVersion)
+		return at, tooNew(fmt.Sprintf("the record %q", item.Key()), version, recordVersion)
 	}
-	return item.Value(func(value []byte) error { use(value); return nil })
+	err = item.Value(func(encoded []byte) error {
+		var ok bool
+		if at, ok = decodeLocation(encoded); !ok {
+			return damaged(t.tables.dir, "it does not say where a value is")
+		}
+		return nil
+	})
+	return at, err
 }
 
-// appliedAt returns the last batch that was whole at a version.
-func (t *tree) appliedAt(version uint64) (batchNumber, error) {
-	value, found, err := t.getAt(snapshot{version: version}, appliedKey)
-	if !found {
-		return 0, err
+func (t *tree) valueOf(item *badger.Item, values *valueReader) ([]byte, error) {
+	at, err := t.locationIn(item)
+	if err != nil {
+		return nil, err
 	}
-	return batchNumber(byteOrder.Uint64(value)), nil
+	return values.read(at)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -28,9 +29,9 @@ var (
 	byteOrder  = binary.LittleEndian
 )
 
-// encodeRecord returns the record for an offset of a segment, in the memory of
-// an earlier one if that is large enough.
-func encodeRecord(record []byte, offset int, number batchNumber, batch kv.Batch) []byte {
+// encodeRecord returns the record for a place in the log, in the memory of an
+// earlier one if that is large enough.
+func encodeRecord(record []byte, at bookmark, batch kv.Batch) []byte {
 	record = append(record[:0], make([]byte, headerSize)...)
 	for _, change := range batch {
 		record = append(record, byte(change.Kind))
@@ -38,22 +39,34 @@ func encodeRecord(record []byte, offset int, number batchNumber, batch kv.Batch)
 		record = protowire.AppendBytes(record, change.Value)
 	}
 	body := record[headerSize:]
-	byteOrder.PutUint64(record[numberAt:], uint64(number))
+	byteOrder.PutUint64(record[numberAt:], uint64(at.Batch))
 	byteOrder.PutUint32(record[lengthAt:], uint32(len(body)))
 	byteOrder.PutUint32(record[bodySumAt:], crc32.Checksum(body, castagnoli))
-	byteOrder.PutUint32(record[headerSumAt:], headerSum(record, offset))
+	byteOrder.PutUint32(record[headerSumAt:], headerSum(record, at.Offset))
 	return record
+}
+
+// locate returns a logged batch with a location in place of each value, and the
+// place of the next batch.
+func locate(batch kv.Batch, at bookmark) (located kv.Batch, next bookmark) {
+	located, end := slices.Clone(batch), at.Offset+headerSize
+	locations := make([]byte, 0, longestLocation*len(batch))
+	for i, change := range batch {
+		end += int64(1 + protowire.SizeBytes(len(change.Key)) + protowire.SizeBytes(len(change.Value)))
+		locations = locationOf(change.Value, at.Segment, end-int64(len(change.Value))).appendTo(locations[len(locations):])
+		located[i].Value = locations
+	}
+	return located, bookmark{at.Batch + 1, at.Segment, end}
 }
 
 // headerSum covers the offset too, so that a copy of a record inside somebody's
 // post does not pass for a record.
-func headerSum(header []byte, offset int) uint32 {
+func headerSum(header []byte, offset int64) uint32 {
 	return crc32.Update(uint32(offset), castagnoli, header[:headerSumAt])
 }
 
 // headerAt returns the number in the header at an offset, or 0 if there is none.
-func headerAt(segment []byte, offset int) batchNumber {
-	header := segment[offset:]
+func headerAt(header []byte, offset int64) batchNumber {
 	if len(header) < headerSize {
 		return 0
 	}
@@ -74,31 +87,31 @@ func bodyOf(record []byte) (body []byte, whole bool) {
 	return body, crc32.Checksum(body, castagnoli) == byteOrder.Uint32(record[bodySumAt:])
 }
 
-// parseSegment returns a segment's batches and the offset at which they end.
+// parseRecords returns the batches in a part of a segment.
 //
 // A record is begun only once the one before it is synced. So a bad record with
 // nothing after it is a torn write that nobody was told of, and is left out,
 // while one that is followed by another has been damaged.
-func parseSegment(segment []byte, first batchNumber) (batches []kv.Batch, end int, err error) {
-	next := first
-	for ; headerAt(segment, end) == next; next++ {
-		body, whole := bodyOf(segment[end:])
+func parseRecords(records []byte, from bookmark) (batches []kv.Batch, err error) {
+	next, end := from.Batch, int64(0)
+	for ; headerAt(records[end:], from.Offset+end) == next; next++ {
+		body, whole := bodyOf(records[end:])
 		if !whole {
 			break
 		}
 		batch, ok := decodeBatch(body)
 		if !ok {
-			return nil, 0, fmt.Errorf("batch %d is malformed", next)
+			return nil, fmt.Errorf("batch %d is malformed", next)
 		}
-		batches, end = append(batches, batch), end+headerSize+len(body)
+		batches, end = append(batches, batch), end+headerSize+int64(len(body))
 	}
-	for offset := end; offset < len(segment); offset++ {
+	for offset := end; offset < int64(len(records)); offset++ {
 		// The upper bound rules out a checksum that matches by chance.
-		if later := headerAt(segment, offset); next < later && later <= next+batchNumber(len(segment)) {
-			return nil, 0, fmt.Errorf("batch %d, at byte %d, fails its checksum", next, end)
+		if later := headerAt(records[offset:], from.Offset+offset); next < later && later <= next+segmentSize {
+			return nil, fmt.Errorf("batch %d, at byte %d, fails its checksum", next, from.Offset+end)
 		}
 	}
-	return batches, end, nil
+	return batches, nil
 }
 
 func decodeBatch(body []byte) (batch kv.Batch, ok bool) {

@@ -17,21 +17,34 @@ var sampleBatches = []kv.Batch{
 	put("last", "value"),
 }
 
+var start = firstGeneration.From
+
 // segmentOf encodes batches from number 1, and says where the last one starts.
 func segmentOf(batches []kv.Batch) (segment []byte, last int) {
 	for i, batch := range batches {
 		last = len(segment)
-		segment = append(segment, encodeRecord(nil, last, batchNumber(i+1), batch)...)
+		segment = append(segment, encodeRecord(nil, bookmark{Batch: batchNumber(i + 1), Offset: int64(last)}, batch)...)
 	}
 	return segment, last
 }
 
 func TestSegmentRoundTrip(t *testing.T) {
 	segment, _ := segmentOf(sampleBatches)
-	batches, end, err := parseSegment(slices.Concat(segment, make([]byte, 100)), 1)
+	batches, err := parseRecords(slices.Concat(segment, make([]byte, 100)), start)
 	require.NoError(t, err)
 	assert.Equal(t, sampleBatches, batches)
-	assert.Len(t, segment, end)
+
+	at := start
+	for _, batch := range sampleBatches {
+		var located kv.Batch
+		located, at = locate(batch, at)
+		for i, change := range located {
+			found, ok := decodeLocation(change.Value)
+			require.True(t, ok)
+			assert.Equal(t, batch[i].Value, segment[found.offset:][:found.size])
+		}
+	}
+	assert.Len(t, segment, int(at.Offset))
 }
 
 func TestEveryTearOfTheLastRecordIsCut(t *testing.T) {
@@ -42,10 +55,9 @@ func TestEveryTearOfTheLastRecordIsCut(t *testing.T) {
 			"end lost":   slices.Concat(segment[:at], zeroed(segment[at:])),
 			"start lost": slices.Concat(segment[:last], zeroed(segment[last:at+1]), segment[at+1:]),
 		} {
-			batches, end, err := parseSegment(torn, 1)
+			batches, err := parseRecords(torn, start)
 			require.NoError(t, err, "%s at %d", name, at)
 			assert.Equal(t, sampleBatches[:2], batches, "%s at %d", name, at)
-			assert.Equal(t, last, end)
 		}
 	}
 }
@@ -53,7 +65,7 @@ func TestEveryTearOfTheLastRecordIsCut(t *testing.T) {
 func TestEveryFlipBeforeTheLastRecordIsDamage(t *testing.T) {
 	segment, last := segmentOf(sampleBatches)
 	for at := range last {
-		_, _, err := parseSegment(flip(at)(bytes.Clone(segment)), 1)
+		_, err := parseRecords(flip(at)(bytes.Clone(segment)), start)
 		assert.Error(t, err, "byte %d", at)
 	}
 }
@@ -61,31 +73,31 @@ func TestEveryFlipBeforeTheLastRecordIsDamage(t *testing.T) {
 func TestRecordsInsideATornValueAreNotDamage(t *testing.T) {
 	quoted, _ := segmentOf(sampleBatches)
 	segment, _ := segmentOf([]kv.Batch{put("post", string(quoted))})
-	batches, _, err := parseSegment(flip(0)(segment), 1)
+	batches, err := parseRecords(flip(0)(segment), start)
 	require.NoError(t, err)
 	assert.Empty(t, batches)
 }
 
 func TestUnknownKindIsNeverSkipped(t *testing.T) {
 	segment, _ := segmentOf([]kv.Batch{{{Kind: kv.DeletePrefix + 1}}})
-	_, _, err := parseSegment(segment, 1)
+	_, err := parseRecords(segment, start)
 	assert.ErrorContains(t, err, "malformed")
 }
 
-func FuzzParseSegment(f *testing.F) {
+func FuzzParseRecords(f *testing.F) {
 	segment, last := segmentOf(sampleBatches)
 	f.Add(segment)
 	f.Add(segment[last+headerSize:])
 	f.Fuzz(func(t *testing.T, input []byte) {
-		if batches, end, err := parseSegment(input, 1); err == nil {
-			again, _, err := parseSegment(input[:end], 1)
-			require.NoError(t, err)
-			require.Equal(t, batches, again, "cutting the tail changed the batches")
+		_, _ = parseRecords(input, start) // it must only not panic
+		if at, ok := decodeLocation(input); ok {
+			again, _ := decodeLocation(at.appendTo(nil))
+			require.Equal(t, at, again)
 		}
 		// Random bytes rarely pass a checksum, so they are tried as a body too.
 		if batch, ok := decodeBatch(input); ok {
 			encoded, _ := segmentOf([]kv.Batch{batch})
-			batches, _, err := parseSegment(encoded, 1)
+			batches, err := parseRecords(encoded, start)
 			require.NoError(t, err)
 			require.Equal(t, []kv.Batch{batch}, batches)
 		}

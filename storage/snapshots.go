@@ -8,18 +8,12 @@ type snapshot struct {
 	graves  graves
 }
 
-// snapshots hands each reader the newest snapshot, and knows which versions are
-// still being read.
+// snapshots hands each reader the newest snapshot, and knows when all have finished.
 type snapshots struct {
 	mu      sync.Mutex
 	newest  snapshot
-	readers map[uint64]int
 	closed  bool
 	reading sync.WaitGroup
-}
-
-func newSnapshots() *snapshots {
-	return &snapshots{readers: map[uint64]int{}}
 }
 
 func (s *snapshots) publish(newest snapshot) {
@@ -34,30 +28,11 @@ func (s *snapshots) acquire() (snapshot, error) {
 	if s.closed {
 		return snapshot{}, errClosed
 	}
-	s.readers[s.newest.version]++
 	s.reading.Add(1)
 	return s.newest, nil
 }
 
-func (s *snapshots) release(at snapshot) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.readers[at.version]--; s.readers[at.version] == 0 {
-		delete(s.readers, at.version)
-	}
-	s.reading.Done()
-}
-
-// oldest returns the lowest version that any reader has or will be given.
-func (s *snapshots) oldest() uint64 {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	oldest := s.newest.version
-	for version := range s.readers {
-		oldest = min(oldest, version)
-	}
-	return oldest
-}
+func (s *snapshots) release() { s.reading.Done() }
 
 // close turns new readers away and waits for the rest.
 func (s *snapshots) close() {

@@ -21,7 +21,7 @@ const (
 	formatFile = "FORMAT"
 	lockFile   = "LOCK"
 	logDir     = "log"
-	treeDir    = "badger"
+	treePrefix = "badger-"
 )
 
 const closeLimit = 4 * time.Second
@@ -35,12 +35,13 @@ type Store struct {
 	lock   *flock.Flock
 	logger *slog.Logger
 
-	// Locks are taken in the order rewriting, checkpointing, mu, applying,
-	// switching. The tree is replaced under all five, so any one keeps it.
-	tree       *tree
-	switching  sync.RWMutex // for readers, who must not wait for the others
-	rewriting  sync.Mutex   // orders work on the whole tree
-	generation generation
+	// Locks are taken in the order rewriting, mu, applying, switching. The tree
+	// is replaced under all four, so any one keeps it.
+	tree      *tree
+	switching sync.RWMutex // for readers, who must not wait for the others
+
+	rewriting      sync.Mutex // orders work on the whole tree
+	nextCompaction time.Time
 
 	mu      sync.Mutex // orders writes
 	log     *writeLog
@@ -50,12 +51,11 @@ type Store struct {
 	applying sync.Mutex // orders changes to the tree
 	backlog  backlog
 
-	checkpointing sync.Mutex
-	closing       chan struct{}
-	closeOnce     sync.Once
-	closeLimit    time.Duration
-	background    sync.WaitGroup
-	chores        []chore
+	closing    chan struct{}
+	closeOnce  sync.Once
+	closeLimit time.Duration
+	background sync.WaitGroup
+	chores     []chore
 }
 
 // Open opens the store in a directory, after creating it if there is none. It
@@ -74,6 +74,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	if err := s.load(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
+	s.nextCompaction = time.Now().Add(firstCompaction)
 	s.startChores()
 	return s, nil
 }
@@ -104,33 +105,43 @@ func (s *Store) load() (err error) {
 	if s.id, err = readFormat(s.dir); err != nil {
 		return err
 	}
-	if s.generation, err = readGeneration(s.dir); err != nil {
+	generation, err := readGeneration(s.dir)
+	if err != nil {
 		return err
 	}
-	if s.tree, err = openTree(s.generation.dir(s.dir), s.logger); err != nil {
+	if s.tree, err = openTree(s.dir, generation, s.logger); err != nil {
 		return err
 	}
-	if s.log, err = openLog(filepath.Join(s.dir, logDir), s.tree.applied, s.tree.apply); err != nil {
+	if s.log, err = openLog(filepath.Join(s.dir, logDir), s.tree); err != nil {
 		return errors.Join(s.tree.fail(err), s.tree.close())
 	}
-	// Only now is this tree known to be the right one.
-	if err := removeOtherTrees(s.dir, s.generation); err != nil {
-		s.logger.Warn("cannot delete what an interrupted erasure left", "error", err)
+	if err := s.checkIfSmall(); err != nil {
+		return errors.Join(s.tree.fail(err), s.tree.close(), s.log.close())
+	}
+	if err := generation.removeOthers(s.dir); err != nil {
+		s.logger.Warn("cannot delete what an interrupted copy of the store has left", "error", err)
 	}
 	return nil
+}
+
+func (s *Store) checkIfSmall() error {
+	if size, err := sizeOf(s.log.dir); err != nil || size > checkedAtOpen {
+		return err
+	}
+	return s.Scan(nil, nil, func(_, _ []byte) bool { return true })
 }
 
 // ID returns the random ID that the store was given when it was created.
 func (s *Store) ID() board.StoreID { return s.id }
 
-// Get implements [kv.Reader]. Once a table is found to have decayed, every read
+// Get implements [kv.Reader]. Once a file is found to have decayed, every read
 // and write fails with [board.ErrDamaged].
 func (s *Store) Get(key []byte) (value []byte, found bool, err error) {
 	t, at, err := s.view()
 	if err != nil {
 		return nil, false, err
 	}
-	defer t.snapshots.release(at)
+	defer t.snapshots.release()
 	return t.get(at, key)
 }
 
@@ -142,13 +153,12 @@ func (s *Store) Scan(prefix, from []byte, visit func(key, value []byte) bool) er
 	if err != nil {
 		return err
 	}
-	defer t.snapshots.release(at)
+	defer t.snapshots.release()
 	return t.scan(at, prefix, from, visit)
 }
 
 // view acquires a snapshot that has every write that has returned.
 func (s *Store) view() (*tree, snapshot, error) {
-	s.noteUse()
 	if err := s.catchUp(); err != nil {
 		return nil, snapshot{}, err
 	}
@@ -166,7 +176,7 @@ func (s *Store) Room() (bytes int64, err error) {
 }
 
 // Write applies a batch, which is durable and readable on return. The store
-// keeps its keys and values for a while, so they must not be changed.
+// keeps its keys for a while, so they must not be changed.
 //
 // A batch that breaks a limit ([board.ErrInvalid]) or finds the disk nearly
 // full ([board.ErrBusy]) changes nothing. After any other failure the store
@@ -181,7 +191,7 @@ func (s *Store) Write(batch kv.Batch) error {
 	if err := s.refused(); err != nil || len(batch) == 0 {
 		return err
 	}
-	defer s.noteUse()
+	defer s.wakeChores()
 	reserve := s.reserve
 	if isDeletion(batch, size) {
 		reserve = spaceToDelete
@@ -190,9 +200,9 @@ func (s *Store) Write(batch kv.Batch) error {
 		// The disk may be filling fast, so the backlog goes in while the margin lasts.
 		return cmp.Or(s.catchUp(), err)
 	}
-	if number, err := s.log.append(batch); err != nil {
+	if located, err := s.log.append(batch); err != nil {
 		s.refusal = unwritable(s.dir, err)
-	} else if s.backlog.add(number, batch, size) {
+	} else if s.backlog.add(located, s.log.next) {
 		s.refusal = s.catchUp()
 	}
 	return s.refusal
@@ -209,7 +219,7 @@ func (s *Store) closed() error {
 	}
 }
 
-// Close waits for reads and writes in progress, moves the whole log into tables
+// Close waits for reads and writes in progress, moves all keys into tables
 // if the disk allows, and releases the directory. Doing so again has no effect.
 //
 // After four seconds it returns an error and goes on in the background. The
@@ -242,16 +252,13 @@ func (s *Store) shutDown() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if obstacle != nil {
-		s.tree.brake.held.Store(true) // an erasure may just have replaced the tree
+		s.tree.brake.held.Store(true) // a rewrite may just have replaced the tree
 		// Badger cannot close without a flush, so it is left with the brake on.
 		s.logger.Warn("the store's latest writes stay in its log", "error", obstacle)
-		s.tree.snapshots.close()
+		s.tree.closeReading()
 		_ = s.tree.fail(errClosed) // so that no read applies the backlog
 		return nil
 	}
-	behind := s.catchUp() != nil
-	if err := s.tree.close(); err != nil || behind || s.tree.failed() != nil || s.refusal != nil {
-		return err
-	}
-	return s.log.dropAll()
+	_ = s.catchUp() // the log has what it fails to apply
+	return s.tree.close()
 }

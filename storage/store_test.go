@@ -54,8 +54,8 @@ func TestBehavesLikeMemoryAcrossRestarts(t *testing.T) {
 				batch := randomBatch(random)
 				model.Write(batch)
 				require.NoError(t, store.Write(batch))
-				if random.IntN(2) == 0 {
-					require.NoError(t, store.sweep())
+				if random.IntN(30) == 0 {
+					rewrite(t, store, random.IntN(2) == 0)
 				}
 				switch step % 150 {
 				case 50:
@@ -107,17 +107,14 @@ func TestScanStopsWhenTold(t *testing.T) {
 func TestScanKeepsItsSnapshot(t *testing.T) {
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(bulk("k", 10, 1)))
-	require.NoError(t, store.catchUp())
-	began, visits := store.tree.version, 0
+	visits := 0
 	require.NoError(t, store.Scan(nil, nil, func(_, _ []byte) bool {
 		visits++
 		require.NoError(t, store.Write(kv.Batch{{Kind: kv.DeletePrefix}}))
 		assert.Empty(t, contents(t, store))
-		assert.Equal(t, began, store.tree.snapshots.oldest(), "compaction must spare the scan's version")
 		return true
 	}))
 	assert.Equal(t, 10, visits)
-	assert.Greater(t, store.tree.snapshots.oldest(), began)
 }
 
 func TestReadersSeeLargeBatchesWhole(t *testing.T) {

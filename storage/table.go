@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -9,7 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"sort"
-	"sync"
 
 	"github.com/dgraph-io/badger/v4/fb"
 	"github.com/dgraph-io/badger/v4/pb"
@@ -34,6 +34,8 @@ func (s span) endsBefore(key []byte) bool {
 // A table is its blocks and then its index. Each is followed by its checksum
 // and that checksum's length; the index has its own length before those.
 type tableFile struct {
+	id      uint64
+	level   int
 	file    *os.File
 	first   []byte // the lowest key
 	last    []byte // the highest key, where it is known
@@ -42,8 +44,6 @@ type tableFile struct {
 }
 
 const lengthSize = 4
-
-var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // openTable checks all of a table.
 func openTable(path string) (*tableFile, error) {
@@ -56,10 +56,8 @@ func peekAtTable(path string) (*tableFile, error) {
 }
 
 func openTableWith(path string, check func(*tableFile) error) (*tableFile, error) {
-	file, err := os.Open(path)
-	if missing(err) {
-		return nil, damaged(path, "it is missing")
-	} else if err != nil {
+	file, err := openNeeded(path)
+	if err != nil {
 		return nil, err
 	}
 	t := &tableFile{file: file}
@@ -172,12 +170,7 @@ func (t *tableFile) checkBlock(number int) error {
 	})
 }
 
-func (t *tableFile) check(keys span) error {
-	if err := t.checkIndex(); err != nil {
-		return err
-	}
-	return t.checkBlocks(keys)
-}
+func (t *tableFile) checkWhole() error { return cmp.Or(t.checkIndex(), t.checkBlocks(span{})) }
 
 // syncTable makes a new table durable. Badger wrote it through mapped memory,
 // which Windows does not promise to flush with the file, so there it is first

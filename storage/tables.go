@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"maps"
-	"math"
 	"math/rand/v2"
 	"sync"
 
@@ -11,169 +9,83 @@ import (
 	"github.com/dgraph-io/badger/v4/y"
 )
 
-// A pin keeps Badger from deleting the tables that it had at one moment.
-type pin struct {
-	shape   shape
-	tables  []badger.TableInfo
-	release func()
-}
-
-func pinTables(db *badger.DB) pin {
-	for {
-		shape, before := shapeOf(db), db.Tables()
-		txn := db.NewTransactionAt(math.MaxUint64, false)
-		holder := txn.NewIterator(badger.IteratorOptions{})
-		p := pin{shape: shape, tables: db.Tables(), release: func() { holder.Close(); txn.Discard() }}
-		if maps.Equal(manifestOf(before), manifestOf(p.tables)) && shape == shapeOf(db) {
-			return p
-		}
-		p.release()
-	}
-}
-
-// A shape is the size of each level. Every flush and compaction changes it.
-type shape [levels]int64
-
-func shapeOf(db *badger.DB) (s shape) {
-	for i, level := range db.Levels() {
-		s[i] = level.Size
-	}
-	return s
-}
-
-func (s shape) total() (size int64) {
-	for _, level := range s {
-		size += level
-	}
-	return size
-}
-
 // tables vouches for what Badger reads. Each table is checked whole when it
-// appears, in part by each read, and whole again once it is compacted, since a
-// compaction drops what it cannot read.
+// appears, and in part by each read. None ever goes away.
 type tables struct {
 	db  *badger.DB
 	dir string
 
 	mu    sync.RWMutex
-	pin   pin
-	files map[uint64]*tableFile
+	files []*tableFile
+	loose int // how many of them are flushed memtables, or -1 until that is known
 }
 
-// follow catches up with Badger's flushes and compactions.
-func (t *tables) follow() error {
-	now := shapeOf(t.db)
+// follow catches up with Badger's flushes, and returns the tables and how many are loose.
+func (t *tables) follow() (_ []*tableFile, loose int, _ error) {
+	loose = t.db.Levels()[0].NumTables
 	t.mu.RLock()
-	known := t.pin.shape
+	files, known := t.files, t.loose
 	t.mu.RUnlock()
-	if now == known {
-		return nil
+	if loose <= known {
+		return files, known, nil
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if shapeOf(t.db) == t.pin.shape {
-		return nil
-	}
+	err := t.list()
+	return t.files, t.loose, err
+}
+
+func (t *tables) list() error {
+	known := map[uint64]*tableFile{}
 	for _, file := range t.files {
 		if err := file.checkIndex(); err != nil { // or listing the tables could panic
 			return err
 		}
+		known[file.id] = file
 	}
-	next := pinTables(t.db)
-	if err := t.become(next.tables); err != nil {
-		next.release()
-		return err
-	}
-	t.pin.release()
-	t.pin = next
-	return nil
-}
-
-func (t *tables) become(next []badger.TableInfo) error {
-	if err := t.checkRetired(manifestOf(next)); err != nil {
-		return err
-	}
-	fresh := map[uint64]*tableFile{}
-	for _, info := range next {
-		file := t.files[info.ID]
+	loose := 0
+	for _, info := range t.db.Tables() {
+		file := known[info.ID]
 		if file == nil {
 			var err error
 			if file, err = openTable(table.NewFilename(info.ID, t.dir)); err != nil {
-				closeFiles(fresh, t.files)
 				return err
 			}
+			file.id, file.level, t.files = info.ID, info.Level, append(t.files, file)
 		}
-		file.last, fresh[info.ID] = y.ParseKey(info.Right), file
+		if file.last == nil {
+			file.last = y.ParseKey(info.Right)
+		}
+		if info.Level == 0 {
+			loose++
+		}
 	}
-	closeFiles(t.files, fresh)
-	t.files = fresh
+	t.loose = loose
 	return nil
-}
-
-func closeFiles(files, except map[uint64]*tableFile) {
-	for id, file := range files {
-		if except[id] == nil {
-			file.close()
-		}
-	}
 }
 
 // each runs a check on the tables that may hold keys of a span.
 func (t *tables) each(keys span, check func(*tableFile) error) error {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	for _, file := range t.files {
-		if file.mayHold(keys) {
-			if err := check(file); err != nil {
-				return err
-			}
+	files, _, err := t.follow()
+	for _, file := range files {
+		if err == nil && file.mayHold(keys) {
+			err = check(file)
 		}
 	}
-	return nil
-}
-
-// vouch fails unless a read of a span that has just ended saw all there is.
-func (t *tables) vouch(keys span) error {
-	if err := t.follow(); err != nil {
-		return err
-	}
-	return t.each(keys, func(file *tableFile) error { return file.check(keys) })
+	return err
 }
 
 // scrub checks one table, so that decay is found where nobody reads.
 func (t *tables) scrub() error {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	if len(t.pin.tables) == 0 {
-		return nil
+	files, _, err := t.follow()
+	if err != nil || len(files) == 0 {
+		return err
 	}
-	return t.files[t.pin.tables[rand.IntN(len(t.pin.tables))].ID].check(span{})
+	return files[rand.IntN(len(files))].checkWhole()
 }
 
-// disown keeps the tables that have been read or written from counting as the process's memory.
-func (t *tables) disown() error {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	pinned := map[string]bool{}
-	for _, info := range t.pin.tables {
-		pinned[table.IDToFilename(info.ID)] = true
+func closeTables(files []*tableFile) {
+	for _, file := range files {
+		file.close()
 	}
-	return disown(t.dir, pinned)
-}
-
-// checkRetired checks the tables that a compaction has replaced with others.
-func (t *tables) checkRetired(live manifest) error {
-	for id, file := range t.files {
-		if !live.has(id) {
-			if err := file.check(span{}); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (t *tables) close() {
-	closeFiles(t.files, nil)
-	t.pin.release()
 }

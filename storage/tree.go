@@ -2,9 +2,12 @@ package storage
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -26,54 +29,65 @@ var (
 	// badgerPrefix and ownPrefix start the keys that Badger and we keep for ourselves.
 	badgerPrefix = []byte("!badger!")
 	ownPrefix    = []byte("!kairan!")
-	// appliedKey holds the number of the last batch, written as its last change.
+	// appliedKey holds the bookmark that follows a batch, written as its last change.
 	appliedKey = slices.Concat(ownPrefix, []byte("applied"))
 )
 
-// A tree is the Badger database. We number its versions ourselves, so a batch
-// may take many transactions and still appear to readers all at once.
+// A tree is the Badger database, which has the location of each key's value. We
+// number its versions ourselves, so a batch may take many transactions and still
+// appear to readers all at once.
 type tree struct {
-	db         *badger.DB
-	brake      *brake
-	tables     *tables
-	checkpoint *checkpoint
-	snapshots  *snapshots
-	failure    atomic.Pointer[error] // why nothing can be read or written any more
+	generation
+	db        *badger.DB
+	brake     *brake
+	tables    *tables
+	saved     manifest // the checkpoint
+	values    *valueFiles
+	snapshots snapshots
+	failure   atomic.Pointer[error] // why nothing can be read or written any more
 
 	// Only the writer uses these.
-	applied     batchNumber
-	version     uint64      // of the last transaction
-	pending     *badger.Txn // nil between batches
-	graves      graves
-	swept       []byte // the key that the first grave's sweep has come to
-	reclaimable bool   // a large deletion has been swept
+	applied bookmark    // of the first batch that it lacks
+	version uint64      // of the last transaction
+	pending *badger.Txn // nil between batches
+	graves  graves
 }
 
-func openTree(dir string, log *slog.Logger) (t *tree, err error) {
-	t = &tree{brake: &brake{dir: dir}}
-	var files map[uint64]*tableFile
-	if t.checkpoint, files, err = restoreCheckpoint(dir); err != nil {
-		closeFiles(files, nil)
+func openTree(store string, g generation, log *slog.Logger) (*tree, error) {
+	dir := g.dir(store)
+	saved, files, err := restoreCheckpoint(dir)
+	if err != nil {
+		closeTables(files)
 		return nil, err
 	}
-	t.brake.held.Store(true) // until the checkpoint's tables are pinned
-	defer t.brake.held.Store(false)
+	t := &tree{generation: g, brake: &brake{dir: dir}, saved: saved, applied: g.From}
 	if t.db, err = badger.OpenManaged(badgerOptions(dir, badgerLogger{log, t.brake})); err != nil {
-		closeFiles(files, nil)
+		closeTables(files)
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
-	t.checkpoint.pin = pinTables(t.db)
-	t.tables = &tables{db: t.db, dir: dir, files: files, pin: pin{release: func() {}}}
-	t.version, t.snapshots = t.db.MaxVersion(), newSnapshots()
-	if err = t.loadGraves(); err == nil {
-		t.applied, err = t.appliedAt(t.version)
-	}
-	if err != nil {
-		t.brake.held.Store(false)
+	t.version, t.tables = t.db.MaxVersion(), &tables{db: t.db, dir: dir, files: files, loose: -1}
+	t.values = &valueFiles{dir: filepath.Join(store, logDir), pack: g.Pack, files: map[segment]*os.File{}}
+	if err := cmp.Or(t.loadGraves(), t.loadApplied(), t.findPack()); err != nil {
 		return nil, errors.Join(t.fail(err), t.close())
 	}
 	t.snapshots.publish(snapshot{t.version, t.graves})
 	return t, nil
+}
+
+func (t *tree) loadApplied() error {
+	return t.item(t.version, appliedKey, func(item *badger.Item) error {
+		return item.Value(func(encoded []byte) error {
+			_, err := binary.Decode(encoded, byteOrder, &t.applied)
+			return err
+		})
+	})
+}
+
+func (t *tree) findPack() (err error) {
+	if t.Pack != 0 {
+		_, err = t.values.open(t.Pack)
+	}
+	return err
 }
 
 // fail ends all use of the tree.
@@ -97,17 +111,13 @@ func (t *tree) note(err error) error {
 	return cmp.Or(t.failed(), err)
 }
 
-// apply writes a batch. If a crash leaves only a part of it in the tables,
-// applying it again gives the same result.
-func (t *tree) apply(number batchNumber, batch kv.Batch) error {
-	batch = slices.Clip(batch)
-	batch.Put(appliedKey, byteOrder.AppendUint64(nil, uint64(number)))
-	t.applied = number
-	return t.write(batch)
-}
-
-// write makes changes and then shows them to readers.
-func (t *tree) write(batch kv.Batch) error {
+// apply writes a batch that has been located, and then shows it to readers. If a
+// crash leaves only a part of it in the tables, applying it again gives the same result.
+func (t *tree) apply(batch kv.Batch, end bookmark) error {
+	batch.Put(appliedKey, encodeFixed(end))
+	if t.applied = end; deletesPrefix(batch) {
+		t.graves = t.graves.clone()
+	}
 	for _, change := range batch {
 		if err := t.change(change); err != nil {
 			return err
@@ -142,7 +152,7 @@ func (t *tree) change(change kv.Change) (err error) {
 	return t.change(change)
 }
 
-// commit gives up on a Badger that can neither flush nor compact. It counts
+// commit gives up on a Badger that cannot flush. It counts
 // ticks, so that a pause of the whole process is not taken for a stall.
 func (t *tree) commit() error {
 	txn := t.pending
@@ -173,29 +183,33 @@ func (t *tree) commit() error {
 
 // close leaves all that was applied in a checkpoint, unless the tree has failed.
 func (t *tree) close() error {
-	t.snapshots.close()
-	if err := t.db.Close(); err != nil {
+	if err := t.release(); err != nil || t.failed() != nil {
 		return err
 	}
-	defer t.tables.close()
-	last, err := readManifest(t.checkpoint.dir, badger.ManifestFilename)
-	if err == nil && t.note(t.tables.checkRetired(last)) == nil {
-		err = t.checkpoint.save(last)
+	last, err := readManifest(t.tables.dir, badger.ManifestFilename)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		t.checkpoint.close(last)
-	}
-	return err
+	return saveCheckpoint(t.tables.dir, t.saved, last)
 }
 
-// discard closes a tree whose files are of no more use, after its readers.
+// discard closes a tree whose files are of no more use.
 func (t *tree) discard() error {
-	t.snapshots.close()
 	if err := t.brake.probe(); err != nil {
 		t.brake.held.Store(true) // Badger cannot close without a flush
+		t.closeReading()
 		return err
 	}
-	defer t.checkpoint.pin.release()
-	defer t.tables.close()
+	return t.release()
+}
+
+func (t *tree) release() error {
+	t.closeReading()
 	return t.db.Close()
+}
+
+func (t *tree) closeReading() {
+	t.snapshots.close()
+	t.values.close()
+	closeTables(t.tables.files)
 }

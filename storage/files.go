@@ -1,0 +1,44 @@
+package storage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+func present(path string) bool {
+	_, err := os.Lstat(path)
+	return !missing(err)
+}
+
+func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+// openNeeded opens for reading a file without which the store is damaged.
+func openNeeded(path string) (*os.File, error) {
+	file, err := os.Open(path)
+	if missing(err) {
+		return nil, damaged(path, "it is missing")
+	}
+	return file, err
+}
+
+func syncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0) // Windows flushes only what is open for writing
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// sizeOf adds up the files in a directory.
+func sizeOf(dir string) (size int64, _ error) {
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		// Not the entry's own Info, which on Windows is out of date for an open file.
+		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil {
+			size += info.Size()
+		}
+	}
+	return size, err
+}

@@ -1,0 +1,152 @@
+package storage
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"kairan/board"
+)
+
+// A new tree replays the log beside the writers until a round is short, or it
+// has tried often enough. Writes wait for the round after that.
+const (
+	shortRound = 20 * time.Millisecond
+	maxRounds  = 8
+)
+
+// What a rewrite copies.
+type depth bool
+
+const keysOnly, keysAndValues depth = false, true
+
+// Erase removes from the store's files every key and value that was deleted or
+// overwritten before the call, by copying what is live and deleting the rest.
+//
+// Reads and writes go on meanwhile. It waits for the scans of the old tree, so a
+// scan must not call it. Without room for the copy it fails with
+// [board.ErrBusy] and changes nothing.
+func (s *Store) Erase() error {
+	s.rewriting.Lock()
+	defer s.rewriting.Unlock()
+	if err := s.rewrite(keysAndValues); err != nil {
+		return fmt.Errorf("erasing deleted text: %w", err)
+	}
+	return nil
+}
+
+// rewrite replaces the generation. Until it saves the new one, a crash opens the old.
+func (s *Store) rewrite(d depth) error {
+	old := s.tree
+	next, err := s.copyGeneration(d)
+	if err == nil {
+		err = s.switchTo(next)
+	}
+	if err != nil {
+		return errors.Join(err, old.removeOthers(s.dir))
+	}
+	if err := next.save(s.dir); err != nil {
+		old.brake.held.Store(true) // the next start may open either, so both are left as they are
+		return s.tree.fail(unwritable(s.dir, err))
+	}
+	return cmp.Or(old.discard(), next.removeOthers(s.dir))
+}
+
+func (s *Store) copyGeneration(d depth) (generation, error) {
+	c := copying{from: s.tree, made: generation{Number: s.tree.Number + 1, Pack: s.tree.Pack}}
+	if err := s.betweenWrites(func() (err error) {
+		if err := s.checkSpaceToCopy(spaceToErase); err != nil {
+			return err
+		}
+		if d == keysAndValues {
+			c.made.Pack = s.log.next.Segment
+			if err := s.log.endSegment(); err != nil {
+				s.refusal = unwritable(s.dir, err)
+				return s.refusal
+			}
+		}
+		c.made.From = s.log.next
+		c.at, err = s.tree.snapshots.acquire()
+		return err
+	}); err != nil {
+		return generation{}, err
+	}
+	defer s.tree.snapshots.release()
+	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy(spaceToCopy)) })
+	return c.made, err
+}
+
+// switchTo opens a copy, brings it up to date and has it serve.
+func (s *Store) switchTo(g generation) error {
+	next, err := openTree(s.dir, g, s.logger)
+	if err != nil {
+		return err
+	}
+	err = s.approach(next)
+	if err == nil {
+		err = s.betweenWrites(func() error {
+			if err := s.feed(next, s.log.next); err != nil {
+				return err
+			}
+			s.applying.Lock()
+			defer s.applying.Unlock()
+			s.switching.Lock()
+			defer s.switching.Unlock()
+			s.tree = next
+			return nil
+		})
+	}
+	if err != nil {
+		return errors.Join(err, next.discard())
+	}
+	return nil
+}
+
+// approach gives a copy most of what has been written since it was begun.
+func (s *Store) approach(next *tree) error {
+	for range maxRounds {
+		began, end := time.Now(), bookmark{}
+		if err := s.betweenWrites(func() error {
+			end = s.log.next
+			return s.checkSpaceToCopy(spaceToErase)
+		}); err != nil {
+			return err
+		}
+		if err := s.feed(next, end); err != nil || time.Since(began) < shortRound {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Store) feed(next *tree, end bookmark) error {
+	reached, err := replay(s.log.dir, next, end)
+	if err == nil && reached != end {
+		err = damaged(s.log.dir, "batch %d is no longer in it", reached.Batch)
+	}
+	return s.tree.note(err)
+}
+
+// betweenWrites runs a step while the tree has just what the log has.
+func (s *Store) betweenWrites(step func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.refused(); err != nil {
+		return err
+	}
+	if err := s.catchUp(); err != nil {
+		return err
+	}
+	return step()
+}
+
+func (s *Store) checkSpaceToCopy(margin uint64) error {
+	err := checkSpace(s.dir, s.reserve+margin-spaceToWrite)
+	if errors.Is(err, board.ErrBusy) {
+		size, _ := sizeOf(s.log.dir) // it only adds to a hint
+		return board.Errorf(board.ErrBusy, "the disk that holds %s has no room for a second copy of the store", s.dir).
+			WithHint("free space until that disk has %d MiB, and try again", (spaceToCopy+size)>>20+1)
+	}
+	return err
+}
