@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"time"
 
@@ -44,6 +45,9 @@ func follow(ctx context.Context, t *trial) error {
 
 	var waits []time.Duration
 	for post := 0; post <= followedPosts && err == nil; post++ { // the first is there already
+		if post == 1 {
+			runtime.GC() // the garbage of joining is not the posts'
+		}
 		sent := time.Now()
 		if post > 0 {
 			err = prepare(ctx, t.sending(c.post, 1, 1, 1))

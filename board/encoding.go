@@ -45,8 +45,11 @@ func timeOf(millis int64) time.Time {
 
 // Encode marshals a message. That fails only for a string field holding
 // invalid UTF-8, which every input is checked for, so a failure is our bug.
-func Encode(message proto.Message) []byte {
-	encoded, err := proto.Marshal(message)
+func Encode(message proto.Message) []byte { return AppendEncoded(nil, message) }
+
+// AppendEncoded is [Encode] into a buffer.
+func AppendEncoded(buffer []byte, message proto.Message) []byte {
+	encoded, err := proto.MarshalOptions{}.MarshalAppend(buffer, message)
 	if err != nil {
 		panic(fmt.Sprintf("encoding %T: %v", message, err))
 	}

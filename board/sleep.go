@@ -14,3 +14,11 @@ func Sleep(ctx context.Context, pause time.Duration) error {
 		return ctx.Err()
 	}
 }
+
+var started = time.Now()
+
+// Beat is [Sleep] until the process's age is next a multiple of an interval. So
+// chores wake it together, and waking is most of what an idle peer costs.
+func Beat(ctx context.Context, interval time.Duration) error {
+	return Sleep(ctx, interval-time.Since(started)%interval)
+}

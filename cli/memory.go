@@ -32,7 +32,7 @@ func returnMemory(ctx context.Context) {
 	)
 	allocated := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	var before, returned uint64
-	for quiet := 0; board.Sleep(ctx, interval) == nil; before = allocated[0].Value.Uint64() {
+	for quiet := 0; board.Beat(ctx, interval) == nil; before = allocated[0].Value.Uint64() {
 		metrics.Read(allocated)
 		now := allocated[0].Value.Uint64()
 		if quiet++; now-before > quietBytes {

@@ -68,7 +68,10 @@ func (a *answerer) begin(request frame) {
 	a.run(func() {
 		defer a.window.Release(share)
 		defer held.calls.Release(share)
-		reply := frame{id: request.id, body: a.handler.Call(ctx, a.wire.remote, request.body)}
+		buffer := borrowBuffer()
+		defer buffers.Put(buffer)
+		*buffer = a.handler.Call(ctx, a.wire.remote, request.body, *buffer)
+		reply := frame{id: request.id, body: *buffer}
 		a.cancel(request.id)
 		if len(reply.body) > MaxFrame {
 			reply = frame{kind: oversizeFrame, id: request.id}

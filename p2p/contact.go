@@ -19,6 +19,7 @@ func (h *Host) Learn(contact board.Contact) {
 	id := libp2pID(contact.Peer)
 	if h.hints.add(id, usableAddresses(contact.Addresses)) {
 		h.conns.dials.interrupt(id)
+		h.news.Add(1)
 	}
 }
 
@@ -55,6 +56,9 @@ func (h *Host) Met() []board.Contact {
 
 // Heard returns the last 256 contacts that [Host.Learn] had news of, newest first.
 func (h *Host) Heard() []board.Contact { return contacts(h.others(h.hints.lately()), h.hints.of) }
+
+// News counts the events that are likely to change [Host.Met] or [Host.Heard].
+func (h *Host) News() uint64 { return h.news.Load() }
 
 // Managers returns the managers that the host was last given.
 func (h *Host) Managers() (managers []board.PeerID) {

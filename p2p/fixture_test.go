@@ -131,11 +131,11 @@ func (s stub) Unreachable(peer board.PeerID) {
 	}
 }
 
-func (s stub) Call(ctx context.Context, from board.Caller, request []byte) []byte {
+func (s stub) Call(ctx context.Context, from board.Caller, request, buffer []byte) []byte {
 	if s.call == nil {
-		return request
+		return append(buffer, request...)
 	}
-	return s.call(ctx, from, request)
+	return append(buffer, s.call(ctx, from, request)...)
 }
 
 func (s stub) Feed(ctx context.Context, _ board.Caller, request []byte, send func([]byte) error) {

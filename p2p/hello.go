@@ -141,6 +141,7 @@ func (h *Host) check(conn network.Conn, hello *p2ppb.Hello) (board.Caller, error
 	if err != nil {
 		return board.Caller{}, err
 	}
+	h.news.Add(1)
 	for _, old := range stale {
 		_ = old.Close()
 	}

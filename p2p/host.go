@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/libp2p/go-libp2p/core/network"
@@ -54,8 +55,9 @@ type Handler interface {
 	// be dialled, and soon after a peer that was getting messages dies.
 	Unreachable(peer board.PeerID)
 	// Call is called concurrently, and is the only method that a stranger can
-	// reach. Its context ends with the stream, or when the caller gives up.
-	Call(ctx context.Context, from board.Caller, request []byte) []byte
+	// reach. Its context ends with the stream, or when the caller gives up. It
+	// appends its reply to an empty buffer, and must not keep that.
+	Call(ctx context.Context, from board.Caller, request, buffer []byte) (reply []byte)
 	// Feed sends frames until it returns. Its context ends when the subscriber leaves.
 	Feed(ctx context.Context, from board.Caller, request []byte, send func([]byte) error)
 }
@@ -70,6 +72,7 @@ type Host struct {
 	vet     func(board.Caller) error
 	warned  *lru.Cache[string, struct{}]
 	pulses  *lru.Cache[board.PeerID, *pulse]
+	news    atomic.Uint64
 
 	node       *node
 	gate       gate

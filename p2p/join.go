@@ -62,7 +62,7 @@ func (f *finder) attend() {
 }
 
 func (f *finder) stayJoined(ctx context.Context, kademlia *dht.IpfsDHT, manager peer.ID) {
-	for joined := false; ctx.Err() == nil; _ = board.Sleep(ctx, f.host.rejoin) {
+	for joined := false; ctx.Err() == nil; _ = board.Beat(ctx, f.host.rejoin) {
 		if joined && f.host.connected(manager) {
 			continue
 		}

@@ -27,7 +27,7 @@ func (h *Host) deliverLocally(outbox *queue) {
 func (h *Host) callLocally(ctx context.Context, request []byte) ([]byte, error) {
 	var reply []byte
 	err := h.locally(ctx, func(ctx context.Context) {
-		reply = h.handler.Call(ctx, h.self, bytes.Clone(request))
+		reply = h.handler.Call(ctx, h.self, bytes.Clone(request), nil)
 	})
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func (h *Host) callLocally(ctx context.Context, request []byte) ([]byte, error) 
 	if len(reply) > MaxFrame {
 		return nil, errOversizeReply
 	}
-	return bytes.Clone(reply), nil
+	return reply, nil
 }
 
 func (h *Host) subscribeLocally(ctx context.Context, request []byte, each func([]byte) error) error {

@@ -69,7 +69,7 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (*node, error) {
 		// With SO_REUSEPORT, a second peer could bind a port that is taken.
 		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
 		libp2p.Transport(quic.NewTransport),
-		libp2p.Security(tls.ID, tls.New),
+		libp2p.Security(tls.ID, newCorkedTLS),
 		libp2p.NoListenAddrs,
 		libp2p.AddrsFactory(n.whereabouts.all),
 		libp2p.ConnectionGater(gate),

@@ -35,6 +35,8 @@ type Instant = time.Duration
 // was asleep or starved of CPU, or whose clock jumped, blames nobody for that.
 // It must be read many times a second.
 type Clock struct {
+	Nap time.Duration // how much longer its owner means to sleep between readings
+
 	last time.Time
 	at   Instant
 }
@@ -42,7 +44,7 @@ type Clock struct {
 // Advance moves the clock on to now.
 func (c *Clock) Advance(now time.Time) {
 	if !c.last.IsZero() {
-		c.at += min(max(now.Sub(c.last), 0), longestStep)
+		c.at += min(max(now.Sub(c.last), 0), longestStep+c.Nap)
 	}
 	c.last = now
 }

@@ -34,16 +34,18 @@ type Call struct {
 	To       board.PeerID
 	Request  *wire.Request
 	Patience time.Duration // for silence; a large response may take longer to arrive
-	Hedge    *Hedge        // may be nil
+
+	// Hedge, if it is not nil, is called when the peer has taken so long.
+	Slow  time.Duration
+	Hedge func() []Hedge
 }
 
-// A Hedge is a second request, made of several peers if the first is slow. Any
-// response to it that brings a roster stands in for the first's response.
+// A Hedge is a request to another peer than one that is slow. Any response to it
+// that brings a roster stands in for that one's response.
 type Hedge struct {
-	After   time.Duration
-	To      []board.PeerID
+	After   time.Duration // from when that one was found slow
+	To      board.PeerID
 	Request *wire.Request
-	Then    *Hedge // a later one; may be nil
 }
 
 // A Cache keeps what a client has learned for the processes that follow it.

@@ -56,7 +56,7 @@ func (c *Client) List(ctx context.Context, name board.Name) (Listing, error) {
 }
 
 func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, query string) (Listing, error) {
-	parts, warnings, err := askEachGroup(ctx, c, deadline, name, 1, func(group board.GroupID, _ uint32) (Listing, error) {
+	parts, warnings, err := askEachGroup(ctx, c, deadline, name, func(group board.GroupID) (Listing, error) {
 		return c.listGroup(ctx, &wire.List{Board: string(name), Query: query, Group: uint32(group)})
 	})
 	if err != nil {
@@ -74,9 +74,8 @@ func (c *Client) list(ctx context.Context, deadline time.Time, name board.Name, 
 }
 
 // askEachGroup asks about a board, or all boards. It fails only if no group
-// answers, and else warns of what is missing. A small network's groups are each
-// asked for so many shares, counted from 1; share 0 is the whole.
-func askEachGroup[T any](ctx context.Context, c *Client, deadline time.Time, name board.Name, shares int, ask func(_ board.GroupID, share uint32) (T, error)) (parts []T, warnings []string, _ error) {
+// answers, and else warns of what is missing.
+func askEachGroup[T any](ctx context.Context, c *Client, deadline time.Time, name board.Name, ask func(board.GroupID) (T, error)) (parts []T, warnings []string, _ error) {
 	charter, managerErr := c.lastCharter(ctx, deadline)
 	if charter.Seal == nil {
 		return nil, nil, managerErr
@@ -86,28 +85,31 @@ func askEachGroup[T any](ctx context.Context, c *Client, deadline time.Time, nam
 			return nil, nil, cmp.Or(managerErr, err)
 		}
 	}
-	first := 1
-	if len(charter.Groups) > shares || shares == 1 {
-		first, shares = 0, 1
-	}
-	count := shares * len(charter.Groups)
-	parts, failures := make([]T, count), make([]error, count)
-	c.network.Together(count, func(i int) { parts[i], failures[i] = ask(charter.Groups[i/shares], uint32(first+i%shares)) })
+	parts, failures := make([]T, len(charter.Groups)), make([]error, len(charter.Groups))
+	c.network.Together(len(parts), func(i int) { parts[i], failures[i] = ask(charter.Groups[i]) })
 	if managerErr == nil && c.network.Now().Before(deadline) && slices.Contains(failures, error(errRetired)) {
-		return askEachGroup(ctx, c, deadline, name, shares, ask)
+		return askEachGroup(ctx, c, deadline, name, ask)
 	}
+	warnings, err := tolerate(failures)
+	if err != nil {
+		return nil, nil, cmp.Or(managerErr, err)
+	} else if managerErr != nil {
+		warnings = slices.Insert(warnings, 0, fmt.Sprintf("the newest threads may be missing: %v", managerErr))
+	}
+	return parts, warnings, nil
+}
+
+// tolerate turns the failures of some parts into warnings, unless all have failed.
+func tolerate(failures []error) (warnings []string, _ error) {
 	if !slices.Contains(failures, nil) {
-		return nil, nil, cmp.Or(managerErr, cmp.Or(failures...))
-	}
-	if managerErr != nil {
-		warnings = append(warnings, fmt.Sprintf("the newest threads may be missing: %v", managerErr))
+		return nil, cmp.Or(failures...)
 	}
 	for _, failure := range failures {
 		if failure != nil {
 			warnings = append(warnings, fmt.Sprintf("some threads are missing: %v", failure))
 		}
 	}
-	return parts, warnings, nil
+	return warnings, nil
 }
 
 // newestOfEach keeps one line of a thread that two groups list, as they do just after a move.

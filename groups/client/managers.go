@@ -82,8 +82,13 @@ func (c *Client) findLeader(ctx context.Context, request *wire.Request, patience
 			return nil, c.errNoLeader(answered, silence)
 		}
 		asked = append(asked, next[0])
-		others := &Hedge{After: 3 * c.turns.slow(), To: next[1:], Request: request}
-		response, err := c.call(ctx, Call{To: next[0], Request: request, Patience: patience, Hedge: others})
+		others := func() (hedges []Hedge) {
+			for _, other := range next[1:] {
+				hedges = append(hedges, Hedge{To: other, Request: request})
+			}
+			return hedges
+		}
+		response, err := c.call(ctx, Call{To: next[0], Request: request, Patience: patience, Slow: 3 * c.turns.slow(), Hedge: others})
 		if leader := response.GetLeader(); leader != nil {
 			c.memory.learnLeader(board.From[board.PeerID](leader))
 		}

@@ -28,6 +28,7 @@ type memory struct {
 	threads        *simplelru.LRU[board.Alias, view]
 	rosters        map[board.GroupID]board.Roster
 	listed         map[board.Alias]board.GroupID // where listings have said that threads are
+	titled         map[board.Alias]bool          // those whose titles have been saved
 	unsavedThreads map[board.Alias]view
 	unsavedRosters map[board.GroupID]board.Roster
 	known          outline
@@ -46,6 +47,7 @@ func newMemory(config Config) *memory {
 		threads:        threads,
 		rosters:        map[board.GroupID]board.Roster{},
 		listed:         map[board.Alias]board.GroupID{},
+		titled:         map[board.Alias]bool{},
 		unsavedThreads: map[board.Alias]view{},
 		unsavedRosters: map[board.GroupID]board.Roster{},
 	}
@@ -188,9 +190,7 @@ func (m *memory) save() error {
 			return known.encode()
 		}))
 	}
-	if len(threads) > 0 {
-		failures = append(failures, m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) }))
-	}
+	failures = append(failures, m.saveTitles(threads))
 	for group, roster := range rosters {
 		failures = append(failures, m.cache.Update(groupFile(group), func(old []byte) []byte {
 			if theirs, _, ok := decodeGroup(old); ok && theirs.Epoch > roster.Epoch {

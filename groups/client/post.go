@@ -39,7 +39,7 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 	if err != nil {
 		return Receipt{}, err
 	}
-	if draft.Content, err = c.withTrip(ctx, deadline, draft.Content); err != nil {
+	if draft.Content, err = c.withDeed(ctx, deadline, draft.Content); err != nil {
 		return Receipt{}, err
 	}
 	post, err := board.NewPost(c.identity.Network, thread.id, c.identity.Key, draft.Content, c.nonce(draft.Key))

@@ -38,14 +38,12 @@ func (c *Client) Search(ctx context.Context, name board.Name, typed string, limi
 	if err != nil {
 		return Finds{}, err
 	}
-	parts, warnings, err := askEachGroup(ctx, c, c.lookupDeadline(), name, wire.SearchShares, func(group board.GroupID, share uint32) (Finds, error) {
-		return c.searchGroup(ctx, group, &wire.Search{Words: typed, Board: string(name), Limit: uint32(limit), Share: share}, query)
+	parts, warnings, err := askEachGroup(ctx, c, c.lookupDeadline(), name, func(group board.GroupID) (Finds, error) {
+		return c.inShares(func(share uint32) (Finds, error) {
+			return c.searchGroup(ctx, group, &wire.Search{Words: typed, Board: string(name), Limit: uint32(limit), Share: share}, query)
+		})
 	})
-	finds := Finds{Warnings: warnings}
-	for _, part := range parts {
-		finds = Finds{append(finds.Posts, part.Posts...), finds.More || part.More, append(finds.Warnings, part.Warnings...)}
-	}
-	finds.Warnings = slices.Compact(finds.Warnings) // each share gives the same
+	finds := Finds{Warnings: warnings}.with(parts)
 	slices.SortStableFunc(finds.Posts, findOrder)
 	seen := map[board.PostID]bool{} // two groups have a thread that has just moved
 	finds.Posts = slices.DeleteFunc(finds.Posts, func(f Find) (again bool) {
@@ -56,6 +54,25 @@ func (c *Client) Search(ctx context.Context, name board.Name, typed string, limi
 		finds.Posts, finds.More = finds.Posts[:limit], true
 	}
 	return finds, err
+}
+
+// inShares has the members of a group share a search, unless there are groups enough to share it.
+func (c *Client) inShares(search func(share uint32) (Finds, error)) (Finds, error) {
+	if len(c.memory.outline().charter.Groups) > wire.SearchShares {
+		return search(wire.WholeSearch)
+	}
+	parts, failures := make([]Finds, wire.SearchShares), make([]error, wire.SearchShares)
+	c.network.Together(len(parts), func(i int) { parts[i], failures[i] = search(uint32(i + 1)) })
+	warnings, err := tolerate(failures)
+	return Finds{Warnings: warnings}.with(parts), err
+}
+
+func (f Finds) with(parts []Finds) Finds {
+	for _, part := range parts {
+		f = Finds{append(f.Posts, part.Posts...), f.More || part.More, append(f.Warnings, part.Warnings...)}
+	}
+	f.Warnings = slices.Compact(f.Warnings) // each share gives the same
+	return f
 }
 
 func findOrder(a, b Find) int {

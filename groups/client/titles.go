@@ -30,6 +30,23 @@ func (m *memory) familiar(query board.Query) (found []Listed) {
 	return found
 }
 
+// saveTitles leaves the cache alone unless a title is new to this process, or deleted.
+func (m *memory) saveTitles(threads map[board.Alias]view) error {
+	m.mu.Lock()
+	if len(m.titled) > keptTitles {
+		clear(m.titled)
+	}
+	news := false
+	for alias, thread := range threads {
+		news, m.titled[alias] = news || !m.titled[alias] || thread.placement.Erasure != nil, true
+	}
+	m.mu.Unlock()
+	if !news {
+		return nil
+	}
+	return m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) })
+}
+
 func withTitles(cached []byte, threads map[board.Alias]view) *wire.Listing {
 	var kept wire.Listing
 	if board.Decode(cached, &kept) != nil {

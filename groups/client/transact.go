@@ -106,7 +106,7 @@ func (t *transaction) sign(ctx context.Context, deadline time.Time, index int, k
 	if s.Verb != board.Reply && s.Verb != board.Start {
 		return sent, nil
 	}
-	if s.Content, err = t.withTrip(ctx, deadline, s.Content); err != nil {
+	if s.Content, err = t.withDeed(ctx, deadline, s.WithoutKey()); err != nil {
 		return nil, err
 	}
 	id, place := thread.id, fmt.Sprint(index)

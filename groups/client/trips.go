@@ -9,10 +9,10 @@ import (
 	"kairan/groups/wire"
 )
 
-// withTrip turns a name's key into its tripcode, and adds the deed if the code is
-// this author's. Only a home's first use of a code needs the manager.
-func (c *Client) withTrip(ctx context.Context, deadline time.Time, content board.Content) (board.Content, error) {
-	if content = content.WithoutKey(); content.Trip == "" {
+// withDeed adds a tripcode's deed, if the code is this author's. Only a home's first
+// use of a code needs the manager.
+func (c *Client) withDeed(ctx context.Context, deadline time.Time, content board.Content) (board.Content, error) {
+	if content.Trip == "" {
 		return content, nil
 	}
 	file := "trips/" + hex.EncodeToString([]byte(content.Trip))

@@ -14,24 +14,27 @@ const watchPatience = 2500 * time.Millisecond
 // watch tells the other members that one keeps us waiting. That makes the group
 // look sharp, and brings us the next roster as soon as there is one. Later it
 // asks the archive too, since the roster may be so old that all its members are gone.
-func (w *way) watch(roster board.Roster, slow board.PeerID) *Hedge {
-	watch := &Hedge{After: w.turns.slow(), Request: w.address(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})}
+func (w *way) watch(roster board.Roster, slow board.PeerID) (watches []Hedge) {
+	request := w.address(roster, &wire.Request{Kind: &wire.Request_Watch{Watch: &wire.Watch{}}})
 	for _, member := range roster.Members {
 		if member.Peer != slow && !w.isStopped(member.Peer) && !roster.Closed {
-			watch.To = append(watch.To, member.Peer)
+			watches = append(watches, Hedge{To: member.Peer, Request: request})
 		}
 	}
 	if archive := w.managers()[0]; roster.Place(archive) < 0 && archive != slow && !w.isStopped(archive) {
-		watch.Then = &Hedge{After: 3 * watch.After, To: []board.PeerID{archive}, Request: watch.Request}
+		watches = append(watches, Hedge{After: 2 * w.turns.slow(), To: archive, Request: request})
 	}
-	return watch
+	return watches
 }
 
 // callMember makes one request of a member, and gives up on it as soon as the
 // roster changes.
 func (w *way) callMember(ctx context.Context, roster board.Roster, member board.PeerID, request *wire.Request, patience time.Duration) (*wire.Response, error) {
-	began := w.network.Now()
-	response, err := w.call(ctx, Call{To: member, Request: w.address(roster, request), Patience: patience, Hedge: w.watch(roster, member)})
+	began, asItIs := w.network.Now(), *w // a hedge runs beside this call
+	response, err := w.call(ctx, Call{
+		To: member, Request: w.address(roster, request), Patience: patience,
+		Slow: w.turns.slow(), Hedge: func() []Hedge { return asItIs.watch(roster, member) },
+	})
 	if request.GetRead() != nil {
 		err = w.vet(roster, member, response, err)
 	}
@@ -47,13 +50,15 @@ func (w *way) callMember(ctx context.Context, roster board.Roster, member board.
 
 // awaitTakeover reports whether a member that cannot be reached is replaced soon.
 func (w *way) awaitTakeover(ctx context.Context, deadline time.Time, roster board.Roster, gone board.PeerID) bool {
-	watch := w.watch(roster, gone)
-	for i, member := range watch.To {
-		if w.superseded(roster) || !w.network.Now().Before(deadline) {
+	watches := w.watch(roster, gone)
+	for i, watch := range watches {
+		if watch.After > 0 || w.superseded(roster) || !w.network.Now().Before(deadline) {
 			break
 		}
-		rest := &Hedge{After: watch.After, To: watch.To[i+1:], Request: watch.Request, Then: watch.Then}
-		if _, err := w.call(ctx, Call{To: member, Request: watch.Request, Patience: w.within(deadline, watchPatience), Hedge: rest}); err == nil {
+		if _, err := w.call(ctx, Call{
+			To: watch.To, Request: watch.Request, Patience: w.within(deadline, watchPatience),
+			Slow: w.turns.slow(), Hedge: func() []Hedge { return watches[i+1:] },
+		}); err == nil {
 			break
 		}
 	}

@@ -2,7 +2,9 @@ package home
 
 import (
 	"bytes"
+	"os"
 	"slices"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protodelim"
 
@@ -31,6 +33,15 @@ func (h Home) book() checkedFile {
 // Contacts reads the address book, with the peers met most lately first. A book
 // that is missing, damaged or of another version is empty.
 func (h Home) Contacts() []board.Contact { return decodeBook(h.book().load()) }
+
+// ContactsChanged returns when the address book was last written, or the zero time.
+func (h Home) ContactsChanged() time.Time {
+	info, err := os.Stat(h.book().path)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
 
 // NoteContacts merges sightings into the address book. To copy a book to a new
 // home, give its contacts as met.

@@ -16,7 +16,7 @@ import (
 const (
 	threadsAtOnce = 32
 	retryPause    = 250 * time.Millisecond
-	// Run tries for roundLength, and rests for roundPause.
+	// Run tries for roundLength, and rests for up to roundPause.
 	roundLength = 5 * time.Second
 	roundPause  = time.Second
 )
@@ -24,7 +24,7 @@ const (
 // Run sends whatever waits, now or later, until ctx ends. It calls roundDone
 // each time that it has tried everything.
 func (o *Outbox) Run(ctx context.Context, roundDone func()) {
-	for warned := false; ctx.Err() == nil; _ = board.Sleep(ctx, roundPause) {
+	for warned := false; ctx.Err() == nil; _ = board.Beat(ctx, roundPause) {
 		err := o.eachThread(func(last Entry) error { return o.persist(ctx, time.Now().Add(roundLength), last) })
 		if err != nil && !warned {
 			o.log.Warn("cannot use the outbox", "cause", err)

@@ -24,8 +24,8 @@ const (
 	fullDiskPause = time.Second
 	// A machine that may doze is ticked less often once nobody has asked it anything and
 	// it has saved nothing for a while. Waking up is most of what an idle peer does.
-	dozeAfter  = 3 * time.Second
-	dozingTick = 70 * time.Millisecond // a detect.Clock takes a longer step for sleep
+	dozeAfter = 3 * time.Second
+	nap       = 475 * time.Millisecond
 )
 
 // A driver runs a machine on the real clock, network and disk. One goroutine
@@ -35,7 +35,7 @@ type driver struct {
 	machine groups.Machine
 	store   *storage.Store
 	peer    *Peer
-	mayDoze bool
+	setNap  func(time.Duration) // nil unless the machine may doze
 
 	events  chan func(now time.Time)
 	writes  chan groups.Output // has room whenever no write is under way
@@ -91,12 +91,9 @@ func (d *driver) run(ctx context.Context, tend func() error) error {
 		if err != nil {
 			return err
 		}
-		if idle := d.mayDoze && time.Since(d.worked) > dozeAfter; idle && !dozing {
-			ticker.Reset(dozingTick)
-			dozing = true
-		} else if dozing && !idle {
-			ticker.Reset(groups.TickInterval)
-			dozing = false
+		if idle := d.setNap != nil && time.Since(d.worked) > dozeAfter; idle != dozing {
+			dozing = idle
+			d.pace(ticker, dozing)
 		}
 		select {
 		case <-ctx.Done():
@@ -120,6 +117,18 @@ func (d *driver) run(ctx context.Context, tend func() error) error {
 		d.drain()
 	}
 }
+
+func (d *driver) pace(ticker *time.Ticker, dozing bool) {
+	var longer time.Duration
+	if dozing {
+		longer = nap
+	}
+	d.setNap(longer)
+	ticker.Reset(groups.TickInterval + longer)
+}
+
+// rouse ends a doze.
+func (d *driver) rouse() { d.post(func(now time.Time) { d.worked = now }) }
 
 func (d *driver) hung() bool {
 	ticked := d.ticked.Load()
@@ -184,6 +193,7 @@ func (d *driver) write() {
 		case output = <-d.writes:
 		case <-again:
 		}
+		runtime.Gosched() // the letters go first, or they might wait for this thread's sync
 		if err := d.store.Write(output.Save); errors.Is(err, board.ErrBusy) {
 			if again == nil {
 				d.peer.log.Warn("waiting for room on the disk", "cause", err)

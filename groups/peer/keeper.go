@@ -79,7 +79,7 @@ func (k *keeper) open() error {
 		return errors.Join(err, store.Close())
 	}
 	t := &tenure{driver: newDriver(loaded, store, k.peer), replica: loaded, pages: newPageCache(), searches: newSearches(), firstRevision: rand.Uint64()}
-	t.mayDoze = true // unlike a manager, whose Raft counts ticks
+	t.setNap = loaded.SetNap // unlike a manager, whose Raft counts ticks
 	k.tenure.Store(t)
 	return nil
 }
@@ -157,6 +157,7 @@ func (k *keeper) discardOldStores() {
 
 func (k *keeper) leave(ctx context.Context) error {
 	k.leaving.Store(true)
+	k.current().rouse()
 	select {
 	case err := <-k.left:
 		return err

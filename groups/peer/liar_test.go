@@ -25,9 +25,9 @@ type liar struct {
 	key   board.Key
 }
 
-func (l liar) Call(ctx context.Context, from board.Caller, frame []byte) []byte {
+func (l liar) Call(ctx context.Context, from board.Caller, frame, buffer []byte) []byte {
 	var request wire.Request
-	honest := l.server.Call(ctx, from, frame)
+	honest := l.server.Call(ctx, from, frame, buffer)
 	response, err := wire.DecodeResponse(honest)
 	page := response.GetPage()
 	if err != nil || board.Decode(frame, &request) != nil || !l.lying.Load() || len(page.GetPosts()) != 3 {

@@ -38,7 +38,7 @@ func (p *Peer) follow(mandate board.Mandate) {
 func (p *Peer) keepMandate(ctx context.Context, h home.Home) {
 	saved, asked, removed := p.Mandate().Edition, time.Now(), false
 	for ctx.Err() == nil {
-		_ = board.Sleep(ctx, rememberEvery) // the last save comes after the end
+		_ = board.Beat(ctx, rememberEvery) // the last save comes after the end
 		if mandate := p.Mandate(); mandate.Edition != saved {
 			membership, err := h.Membership()
 			if membership.Mandate, saved = mandate, mandate.Edition; err == nil {

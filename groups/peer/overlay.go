@@ -2,7 +2,6 @@ package peer
 
 import (
 	"context"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -19,22 +18,8 @@ type overlay struct{ *p2p.Host }
 func (o overlay) Call(ctx context.Context, call client.Call) (*wire.Response, error) {
 	w := o.newWait(ctx, call)
 	defer w.end()
-	var news atomic.Pointer[wire.Response]
-	for hedge := call.Hedge; hedge != nil; hedge = hedge.Then {
-		ask := func(to board.PeerID) {
-			if response, _ := o.exchange(w, to, hedge.Request); len(response.GetRosters()) > 0 {
-				news.Store(response)
-				w.cancel(nil)
-			}
-		}
-		defer time.AfterFunc(hedge.After, func() {
-			for _, to := range hedge.To {
-				go ask(to)
-			}
-		}).Stop()
-	}
 	response, err := o.exchange(w, call.To, call.Request)
-	if hedged := news.Load(); hedged != nil && err != nil {
+	if hedged := w.news.Load(); hedged != nil && err != nil {
 		return hedged, nil
 	}
 	return response, err

@@ -81,12 +81,12 @@ func (s *server) Unreachable(peer board.PeerID) {
 }
 
 // Call implements [p2p.Handler].
-func (s *server) Call(ctx context.Context, from board.Caller, frame []byte) []byte {
+func (s *server) Call(ctx context.Context, from board.Caller, frame, buffer []byte) []byte {
 	var request wire.Request
 	if err := board.Decode(frame, &request); err != nil {
-		return board.Encode(wire.Refusal(err))
+		return board.AppendEncoded(buffer, wire.Refusal(err))
 	}
-	return board.Encode(s.respond(ctx, from, &request))
+	return board.AppendEncoded(buffer, s.respond(ctx, from, &request))
 }
 
 func (s *server) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {

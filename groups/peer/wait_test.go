@@ -24,7 +24,7 @@ type replier struct{ p2p.Handler }
 
 const pageBytes = 2 << 20
 
-func (replier) Call(ctx context.Context, _ board.Caller, frame []byte) []byte {
+func (replier) Call(ctx context.Context, _ board.Caller, frame, _ []byte) []byte {
 	var request wire.Request
 	if board.Decode(frame, &request) != nil || request.GetRead() == nil {
 		<-ctx.Done()

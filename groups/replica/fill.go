@@ -33,13 +33,9 @@ func Fill(disk kv.Reader, cache PageCache, network board.NetworkID, request *wir
 		return response, nil
 	}
 	s := spanOf(request.GetRead(), page)
-	found, cached := cache.Get(s)
-	if !cached {
-		var err error
-		if found, err = group.readSpan(s); err != nil {
-			return wire.Refusal(unreadable(err)), err
-		}
-		cache.Add(s, found)
+	found, err := cache.Load(s, func() (Contents, error) { return group.readSpan(s) })
+	if err != nil {
+		return wire.Refusal(unreadable(err)), err
 	}
 	page.Before, page.Posts = found.before, found.posts
 	return response, nil

@@ -10,6 +10,8 @@ import (
 const (
 	batchesInFlight = 4
 	longestRipening = 10 * time.Millisecond
+	// After two batches this close together, a third is likely.
+	briskPace = 4 * time.Millisecond
 	// A lap calls for stamps: now and then to keep in touch, and sooner when
 	// some are overdue, which also shows a sub what it has missed.
 	idleLap    = time.Second
@@ -24,6 +26,9 @@ type lead struct {
 	sent    uint64 // batches sent round
 	told    uint64 // the count of confirmed batches last sent round
 	stamped uint64 // batches that every sub has synced
+
+	ordered time.Time // when the last batch of posts was made
+	brisk   bool      // it followed the one before at a brisk pace
 
 	lap, lapBack uint64 // the latest lap begun, and the latest that came back
 	lapWanted    bool
@@ -86,6 +91,7 @@ func (l *lead) flush(now time.Time) {
 		l.unpark()
 		for l.room() > 0 && l.batchIsRipe(now) {
 			l.order(now)
+			l.ordered, l.brisk = now, now.Sub(l.ordered) < briskPace
 			l.sendRound(now)
 		}
 		l.site.loadCargo()
@@ -130,8 +136,9 @@ func (l *lead) sendRound(now time.Time) {
 		l.lapBack, l.readersDue = l.lap, l.readersDue || beginLap
 		return
 	}
-	// While batches are in flight, word of a confirmation can wait for company.
-	if !beginLap && l.sent == l.tip().seq && (l.told == l.confirmed || len(l.window) > 0) {
+	// While batches are in flight or about to be, word of a confirmation can wait for company.
+	busy := len(l.window) > 0 || (l.brisk && now.Sub(l.ordered) < briskPace)
+	if !beginLap && l.sent == l.tip().seq && (l.told == l.confirmed || busy) {
 		return
 	}
 	round := &wire.Round{

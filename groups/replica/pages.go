@@ -47,6 +47,6 @@ func (c Contents) Size() int {
 
 // A PageCache keeps the contents of pages that were served lately.
 type PageCache interface {
-	Get(Span) (Contents, bool)
-	Add(Span, Contents)
+	// Load returns a span's contents, from read unless it has them.
+	Load(_ Span, read func() (Contents, error)) (Contents, error)
 }

@@ -12,8 +12,9 @@ const (
 	DefaultScrubEvery = 6 * time.Hour
 	// firstScrub comes soon, since many machines never run that long.
 	firstScrub = 10 * time.Minute
-	// scrubSlice is how many bytes are checked in one tick.
-	scrubSlice = 48 << 10
+	// scrubSlice is how many bytes are checked in one tick, and in each napPerSlice more.
+	scrubSlice  = 48 << 10
+	napPerSlice = 150 * time.Millisecond
 )
 
 // A scrub rereads the confirmed journal from the disk, a slice at a time, and
@@ -32,7 +33,7 @@ func (m *member) scrubSome() {
 	}
 	m.scrubbed = true
 	var batches []*batch
-	for size := 0; size < scrubSlice && m.scrub.at.seq < m.base.seq; {
+	for size := 0; size < scrubSlice*int(1+m.clock.Nap/napPerSlice) && m.scrub.at.seq < m.base.seq; {
 		b, err := m.scrubBatch()
 		if err != nil {
 			_ = m.noteDamage(err) // nobody is waiting for an answer

@@ -16,8 +16,11 @@ const (
 	blockPosts = 32
 	// maxSievedBytes keeps a tick short. A longer block gets the empty sieve.
 	maxSievedBytes = 128 << 10
-	// sieveSlice is how many bytes a peer sieves in one tick.
-	sieveSlice = 256 << 10
+	// sieveSlice is how many bytes a peer sieves in one tick. Posts and reads come
+	// first, so it does less while it is asked for busyLoad of them a second.
+	sieveSlice     = 256 << 10
+	busySieveSlice = sieveSlice / 16
+	busyLoad       = 100
 
 	// A thread is sieved once it is quiet, and sooner the more it has that is not.
 	quietForAPost  = 15 * time.Second
@@ -83,6 +86,9 @@ func (t *thread) isDueForSieving(at detect.Instant) bool {
 func (m *member) sieveSome() {
 	if len(m.unsieved) == 0 || !m.isFull() || m.damage != nil || m.sweep != nil || !m.Durable(m.redacting) {
 		return
+	}
+	if m.meter.load >= busyLoad {
+		m.sieveRoom = min(m.sieveRoom, busySieveSlice)
 	}
 	room := m.sieveRoom
 	m.unsieved = slices.DeleteFunc(m.unsieved, func(t *thread) bool {

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"kairan/board"
 	"kairan/groups/wire"
 )
@@ -95,9 +93,9 @@ func (j *journal) stretch(after, last uint64) (*wire.Stretch, error) {
 	at, err := j.locate(after)
 	stretch := &wire.Stretch{After: at.proto()}
 	for size := 0; err == nil && at.seq < last && size < maxBatchBytes; {
-		var b *wire.Batch
-		if at, b, err = j.next(at); err == nil {
-			stretch.Batches, size = append(stretch.Batches, b), size+framing*(1+len(b.GetPosts()))+proto.Size(b)
+		var b *batch
+		if b, err = j.next(at); err == nil {
+			at, stretch.Batches, size = b.position, append(stretch.Batches, b.proto()), size+b.size()
 		}
 	}
 	return stretch, err
@@ -113,18 +111,12 @@ func (j *journal) locate(seq uint64) (position, error) {
 	return j.at(seq), nil
 }
 
-func (j *journal) next(after position) (position, *wire.Batch, error) {
-	if kept := j.recent.find(after.seq + 1); kept != nil {
-		var b wire.Batch
-		return kept.position, &b, board.Decode(kept.encoded, &b)
+func (j *journal) next(after position) (*batch, error) {
+	if b := j.recent.find(after.seq + 1); b != nil {
+		return b, nil
 	}
 	if after.seq >= j.base.seq {
-		b := j.after(after.seq)[0]
-		return b.position, b.proto(), nil
+		return j.after(after.seq)[0], nil
 	}
-	b, err := j.readBatch(after)
-	if err != nil {
-		return after, nil, err
-	}
-	return b.position, b.proto(), nil
+	return j.readBatch(after)
 }

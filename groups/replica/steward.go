@@ -20,6 +20,9 @@ func Echo(store board.StoreID, probe *wire.Ping) *wire.Message {
 // SetDiskRoom says how many more bytes the disk can safely take.
 func (r *Replica) SetDiskRoom(bytes int64) { r.diskRoom = bytes }
 
+// SetNap says how much longer than [groups.TickInterval] the ticks are apart.
+func (r *Replica) SetNap(nap time.Duration) { r.clock.Nap = nap }
+
 // Doubt reports that [Fill] could not read the posts for a request.
 func (r *Replica) Doubt(request *wire.Request, err error) {
 	// The thread may simply have been deleted here since the page was granted.

@@ -54,15 +54,18 @@ func (d *disk) contents(prefix []byte) (batch kv.Batch) {
 // A pageCache is a [replica.PageCache] that starts afresh when it is full.
 type pageCache map[replica.Span]replica.Contents
 
-func (c pageCache) Get(span replica.Span) (replica.Contents, bool) {
-	contents, ok := c[span]
-	return contents, ok
-}
-
-func (c pageCache) Add(span replica.Span, contents replica.Contents) {
+func (c pageCache) Load(span replica.Span, read func() (replica.Contents, error)) (replica.Contents, error) {
+	if contents, ok := c[span]; ok {
+		return contents, nil
+	}
+	contents, err := read()
+	if err != nil {
+		return contents, err
+	}
 	const room = 200
 	if len(c) >= room {
 		clear(c)
 	}
 	c[span] = contents
+	return contents, nil
 }

@@ -96,12 +96,13 @@ func (p *person) Call(_ context.Context, call client.Call) (*wire.Response, erro
 				finish(response)
 			}
 		}
-		for hedge := call.Hedge; hedge != nil; hedge = hedge.Then {
-			p.after(hedge.After, func() {
-				for _, to := range hedge.To {
-					if !over {
-						p.send(to, hedge.Request, ifNews)
-					}
+		if call.Hedge == nil {
+			return
+		}
+		for _, hedge := range call.Hedge() {
+			p.after(call.Slow+hedge.After, func() {
+				if !over {
+					p.send(hedge.To, hedge.Request, ifNews)
 				}
 			})
 		}
