@@ -1,12 +1,16 @@
 package storage
 
-import "time"
+import (
+	"math/rand/v2"
+	"time"
+)
 
 const (
 	applyAfter    = 100 * time.Millisecond
 	maintainAfter = 500 * time.Millisecond // by when Badger has usually flushed what a write has filled
 	// restInterval is how often a chore is done when nothing is written.
-	restInterval = time.Minute
+	restInterval  = time.Minute
+	scrubbedBytes = 1 << 20 // of values, each time
 )
 
 // A chore is work that the store does by itself, some time after a write.
@@ -69,8 +73,21 @@ func (s *Store) maintain() error {
 	return err
 }
 
+// scrub checks one table and some of its values, so that decay is found where nobody reads.
 func (s *Store) scrub() error {
 	s.rewriting.Lock()
 	defer s.rewriting.Unlock()
-	return s.tree.note(s.tree.tables.scrub())
+	files, _, err := s.tree.tables.follow()
+	if err != nil || len(files) == 0 {
+		return s.tree.note(err)
+	}
+	file, read := files[rand.IntN(len(files))], 0
+	if err := s.tree.note(file.checkWhole()); err != nil {
+		return err
+	}
+	from, _, _ := file.block(rand.IntN(file.index.OffsetsLength()))
+	return s.Scan(nil, from, func(key, value []byte) bool {
+		read += len(key) + len(value)
+		return read < scrubbedBytes
+	})
 }

@@ -3,6 +3,7 @@ package storage
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -67,6 +68,17 @@ func TestLargeDeletionFreesTheDiskByItself(t *testing.T) {
 	require.NoError(t, compacting(store).Write(deletePrefix("k")))
 	require.Eventually(t, func() bool { return logSize(t, store) < slack/50 }, time.Minute, 10*time.Millisecond)
 	assert.Equal(t, []string{"other=1"}, contents(t, store))
+}
+
+func TestOnlyWastefulFilesAreCopied(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(bulk("full", 10, 100<<10)))
+	require.NoError(t, store.log.endSegment())
+	require.NoError(t, store.Write(slices.Concat(bulk("gone", 100, slack/50), put("left", "1"), deletePrefix("gone"))))
+	maintain(t, store)
+	assert.FileExists(t, segment(1).path(store.log.dir))
+	assert.NoFileExists(t, segment(2).path(store.log.dir))
+	assert.Equal(t, 11, count(t, open(t, crashImage(t, store)), ""))
 }
 
 func TestOverwritingDoesNotGrowTheLogWithoutEnd(t *testing.T) {

@@ -1,8 +1,7 @@
 package storage
 
 import (
-	"bufio"
-	"errors"
+	"cmp"
 	"os"
 
 	"github.com/dgraph-io/badger/v4"
@@ -12,20 +11,17 @@ import (
 	"kairan/storage/durable"
 )
 
-// packedPerTable bounds the values that are written between two looks at the disk's room.
-const packedPerTable = 8 << 20
+// packSize is the size past which a pack ends, and with it a table.
+const packSize = 8 << 20
 
 // A copying makes a generation of a snapshot's live keys, each in one version.
 // They come in order, so they go straight into tables of the last level.
 type copying struct {
-	from *tree
-	at   snapshot
-	made generation
-
-	// These are for a generation with a pack of its own.
-	pack   *os.File
-	packer *bufio.Writer
-	packed int64
+	from    *tree
+	at      snapshot
+	vacated map[segment]bool // their values are moved to packs
+	made    generation
+	pack    []byte // the next one, so far
 }
 
 // run asks mayGoOn between tables.
@@ -34,25 +30,21 @@ func (c *copying) run(store string, mayGoOn func() error) (err error) {
 	if err := createTree(dir); err != nil {
 		return err
 	}
-	if c.made.Pack != c.from.Pack {
-		if c.pack, err = os.OpenFile(c.made.Pack.path(c.from.values.dir, packSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode); err != nil {
-			return err
-		}
-		c.packer = bufio.NewWriterSize(c.pack, padding)
-		defer func() { err = errors.Join(err, c.pack.Close(), durable.SyncDir(c.from.values.dir)) }()
-	}
 	for key := []byte{}; key != nil && err == nil; {
 		var content []byte
 		if content, key, err = c.tableFrom(key); content != nil {
 			id := uint64(len(tables) + 1)
 			// Not through mapped memory, so that a full disk is only an error.
-			tables[id], err = levels-1, os.WriteFile(table.NewFilename(id, dir), content, durable.FileMode)
+			tables[id], err = levels-1, cmp.Or(os.WriteFile(table.NewFilename(id, dir), content, durable.FileMode), c.endPack())
 		}
 		if key != nil && err == nil {
 			err = mayGoOn()
 		}
 	}
 	if err != nil {
+		return err
+	}
+	if err := durable.SyncDir(c.from.values.dir); err != nil {
 		return err
 	}
 	return saveCheckpoint(dir, nil, tables)
@@ -69,39 +61,42 @@ func (c *copying) tableFrom(first []byte) (content, next []byte, err error) {
 		Compression:        options.Compression,
 	})
 	defer builder.Close()
-	values, limit, encoded := c.from.values.newReader(), c.packed+packedPerTable, []byte{}
+	values, encoded := c.from.values.newReader(), []byte{}
 	defer values.release()
 	err = c.from.items(c.at.version, nil, first, func(item *badger.Item) (more bool, err error) {
 		if !c.at.shows(item) {
 			return true, nil
 		}
-		if builder.ReachedCapacity() || c.packed >= limit {
+		if builder.ReachedCapacity() || len(c.pack) >= packSize {
 			next = item.KeyCopy(nil)
 			return false, nil
 		}
 		at, err := c.from.locationIn(item)
-		if err == nil && c.pack != nil {
-			at, err = c.repack(values, at)
+		if err == nil && c.vacated[at.segment] {
+			at, err = c.move(values, at)
 		}
-		c.made.Live, encoded = c.made.Live+item.KeySize()+at.size, at.appendTo(encoded[:0])
+		c.made.live[at.segment], encoded = c.made.live[at.segment]+item.KeySize()+at.size, at.appendTo(encoded[:0])
 		builder.Add(y.KeyWithTs(item.Key(), 1), y.ValueStruct{UserMeta: recordVersion, Value: encoded}, 0)
 		return true, err
 	})
-	if err == nil && c.pack != nil {
-		// One long sync at the end could hold up the log's.
-		err = errors.Join(c.packer.Flush(), c.pack.Sync())
-	}
 	if err != nil || builder.Empty() {
 		return nil, nil, err
 	}
 	return builder.Finish(), next, nil
 }
 
-func (c *copying) repack(values *valueReader, at location) (location, error) {
+func (c *copying) move(values *valueReader, at location) (location, error) {
 	value, err := values.read(at)
-	if err == nil {
-		_, err = c.packer.Write(value)
-	}
-	at.segment, at.offset, c.packed = c.made.Pack, c.packed, c.packed+at.size
+	at.segment, at.offset, c.pack = c.made.LastPack-1, int64(len(c.pack)), append(c.pack, value...)
 	return at, err
+}
+
+func (c *copying) endPack() error {
+	if c.made.live[c.made.LastPack-1] == 0 {
+		return nil
+	}
+	c.made.LastPack--
+	path, content := c.made.LastPack.path(c.from.values.dir), c.pack
+	c.pack = c.pack[:0]
+	return cmp.Or(os.WriteFile(path, content, durable.FileMode), syncFile(path))
 }

@@ -2,7 +2,6 @@ package storage
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -121,6 +120,12 @@ func TestLogGoesOnFromSegmentToSegment(t *testing.T) {
 		edit(t, dir, "log/*2.log", flip(recordSize-1))
 		assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), "batch 2,")
 	})
+	t.Run("even if the next is empty", func(t *testing.T) {
+		dir := crashImage(t, store)
+		edit(t, dir, "log/*2.log", flip(recordSize-1))
+		edit(t, dir, "log/*3.log", emptied)
+		assert.ErrorContains(t, refused(t, dir, board.ErrDamaged), "batch 2,")
+	})
 	t.Run("and there, even if the tables cover it", func(t *testing.T) {
 		require.NoError(t, store.Close())
 		remove(t, store.dir, "log/*2.log")
@@ -183,9 +188,7 @@ func writeGenerations(dir string) error {
 
 func eraseForever(store *Store) {
 	for {
-		store.rewriting.Lock()
-		err := cmp.Or(store.rewrite(keysOnly), store.rewrite(keysAndValues))
-		if store.rewriting.Unlock(); err != nil {
+		if err := store.Erase(); err != nil {
 			panic(err)
 		}
 	}

@@ -102,7 +102,7 @@ func TestDecayOfAValueIsNeverAWrongOne(t *testing.T) {
 	for _, packed := range []bool{false, true} {
 		store, pattern := storeOfTables(t, "k"), segments
 		if packed {
-			rewrite(t, store, keysAndValues)
+			require.NoError(t, store.Erase())
 			pattern = packs
 		}
 		decay(t, glob(t, store.dir, pattern)[0], flip(20_050))
@@ -114,6 +114,13 @@ func TestDecayOfAValueIsNeverAWrongOne(t *testing.T) {
 		assert.Positive(t, seen)
 		require.ErrorIs(t, store.Write(put("a", "1")), board.ErrDamaged)
 	}
+}
+
+func TestScrubReadsValuesToo(t *testing.T) {
+	store := storeOfTables(t, "k")
+	require.NoError(t, store.scrub())
+	decay(t, glob(t, store.dir, segments)[0], zeroed)
+	assert.ErrorIs(t, store.scrub(), board.ErrDamaged)
 }
 
 func TestCompactionOfDecayDropsNothing(t *testing.T) {

@@ -3,6 +3,8 @@ package storage
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync/atomic"
@@ -147,7 +149,7 @@ func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {
 		go func() { erased <- store.Erase() }()
 		require.Eventually(t, func() bool {
 			saved, err := readGeneration(store.dir)
-			return err == nil && saved != firstGeneration
+			return err == nil && saved.Number > 1
 		}, time.Minute, time.Millisecond)
 		require.NoError(t, store.Write(put("c", "3")))
 		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, store))
@@ -156,7 +158,7 @@ func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {
 		// A crash here leaves both trees, and the next start deletes the old.
 		image := open(t, crashImage(t, store))
 		assert.Equal(t, []string{"a=1", "b=stub", "c=3"}, contents(t, image))
-		assert.Empty(t, holders(t, image.dir))
+		assert.NoDirExists(t, firstGeneration.dir(image.dir))
 		return true
 	}))
 	assert.Equal(t, []string{"1", secret}, seen)
@@ -170,7 +172,7 @@ func TestEraseWithoutRoomChangesNothing(t *testing.T) {
 	store.reserve = math.MaxInt64
 	err := store.Erase()
 	require.ErrorIs(t, err, board.ErrBusy)
-	assert.Contains(t, board.Explain(err).Hint, "free space")
+	assert.Contains(t, board.Explain(err).Hint, "free some space")
 	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
 
 	store.reserve = spaceToWrite
@@ -184,7 +186,8 @@ func TestEraseDoesNotPassOffDecayAsASoundCopy(t *testing.T) {
 		store := storeOfTables(t, "k")
 		decay(t, glob(t, store.dir, pattern)[0], flip(5000))
 		require.ErrorIs(t, store.Erase(), board.ErrDamaged)
-		assert.Equal(t, []string{firstGeneration.dir(store.dir)}, glob(t, store.dir, treePrefix+"*"))
+		assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
+		assert.FileExists(t, segment(1).path(store.log.dir))
 		assert.Empty(t, glob(t, store.dir, packs))
 	}
 }
@@ -197,10 +200,36 @@ func TestWrongGenerationIsDamageAndDeletesNothing(t *testing.T) {
 		func(dir string) { remove(t, dir, packs) },
 	} {
 		store := open(t, t.TempDir())
+		require.NoError(t, store.Write(put("a", "1")))
 		require.NoError(t, store.Erase())
 		require.NoError(t, store.Close())
 		spoil(store.dir)
 		assert.ErrorContains(t, refused(t, store.dir, board.ErrDamaged), store.dir)
 		assert.DirExists(t, store.tree.dir(store.dir))
 	}
+}
+
+func TestEraseDeletesNothingOnceTheGenerationIsInDoubt(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	remove(t, store.dir, generationFile)
+	require.NoError(t, os.MkdirAll(filepath.Join(store.dir, generationFile, "in the way"), 0o700))
+	for range 2 {
+		require.ErrorIs(t, store.Erase(), board.ErrInternal)
+	}
+	remove(t, store.dir, generationFile)
+	require.NoError(t, firstGeneration.save(store.dir))
+	assert.Equal(t, []string{"a=1"}, contents(t, open(t, crashImage(t, store))))
+}
+
+func TestEraseOfAClosedStoreLeavesItsSuccessorAlone(t *testing.T) {
+	store := open(t, filepath.Join(t.TempDir(), "store"))
+	require.NoError(t, store.Erase())
+	require.NoError(t, store.Close())
+	_, err := SetAside(store.dir)
+	require.NoError(t, err)
+	successor := open(t, store.dir)
+	require.NoError(t, successor.Write(put("a", "1")))
+	require.ErrorIs(t, store.Erase(), errClosed)
+	assert.Equal(t, []string{"a=1"}, contents(t, reopen(t, successor)))
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 func present(path string) bool {
@@ -29,16 +28,4 @@ func syncFile(path string) error {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
-}
-
-// sizeOf adds up the files in a directory.
-func sizeOf(dir string) (size int64, _ error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		// Not the entry's own Info, which on Windows is out of date for an open file.
-		if info, err := os.Stat(filepath.Join(dir, entry.Name())); err == nil {
-			size += info.Size()
-		}
-	}
-	return size, err
 }

@@ -88,25 +88,25 @@ func TestFullDiskUnderLoadKillsNothing(t *testing.T) {
 	}
 }
 
-func TestFullDiskEndsAnErasureCleanly(t *testing.T) {
-	const values = 300
+// Each segment is half dead, and there is no room for a copy of all that is live.
+func TestFullDiskIsFreedAndErasedAFileAtATime(t *testing.T) {
+	const batches, values, size = 16, 40, 100 << 10
 	disk := smallDisk(t)
 	store := open(t, filepath.Join(disk, "store"))
-	require.NoError(t, store.Write(bulk("k", values, 100<<10)))
-	store = reopen(t, store)
+	for batch := range batches {
+		require.NoError(t, store.Write(append(bulk(fmt.Sprint("a", batch), values, size), bulk(fmt.Sprint("b", batch, "/"), values, size)...)))
+	}
+	eat(t, disk, spaceToCopy+25<<20)
+	require.NoError(t, store.Write(deletePrefix("b")))
+	maintain(t, store)
+	free, err := freeSpace(disk)
+	require.NoError(t, err)
+	assert.Greater(t, free, uint64(spaceToCopy+batches*values*size))
 
-	eat(t, disk, spaceToCopy+10<<20) // enough to begin
+	eat(t, disk, spaceToCopy+25<<20)
+	require.NoError(t, store.Erase())
+	eat(t, disk, spaceToCopy-1<<20)
 	require.ErrorIs(t, store.Erase(), board.ErrBusy)
 	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
-	require.NoError(t, store.Write(put("a", "1")))
-
-	require.NoError(t, os.Remove(filepath.Join(disk, "eater")))
-	require.NoError(t, store.Erase())
-	assert.Equal(t, values+1, count(t, store, ""))
-
-	// Whoever is short of space can still wipe the store.
-	eat(t, disk, spaceToWrite)
-	require.NoError(t, store.Write(deletePrefix("k")))
-	require.NoError(t, store.Erase())
-	assert.Equal(t, []string{"a=1"}, contents(t, store))
+	assert.Equal(t, batches*values, count(t, reopen(t, store), ""))
 }

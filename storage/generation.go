@@ -5,52 +5,83 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"kairan/storage/durable"
 )
 
-// generationFile describes the generation in use.
+// generationFile describes the generation in use: its origin, a use for each file, and a checksum.
 const generationFile = "GENERATION"
 
 // A generation is a tree and how it began. Each has its own directory, since
 // one cannot be renamed under an open Badger.
 type generation struct {
-	Number uint64
-	From   bookmark // the first batch that was not copied to it
-	Pack   segment  // 0 until the values have been copied too
-	Live   int64    // the bytes of the keys and values that it began with
+	origin
+	live map[segment]int64 // the files that it was copied with values in, and their keys' and values' bytes
 }
 
-var firstGeneration = generation{Number: 1, From: bookmark{Batch: 1, Segment: 1}}
+type origin struct {
+	Number   uint64
+	From     bookmark // the first batch that was not copied
+	LastPack segment
+}
+
+type use struct {
+	File segment
+	Live int64
+}
+
+var firstGeneration = generation{origin: origin{Number: 1, From: bookmark{Batch: 1, Segment: 1}}}
 
 func (g generation) dir(store string) string {
 	return filepath.Join(store, fmt.Sprint(treePrefix, g.Number))
 }
 
+func (g generation) liveBytes() (total int64) {
+	for _, bytes := range g.live {
+		total += bytes
+	}
+	return total
+}
+
+func (g generation) needs(file segment) bool { return file >= g.From.Segment || g.live[file] > 0 }
+
 func (g generation) save(store string) error {
-	content := encodeFixed(g)
+	content := appendFixed(nil, g.origin)
+	for _, file := range slices.Sorted(maps.Keys(g.live)) {
+		content = appendFixed(content, use{file, g.live[file]})
+	}
 	return durable.WriteFile(filepath.Join(store, generationFile), byteOrder.AppendUint32(content, crc32.Checksum(content, castagnoli)))
 }
 
-func encodeFixed[T generation | bookmark](value T) []byte {
-	encoded, _ := binary.Append(nil, byteOrder, value) // fails only for a type of no fixed size
+func appendFixed[T origin | use | bookmark](encoded []byte, value T) []byte {
+	encoded, _ = binary.Append(encoded, byteOrder, value) // fails only for a type of no fixed size
 	return encoded
 }
 
 func readGeneration(store string) (g generation, _ error) {
 	path := filepath.Join(store, generationFile)
-	content, err := readPart(path, 0, int64(binary.Size(g)+crc32.Size))
+	content, err := readPart(path, 0, math.MaxInt64)
 	if err != nil {
 		return g, err
 	}
-	size, err := binary.Decode(content, byteOrder, &g)
-	if err != nil || len(content) != size+crc32.Size || byteOrder.Uint32(content[size:]) != crc32.Checksum(content[:size], castagnoli) {
+	usesAt, err := binary.Decode(content, byteOrder, &g.origin)
+	sumAt := len(content) - crc32.Size
+	if err != nil || sumAt < usesAt || byteOrder.Uint32(content[sumAt:]) != crc32.Checksum(content[:sumAt], castagnoli) {
 		return g, damaged(path, "it fails its checksum")
 	}
-	return g, nil
+	uses := make([]use, (sumAt-usesAt)/binary.Size(use{}))
+	_, err = binary.Decode(content[usesAt:], byteOrder, uses)
+	g.live = map[segment]int64{}
+	for _, u := range uses {
+		g.live[u.File] = u.Live
+	}
+	return g, err
 }
 
 // removeOthers deletes what belongs to earlier generations, and to unfinished ones.
@@ -59,11 +90,8 @@ func (g generation) removeOthers(store string) error {
 		return strings.HasPrefix(name, treePrefix) && name != filepath.Base(g.dir(store))
 	}
 	otherValues := func(name string) bool {
-		if number, isPack := numberOf(name, packSuffix); isPack {
-			return number != g.Pack
-		}
-		number, isSegment := numberOf(name, segmentSuffix)
-		return isSegment && number <= g.Pack
+		file, ok := segmentNamed(name)
+		return ok && !g.needs(file)
 	}
 	return errors.Join(removeFrom(store, otherTree), removeFrom(filepath.Join(store, logDir), otherValues))
 }

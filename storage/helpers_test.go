@@ -37,18 +37,18 @@ func compacting(store *Store) *Store {
 	return store
 }
 
-func rewrite(t *testing.T, store *Store, d depth) {
+func takeStock(t *testing.T, store *Store) {
 	t.Helper()
 	store.rewriting.Lock()
 	defer store.rewriting.Unlock()
-	require.NoError(t, store.rewrite(d))
+	require.NoError(t, store.rewrite(nil))
 }
 
 func logSize(t testing.TB, store *Store) int64 {
 	t.Helper()
-	size, err := sizeOf(store.log.dir)
+	files, err := sizesIn(store.log.dir)
 	require.NoError(t, err)
-	return size
+	return files.total()
 }
 
 // refused opens a store that must fail with a kind of error and a hint.

@@ -43,10 +43,9 @@ func knownKind(kind kv.Kind) bool { return kv.Put <= kind && kind <= kv.DeletePr
 const (
 	spaceToDelete  = 16 << 20 // one flush
 	spaceForTables = 96 << 20 // to open and close
-	spaceToErase   = 112 << 20
+	spaceToCopy    = 112 << 20
 	spaceToWrite   = 128 << 20
 	spaceForRoom   = 192 << 20
-	spaceToCopy    = 208 << 20 // more than one table, without using up the room
 
 	batchCopies     = 3 // of its keys: our log, Badger's log, a table
 	largestDeletion = 64 << 10

@@ -1,14 +1,11 @@
 package storage
 
 import (
+	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,16 +19,7 @@ const (
 	// padding is the zeros written ahead of the records. A sync is cheaper when
 	// the file has not grown.
 	padding = 256 << 10
-
-	segmentSuffix = ".log"
 )
-
-// A segment is one of the log's files, counted from 1.
-type segment uint64
-
-func (s segment) path(dir, suffix string) string {
-	return filepath.Join(dir, fmt.Sprintf("%010d%s", s, suffix))
-}
 
 // A bookmark is the place in the log of a batch, which may be yet to come.
 type bookmark struct {
@@ -53,24 +41,24 @@ func createLog(dir string) error {
 	if err := durable.MakeDir(dir); err != nil {
 		return err
 	}
-	return durable.WriteFile(firstGeneration.From.Segment.path(dir, segmentSuffix), nil)
+	return durable.WriteFile(firstGeneration.From.Segment.path(dir), nil)
 }
 
 // openLog gives a tree the batches that it lacks, and cuts off a torn write.
 func openLog(dir string, t *tree) (*writeLog, error) {
-	last, err := lastSegment(dir, t.Pack)
+	last, err := lastSegment(dir, t.generation)
 	if err != nil {
 		return nil, err
 	}
 	// A killed process may have left a record unsynced, which must not reach the tables first.
-	if err := syncFile(last.path(dir, segmentSuffix)); err != nil {
+	if err := syncFile(last.path(dir)); err != nil {
 		return nil, err
 	}
 	l := &writeLog{dir: dir}
 	if l.next, err = replay(dir, t, bookmark{Segment: max(last, t.applied.Segment), Offset: math.MaxInt64}); err != nil {
 		return nil, err
 	}
-	if l.file, err = os.OpenFile(last.path(dir, segmentSuffix), os.O_WRONLY, 0); err != nil {
+	if l.file, err = os.OpenFile(last.path(dir), os.O_WRONLY, 0); err != nil {
 		return nil, err
 	}
 	l.size = l.next.Offset
@@ -80,36 +68,12 @@ func openLog(dir string, t *tree) (*writeLog, error) {
 	return l, nil
 }
 
-// lastSegment makes sure that the segments after a pack have no gap.
-func lastSegment(dir string, pack segment) (last segment, _ error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil && !missing(err) {
-		return 0, err
-	}
-	count := segment(0)
-	for _, entry := range entries {
-		if number, isSegment := numberOf(entry.Name(), segmentSuffix); isSegment && number > pack {
-			count, last = count+1, max(last, number)
-		}
-	}
-	if count == 0 || last != pack+count {
-		return 0, damaged(dir, "a part of the log is missing")
-	}
-	return last, nil
-}
-
-func numberOf(name, suffix string) (_ segment, ok bool) {
-	digits, ok := strings.CutSuffix(name, suffix)
-	number, err := strconv.ParseUint(digits, 10, 64)
-	return segment(number), ok && err == nil
-}
-
 // replay applies to a tree the batches from its own bookmark to another, or to
 // the last whole one before that, and returns where it has got to. It may run
 // during an append.
 func replay(dir string, t *tree, until bookmark) (bookmark, error) {
 	for at := t.applied; ; at.Segment, at.Offset = at.Segment+1, 0 {
-		path, end := at.Segment.path(dir, segmentSuffix), int64(math.MaxInt64)
+		path, end := at.Segment.path(dir), int64(math.MaxInt64)
 		if at.Segment == until.Segment {
 			end = until.Offset
 		}
@@ -121,6 +85,7 @@ func replay(dir string, t *tree, until bookmark) (bookmark, error) {
 		if err != nil {
 			return at, damaged(path, "%v", err)
 		}
+		start := at.Offset
 		for _, batch := range batches {
 			batch, at = locate(batch, at)
 			if err := t.apply(batch, at); err != nil {
@@ -129,6 +94,10 @@ func replay(dir string, t *tree, until bookmark) (bookmark, error) {
 		}
 		if at.Segment == until.Segment {
 			return at, nil
+		}
+		// Only the last segment can end in a torn write.
+		if len(bytes.TrimLeft(records[at.Offset-start:], "\x00")) > 0 {
+			return at, damaged(path, "batch %d, at byte %d, fails its checksum", at.Batch, at.Offset)
 		}
 	}
 }
@@ -175,7 +144,7 @@ func (l *writeLog) append(batch kv.Batch) (located kv.Batch, _ error) {
 }
 
 func (l *writeLog) rotate() error {
-	file, err := os.OpenFile((l.next.Segment+1).path(l.dir, segmentSuffix), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode)
+	file, err := os.OpenFile((l.next.Segment + 1).path(l.dir), os.O_WRONLY|os.O_CREATE|os.O_EXCL, durable.FileMode)
 	if err != nil {
 		return err
 	}

@@ -3,10 +3,7 @@ package storage
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"time"
-
-	"kairan/board"
 )
 
 // A new tree replays the log beside the writers until a round is short, or it
@@ -16,30 +13,15 @@ const (
 	maxRounds  = 8
 )
 
-// What a rewrite copies.
-type depth bool
-
-const keysOnly, keysAndValues depth = false, true
-
-// Erase removes from the store's files every key and value that was deleted or
-// overwritten before the call, by copying what is live and deleting the rest.
-//
-// Reads and writes go on meanwhile. It waits for the scans of the old tree, so a
-// scan must not call it. Without room for the copy it fails with
-// [board.ErrBusy] and changes nothing.
-func (s *Store) Erase() error {
-	s.rewriting.Lock()
-	defer s.rewriting.Unlock()
-	if err := s.rewrite(keysAndValues); err != nil {
-		return fmt.Errorf("erasing deleted text: %w", err)
-	}
-	return nil
-}
-
-// rewrite replaces the generation. Until it saves the new one, a crash opens the old.
-func (s *Store) rewrite(d depth) error {
+// rewrite replaces the generation by one that does without some files. Until it
+// has saved the new one, a crash opens the old.
+func (s *Store) rewrite(vacated map[segment]bool) error {
 	old := s.tree
-	next, err := s.copyGeneration(d)
+	// In either case the files may no longer be what the tree takes them for.
+	if err := cmp.Or(s.closed(), old.failed()); err != nil {
+		return err
+	}
+	next, err := s.copyGeneration(vacated)
 	if err == nil {
 		err = s.switchTo(next)
 	}
@@ -53,14 +35,14 @@ func (s *Store) rewrite(d depth) error {
 	return cmp.Or(old.discard(), next.removeOthers(s.dir))
 }
 
-func (s *Store) copyGeneration(d depth) (generation, error) {
-	c := copying{from: s.tree, made: generation{Number: s.tree.Number + 1, Pack: s.tree.Pack}}
+func (s *Store) copyGeneration(vacated map[segment]bool) (generation, error) {
+	c := copying{from: s.tree, vacated: vacated, made: generation{s.tree.origin, map[segment]int64{}}}
+	c.made.Number++
 	if err := s.betweenWrites(func() (err error) {
-		if err := s.checkSpaceToCopy(spaceToErase); err != nil {
+		if err := s.checkSpaceToCopy(); err != nil {
 			return err
 		}
-		if d == keysAndValues {
-			c.made.Pack = s.log.next.Segment
+		if vacated[s.log.next.Segment] {
 			if err := s.log.endSegment(); err != nil {
 				s.refusal = unwritable(s.dir, err)
 				return s.refusal
@@ -73,7 +55,7 @@ func (s *Store) copyGeneration(d depth) (generation, error) {
 		return generation{}, err
 	}
 	defer s.tree.snapshots.release()
-	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy(spaceToCopy)) })
+	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy()) })
 	return c.made, err
 }
 
@@ -109,7 +91,7 @@ func (s *Store) approach(next *tree) error {
 		began, end := time.Now(), bookmark{}
 		if err := s.betweenWrites(func() error {
 			end = s.log.next
-			return s.checkSpaceToCopy(spaceToErase)
+			return s.checkSpaceToCopy()
 		}); err != nil {
 			return err
 		}
@@ -141,12 +123,6 @@ func (s *Store) betweenWrites(step func() error) error {
 	return step()
 }
 
-func (s *Store) checkSpaceToCopy(margin uint64) error {
-	err := checkSpace(s.dir, s.reserve+margin-spaceToWrite)
-	if errors.Is(err, board.ErrBusy) {
-		size, _ := sizeOf(s.log.dir) // it only adds to a hint
-		return board.Errorf(board.ErrBusy, "the disk that holds %s has no room for a second copy of the store", s.dir).
-			WithHint("free space until that disk has %d MiB, and try again", (spaceToCopy+size)>>20+1)
-	}
-	return err
+func (s *Store) checkSpaceToCopy() error {
+	return checkSpace(s.dir, s.reserve-spaceToWrite+spaceToCopy)
 }

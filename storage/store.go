@@ -125,7 +125,7 @@ func (s *Store) load() (err error) {
 }
 
 func (s *Store) checkIfSmall() error {
-	if size, err := sizeOf(s.log.dir); err != nil || size > checkedAtOpen {
+	if files, err := sizesIn(s.log.dir); err != nil || files.total() > checkedAtOpen {
 		return err
 	}
 	return s.Scan(nil, nil, func(_, _ []byte) bool { return true })

@@ -54,8 +54,11 @@ func TestBehavesLikeMemoryAcrossRestarts(t *testing.T) {
 				batch := randomBatch(random)
 				model.Write(batch)
 				require.NoError(t, store.Write(batch))
-				if random.IntN(30) == 0 {
-					rewrite(t, store, random.IntN(2) == 0)
+				switch random.IntN(60) {
+				case 0:
+					takeStock(t, store)
+				case 1:
+					require.NoError(t, store.Erase())
 				}
 				switch step % 150 {
 				case 50:

@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"math/rand/v2"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
@@ -73,15 +72,6 @@ func (t *tables) each(keys span, check func(*tableFile) error) error {
 		}
 	}
 	return err
-}
-
-// scrub checks one table, so that decay is found where nobody reads.
-func (t *tables) scrub() error {
-	files, _, err := t.follow()
-	if err != nil || len(files) == 0 {
-		return err
-	}
-	return files[rand.IntN(len(files))].checkWhole()
 }
 
 func closeTables(files []*tableFile) {

@@ -66,8 +66,8 @@ func openTree(store string, g generation, log *slog.Logger) (*tree, error) {
 		return nil, fmt.Errorf("opening %s: %w", dir, err)
 	}
 	t.version, t.tables = t.db.MaxVersion(), &tables{db: t.db, dir: dir, files: files, loose: -1}
-	t.values = &valueFiles{dir: filepath.Join(store, logDir), pack: g.Pack, files: map[segment]*os.File{}}
-	if err := cmp.Or(t.loadGraves(), t.loadApplied(), t.findPack()); err != nil {
+	t.values = &valueFiles{dir: filepath.Join(store, logDir), files: map[segment]*os.File{}}
+	if err := cmp.Or(t.loadGraves(), t.loadApplied()); err != nil {
 		return nil, errors.Join(t.fail(err), t.close())
 	}
 	t.snapshots.publish(snapshot{t.version, t.graves})
@@ -81,13 +81,6 @@ func (t *tree) loadApplied() error {
 			return err
 		})
 	})
-}
-
-func (t *tree) findPack() (err error) {
-	if t.Pack != 0 {
-		_, err = t.values.open(t.Pack)
-	}
-	return err
 }
 
 // fail ends all use of the tree.
@@ -114,7 +107,7 @@ func (t *tree) note(err error) error {
 // apply writes a batch that has been located, and then shows it to readers. If a
 // crash leaves only a part of it in the tables, applying it again gives the same result.
 func (t *tree) apply(batch kv.Batch, end bookmark) error {
-	batch.Put(appliedKey, encodeFixed(end))
+	batch.Put(appliedKey, appendFixed(nil, end))
 	if t.applied = end; deletesPrefix(batch) {
 		t.graves = t.graves.clone()
 	}

@@ -10,11 +10,8 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-const (
-	packSuffix = ".pack"
-	// Once a scan has met two values this close, it reads so far ahead.
-	nearby, readAhead = 1 << 10, 32 << 10
-)
+// Once a scan has met two values this close, it reads so far ahead.
+const nearby, readAhead = 1 << 10, 32 << 10
 
 // A location is what a tree has for a key: where its value is, and what its checksum.
 type location struct {
@@ -31,7 +28,7 @@ func locationOf(value []byte, in segment, offset int64) location {
 }
 
 func (l location) appendTo(encoded []byte) []byte {
-	encoded = binary.AppendUvarint(binary.AppendUvarint(byteOrder.AppendUint32(encoded, l.sum), uint64(l.segment)), uint64(l.offset))
+	encoded = binary.AppendUvarint(binary.AppendUvarint(byteOrder.AppendUint32(encoded, l.sum), protowire.EncodeZigZag(int64(l.segment))), uint64(l.offset))
 	return binary.AppendUvarint(encoded, uint64(l.size))
 }
 
@@ -42,13 +39,12 @@ func decodeLocation(encoded []byte) (_ location, ok bool) {
 		encoded = encoded[length:]
 		numbers[i], length = protowire.ConsumeVarint(encoded)
 	}
-	return location{segment(numbers[0]), int64(numbers[1]), int64(numbers[2]), sum}, length == len(encoded) && length > 0 && numbers[2] <= MaxValue
+	return location{segment(protowire.DecodeZigZag(numbers[0])), int64(numbers[1]), int64(numbers[2]), sum}, length == len(encoded) && length > 0 && numbers[2] <= MaxValue
 }
 
 // valueFiles are the files that a tree's locations are in, opened as they are needed.
 type valueFiles struct {
-	dir  string
-	pack segment // it and all before it have been replaced by a pack
+	dir string
 
 	mu    sync.Mutex
 	files map[segment]*os.File
@@ -60,11 +56,7 @@ func (v *valueFiles) open(number segment) (file *os.File, err error) {
 	if file = v.files[number]; file != nil {
 		return file, nil
 	}
-	suffix := segmentSuffix
-	if number == v.pack {
-		suffix = packSuffix
-	}
-	if file, err = openNeeded(number.path(v.dir, suffix)); err == nil {
+	if file, err = openNeeded(number.path(v.dir)); err == nil {
 		v.files[number] = file
 	}
 	return file, err

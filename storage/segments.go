@@ -1,0 +1,76 @@
+package storage
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+const logSuffix, packSuffix = ".log", ".pack"
+
+// A segment is a file of values. Those of the log count up from 1. Packs, which
+// have what was still live in others, count down from -1.
+type segment int64
+
+func (s segment) path(dir string) string {
+	if s < 0 {
+		return filepath.Join(dir, fmt.Sprintf("%010d%s", -s, packSuffix))
+	}
+	return filepath.Join(dir, fmt.Sprintf("%010d%s", s, logSuffix))
+}
+
+func segmentNamed(name string) (_ segment, ok bool) {
+	suffix := filepath.Ext(name)
+	number, err := strconv.ParseInt(strings.TrimSuffix(name, suffix), 10, 64)
+	if suffix == packSuffix {
+		return segment(-number), err == nil && number > 0
+	}
+	return segment(number), err == nil && number > 0 && suffix == logSuffix
+}
+
+// sizes are those of the segments in a directory.
+type sizes map[segment]int64
+
+func sizesIn(dir string) (sizes, error) {
+	entries, err := os.ReadDir(dir)
+	found := sizes{}
+	for _, entry := range entries {
+		// Not the entry's own Info, which on Windows is out of date for an open file.
+		if file, ok := segmentNamed(entry.Name()); ok {
+			if info, err := os.Stat(file.path(dir)); err == nil {
+				found[file] = info.Size()
+			}
+		}
+	}
+	return found, err
+}
+
+func (s sizes) total() (bytes int64) {
+	for _, size := range s {
+		bytes += size
+	}
+	return bytes
+}
+
+// lastSegment makes sure that a generation has all its files.
+func lastSegment(dir string, g generation) (last segment, _ error) {
+	found, err := sizesIn(dir)
+	if err != nil && !missing(err) {
+		return 0, err
+	}
+	needed := slices.Collect(maps.Keys(g.live))
+	last = slices.Max(append(slices.Collect(maps.Keys(found)), g.From.Segment))
+	for file := g.From.Segment; file <= last && len(needed) <= len(g.live)+len(found); file++ {
+		needed = append(needed, file)
+	}
+	for _, file := range needed {
+		if _, there := found[file]; !there {
+			return 0, damaged(file.path(dir), "it is missing")
+		}
+	}
+	return last, nil
+}
