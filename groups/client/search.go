@@ -63,6 +63,9 @@ func (c *Client) inShares(search func(share uint32) (Finds, error)) (Finds, erro
 	}
 	parts, failures := make([]Finds, wire.SearchShares), make([]error, wire.SearchShares)
 	c.network.Together(len(parts), func(i int) { parts[i], failures[i] = search(uint32(i + 1)) })
+	if slices.Contains(failures, error(errRetired)) {
+		return Finds{}, errRetired
+	}
 	warnings, err := tolerate(failures)
 	return Finds{Warnings: warnings}.with(parts), err
 }

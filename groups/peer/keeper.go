@@ -167,14 +167,18 @@ func (k *keeper) leave(ctx context.Context) error {
 }
 
 func (t *tenure) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {
+	reading := ctx
 	if request.GetSearch() != nil && from.Admitted() {
+		var cancel context.CancelFunc
+		reading, cancel = context.WithTimeout(ctx, searchWithin)
+		defer cancel()
 		end, err := t.searches.begin(ctx, from.Certificate.Author, request)
 		if err != nil {
 			return wire.Refusal(err)
 		}
 		defer end()
 	}
-	response, err := replica.Fill(t.store, t.pages, t.peer.identity.Network, request, t.ask(ctx, from, request))
+	response, err := replica.Fill(reading, t.store, t.pages, t.peer.identity.Network, request, t.ask(ctx, from, request))
 	if err != nil {
 		t.post(func(time.Time) { t.replica.Doubt(request, err) })
 	}

@@ -3,13 +3,18 @@ package peer
 import (
 	"context"
 	"sync"
+	"time"
 
 	"kairan/board"
 	"kairan/groups/wire"
 )
 
-// searchesAtOnce leaves a small machine a core for posts.
-const searchesAtOnce = 2
+const (
+	// searchesAtOnce leaves a small machine a core for posts.
+	searchesAtOnce = 2
+	// searchWithin has the answer come before the client takes the peer for silent.
+	searchWithin = 2 * time.Second
+)
 
 var errSearching = board.Errorf(board.ErrBusy, "the peer is still at work on your last search").WithRetryAfter(0)
 

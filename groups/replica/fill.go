@@ -2,6 +2,7 @@ package replica
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"kairan/board"
@@ -21,10 +22,11 @@ const (
 // other response as it is. A confirmed post changes only by being erased, so it
 // needs no lock and may run beside the machine. When the posts cannot be read, the response
 // is a refusal, and the caller should pass the error to [Replica.Doubt].
-func Fill(disk kv.Reader, cache PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
+// A search that ctx cuts short says so, with what it has found.
+func Fill(ctx context.Context, disk kv.Reader, cache PageCache, network board.NetworkID, request *wire.Request, response *wire.Response) (*wire.Response, error) {
 	group := newLedger(disk, network, board.GroupID(request.GetGroup()))
 	if finds := response.GetFinds(); finds != nil {
-		if err := group.search(request.GetSearch(), finds); err != nil {
+		if err := group.search(ctx, request.GetSearch(), finds); err != nil {
 			return wire.Refusal(unreadable(err)), err
 		}
 	}

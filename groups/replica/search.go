@@ -1,7 +1,9 @@
 package replica
 
 import (
+	"bytes"
 	"cmp"
+	"context"
 	"slices"
 
 	"kairan/board"
@@ -9,8 +11,13 @@ import (
 	"kairan/groups/wire"
 )
 
-// maxSearchBytes is how much one search reads before it gives up, in a second or two.
-const maxSearchBytes = 256 << 20
+const (
+	// maxSearchBytes is how much text one search reads before it gives up.
+	maxSearchBytes = 256 << 20
+	// likelyThreads have their sieves read one at a time, since they may have all
+	// that is wanted. For the rest one scan is cheaper.
+	likelyThreads = 8
+)
 
 // searchable is the machine's answer to a search: the threads to look through.
 func (m *member) searchable(search *wire.Search, stale bool) *wire.Response {
@@ -32,6 +39,7 @@ func (m *member) searchable(search *wire.Search, stale bool) *wire.Response {
 // A hunt is one search of a group's disk.
 type hunt struct {
 	ledger
+	late   func() bool
 	query  words.Query
 	folded words.Folded
 	finds  *wire.Finds
@@ -42,12 +50,12 @@ type hunt struct {
 
 // search replaces the threads to look through by what is found in them: titles
 // first and then posts, each from the thread that was posted to last.
-func (l ledger) search(search *wire.Search, finds *wire.Finds) (err error) {
+func (l ledger) search(ctx context.Context, search *wire.Search, finds *wire.Finds) (err error) {
 	threads := finds.GetThreads()
 	slices.SortStableFunc(threads, func(a, b *wire.Find) int { return cmp.Compare(b.GetUpdatedMs(), a.GetUpdatedMs()) })
 	finds.Threads = nil
 	h := &hunt{
-		ledger: l, query: words.Parse(search.GetWords()), finds: finds, titled: map[board.ThreadID]board.Number{},
+		ledger: l, late: func() bool { return ctx.Err() != nil }, query: words.Parse(search.GetWords()), finds: finds, titled: map[board.ThreadID]board.Number{},
 		posts: int(search.GetLimit()), bytes: maxPageBytes, reading: maxSearchBytes,
 	}
 	for _, t := range threads {
@@ -55,13 +63,17 @@ func (l ledger) search(search *wire.Search, finds *wire.Finds) (err error) {
 			err = h.read(t, []run{{1, board.Number(t.GetCount())}}, true)
 		}
 	}
-	if err != nil || h.isOver() {
-		return err
-	}
-	excluded, err := h.excluded(search)
-	for _, t := range threads {
+	excluded := map[board.ThreadID][]run{}
+	for i := 0; i < len(threads) && err == nil && !h.isOver(); i++ {
+		thread := board.From[board.ThreadID](threads[i].GetThread())
+		if first, last := search.Bounds(); i < likelyThreads {
+			err = h.exclude(excluded, thread[:], thread[:])
+		} else if i == likelyThreads {
+			clear(excluded)
+			err = h.exclude(excluded, []byte{first}, []byte{last})
+		}
 		if err == nil && !h.isOver() {
-			err = h.read(t, complement(excluded[board.From[board.ThreadID](t.GetThread())], board.Number(t.GetCount())), false)
+			err = h.read(threads[i], complement(excluded[thread], board.Number(threads[i].GetCount())), false)
 		}
 	}
 	return err
@@ -78,21 +90,24 @@ func (h *hunt) matches(text []byte) bool {
 // A run is the posts from one to another.
 type run struct{ from, to board.Number }
 
-// excluded returns the posts of each thread that the sieves stop.
-func (h *hunt) excluded(search *wire.Search) (map[board.ThreadID][]run, error) {
-	excluded, prefix := map[board.ThreadID][]run{}, h.shelf.sieves()
-	err := h.disk.Scan(prefix, nil, func(key, value []byte) bool {
+// exclude adds the posts that the sieves stop, of the threads whose IDs run from one prefix to another.
+func (h *hunt) exclude(excluded map[board.ThreadID][]run, first, last []byte) error {
+	prefix := h.shelf.sieves()
+	return h.disk.Scan(prefix, slices.Concat(prefix, first), func(key, value []byte) bool {
 		thread, before := board.ThreadID(key[len(prefix):]), block(numberIn(key)).before()
-		if stored := storedSieve(value); search.Covers(thread) && len(stored) > 0 && !stored.sieve().Passes(h.query) {
+		if bytes.Compare(thread[:len(last)], last) > 0 {
+			return false
+		}
+		if stored := storedSieve(value); len(stored) > 0 && !stored.sieve().Passes(h.query) {
 			if runs := excluded[thread]; len(runs) > 0 && runs[len(runs)-1].to == before {
 				runs[len(runs)-1].to += stored.covers()
 			} else {
 				excluded[thread] = append(runs, run{before + 1, before + stored.covers()})
 			}
 		}
-		return true
+		h.finds.Cut = h.late()
+		return !h.isOver()
 	})
-	return excluded, err
 }
 
 // complement returns those of so many posts that are in none of the runs, which are in order.
@@ -120,7 +135,7 @@ func (h *hunt) read(t *wire.Find, runs []run, inTitle bool) error {
 					return false
 				}
 			}
-			h.finds.Cut = h.reading < 0
+			h.finds.Cut = h.reading < 0 || h.late()
 			return number < r.to && !h.isOver()
 		})
 		if err != nil || h.isOver() {

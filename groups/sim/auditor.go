@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"slices"
 
 	"kairan/board"
@@ -135,7 +136,7 @@ func (a *auditor) receiptIssued(thread board.ThreadID, receipt *wire.Receipt) {
 	head := receipt.GetHead()
 	holdsIn := func(d *disk, group board.GroupID) bool {
 		read := &wire.Request{Group: uint32(group), Kind: &wire.Request_Read{Read: &wire.Read{Thread: thread[:], From: head.GetCount(), Bare: true}}}
-		response, _ := replica.Fill(&d.Memory, pageCache{}, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
+		response, _ := replica.Fill(context.Background(), &d.Memory, pageCache{}, a.authority.Network, read, &wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Head: head}}})
 		page := response.GetPage() // nil if the post is missing
 		if len(page.GetPosts()) == 0 {
 			return false

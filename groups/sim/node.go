@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -244,7 +245,7 @@ func (n *node) serve(from board.Caller, request *wire.Request, respond func(*wir
 		}
 		d.ask(from, request, func(response *wire.Response) {
 			n.auditor.responded(request, response)
-			response, err := replica.Fill(n.disk, life.pages, n.authority.Network, request, response)
+			response, err := replica.Fill(context.Background(), n.disk, life.pages, n.authority.Network, request, response)
 			if err != nil {
 				n.member.Doubt(request, err)
 			}

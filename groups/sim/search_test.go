@@ -181,3 +181,18 @@ func TestSearchShowsNoPostAsImportedWithoutAPermit(t *testing.T) {
 	shown := finds.Posts[0].Post.Byline()
 	assert.Equal(t, []string{"n ◇0123456789", posing.Author.String()}, []string{shown.Name, shown.ID})
 }
+
+func TestSievesRuleOutOnlyTheThreadsThatLackAWord(t *testing.T) {
+	const threads = 60 // more in each share than are sieved one at a time
+	s := newScene(t, 3)
+	for i := range threads {
+		s.thread = s.start(s.owner, fmt.Sprint("thread ", i))
+		s.write(s.owner, []string{"espresso", "sencha"}[i%2])
+	}
+	s.pass(20 * time.Second)
+	require.Len(t, sievesOf(s.ring[1]), threads+1)
+	finds, err := s.search("espresso", threads)
+	require.NoError(t, err)
+	assert.Len(t, finds.Posts, threads/2)
+	assert.Empty(t, finds.Warnings)
+}
