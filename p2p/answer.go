@@ -68,23 +68,28 @@ func (a *answerer) begin(request frame) {
 	a.run(func() {
 		defer a.window.Release(share)
 		defer held.calls.Release(share)
-		buffer := borrowBuffer()
-		defer buffers.Put(buffer)
-		*buffer = a.handler.Call(ctx, a.wire.remote, request.body, *buffer)
-		reply := frame{id: request.id, body: *buffer}
+		encode := a.handler.Call(ctx, a.wire.remote, request.body)
 		a.cancel(request.id)
-		if len(reply.body) > MaxFrame {
-			reply = frame{kind: oversizeFrame, id: request.id}
-		}
-		size := int64(len(reply.body))
-		defer held.unsent.Add(-size)
-		if held.unsent.Add(size) > maxMemberUnsent {
-			a.wire.close()
-		}
-		a.wire.buffer(reply)
+		a.buffer(request.id, encode)
 		awaitCompany()
 		_ = a.wire.write()
 	})
+}
+
+func (a *answerer) buffer(id uint64, encode Reply) {
+	body := borrowBuffer()
+	defer buffers.Put(body)
+	*body = encode(*body)
+	reply := frame{id: id, body: *body}
+	if len(reply.body) > MaxFrame {
+		reply = frame{kind: oversizeFrame, id: id}
+	}
+	unsent, size := &a.wire.allowance.unsent, int64(len(reply.body))
+	defer unsent.Add(-size)
+	if unsent.Add(size) > maxMemberUnsent {
+		a.wire.close()
+	}
+	a.wire.buffer(reply)
 }
 
 // run prefers a goroutine that has answered before, whose stack is already grown.

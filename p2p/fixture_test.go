@@ -131,11 +131,12 @@ func (s stub) Unreachable(peer board.PeerID) {
 	}
 }
 
-func (s stub) Call(ctx context.Context, from board.Caller, request, buffer []byte) []byte {
-	if s.call == nil {
-		return append(buffer, request...)
+func (s stub) Call(ctx context.Context, from board.Caller, request []byte) Reply {
+	reply := request
+	if s.call != nil {
+		reply = s.call(ctx, from, request)
 	}
-	return append(buffer, s.call(ctx, from, request)...)
+	return func(buffer []byte) []byte { return append(buffer, reply...) }
 }
 
 func (s stub) Feed(ctx context.Context, _ board.Caller, request []byte, send func([]byte) error) {

@@ -55,12 +55,15 @@ type Handler interface {
 	// be dialled, and soon after a peer that was getting messages dies.
 	Unreachable(peer board.PeerID)
 	// Call is called concurrently, and is the only method that a stranger can
-	// reach. Its context ends with the stream, or when the caller gives up. It
-	// appends its reply to an empty buffer, and must not keep that.
-	Call(ctx context.Context, from board.Caller, request, buffer []byte) (reply []byte)
+	// reach. Its context ends with the stream, or when the caller gives up.
+	Call(ctx context.Context, from board.Caller, request []byte) Reply
 	// Feed sends frames until it returns. Its context ends when the subscriber leaves.
 	Feed(ctx context.Context, from board.Caller, request []byte, send func([]byte) error)
 }
+
+// A Reply appends its bytes to an empty buffer, which it must not keep. So a call
+// that waits holds none.
+type Reply func(buffer []byte) []byte
 
 // A Host is one peer's end of the overlay. It is safe for concurrent use.
 type Host struct {

@@ -27,7 +27,7 @@ func (h *Host) deliverLocally(outbox *queue) {
 func (h *Host) callLocally(ctx context.Context, request []byte) ([]byte, error) {
 	var reply []byte
 	err := h.locally(ctx, func(ctx context.Context) {
-		reply = h.handler.Call(ctx, h.self, bytes.Clone(request), nil)
+		reply = h.handler.Call(ctx, h.self, bytes.Clone(request))(nil)
 	})
 	if err != nil {
 		return nil, err

@@ -33,7 +33,7 @@ type Instant = time.Duration
 
 // A Clock counts only the time that its owner was there to see. A process that
 // was asleep or starved of CPU, or whose clock jumped, blames nobody for that.
-// It must be read many times a second.
+// It must be read many times a second, or else be told of the naps.
 type Clock struct {
 	Nap time.Duration // how much longer its owner means to sleep between readings
 

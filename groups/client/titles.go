@@ -44,7 +44,13 @@ func (m *memory) saveTitles(threads map[board.Alias]view) error {
 	if !news {
 		return nil
 	}
-	return m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) })
+	err := m.cache.Update(titlesFile, func(old []byte) []byte { return board.Encode(withTitles(old, threads)) })
+	if err != nil {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		clear(m.titled)
+	}
+	return err
 }
 
 func withTitles(cached []byte, threads map[board.Alias]view) *wire.Listing {

@@ -25,10 +25,10 @@ type liar struct {
 	key   board.Key
 }
 
-func (l liar) Call(ctx context.Context, from board.Caller, frame, buffer []byte) []byte {
+func (l liar) Call(ctx context.Context, from board.Caller, frame []byte) p2p.Reply {
 	var request wire.Request
-	honest := l.server.Call(ctx, from, frame, buffer)
-	response, err := wire.DecodeResponse(honest)
+	honest := l.server.Call(ctx, from, frame)
+	response, err := wire.DecodeResponse(honest(nil))
 	page := response.GetPage()
 	if err != nil || board.Decode(frame, &request) != nil || !l.lying.Load() || len(page.GetPosts()) != 3 {
 		return honest
@@ -42,7 +42,7 @@ func (l liar) Call(ctx context.Context, from board.Caller, frame, buffer []byte)
 		page.Posts[i] = post.Encode()
 	}
 	page.Head, page.Signature = wire.HeadOf(head), l.key.Sign(head.Digest(network, thread))
-	return board.Encode(response)
+	return replyOf(response)
 }
 
 func TestARealPeerThatLiesIsCaughtAndReplaced(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"kairan/groups/home"
 	"kairan/groups/replica"
 	"kairan/groups/wire"
+	"kairan/p2p"
 )
 
 // A server hands what other peers send to this one's machines.
@@ -81,12 +82,16 @@ func (s *server) Unreachable(peer board.PeerID) {
 }
 
 // Call implements [p2p.Handler].
-func (s *server) Call(ctx context.Context, from board.Caller, frame, buffer []byte) []byte {
+func (s *server) Call(ctx context.Context, from board.Caller, frame []byte) p2p.Reply {
 	var request wire.Request
 	if err := board.Decode(frame, &request); err != nil {
-		return board.AppendEncoded(buffer, wire.Refusal(err))
+		return replyOf(wire.Refusal(err))
 	}
-	return board.AppendEncoded(buffer, s.respond(ctx, from, &request))
+	return replyOf(s.respond(ctx, from, &request))
+}
+
+func replyOf(response *wire.Response) p2p.Reply {
+	return func(buffer []byte) []byte { return board.AppendEncoded(buffer, response) }
 }
 
 func (s *server) respond(ctx context.Context, from board.Caller, request *wire.Request) *wire.Response {

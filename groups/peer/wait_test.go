@@ -24,12 +24,12 @@ type replier struct{ p2p.Handler }
 
 const pageBytes = 2 << 20
 
-func (replier) Call(ctx context.Context, _ board.Caller, frame, _ []byte) []byte {
+func (replier) Call(ctx context.Context, _ board.Caller, frame []byte) p2p.Reply {
 	var request wire.Request
 	if board.Decode(frame, &request) != nil || request.GetRead() == nil {
 		<-ctx.Done()
 	}
-	return board.Encode(&wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Posts: [][]byte{make([]byte, pageBytes)}}}})
+	return replyOf(&wire.Response{Kind: &wire.Response_Page{Page: &wire.Page{Posts: [][]byte{make([]byte, pageBytes)}}}})
 }
 
 type throttled struct {

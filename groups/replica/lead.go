@@ -136,7 +136,8 @@ func (l *lead) sendRound(now time.Time) {
 		l.lapBack, l.readersDue = l.lap, l.readersDue || beginLap
 		return
 	}
-	// While batches are in flight or about to be, word of a confirmation can wait for company.
+	// While batches are in flight or about to be, word of a confirmation can wait for
+	// company. If none comes, it leaves at the next tick.
 	busy := len(l.window) > 0 || (l.brisk && now.Sub(l.ordered) < briskPace)
 	if !beginLap && l.sent == l.tip().seq && (l.told == l.confirmed || busy) {
 		return
