@@ -127,12 +127,12 @@ func runRounds(ctx context.Context, o options, s scenario) (samples []sample, er
 		first := round % len(s.contenders)
 		for _, c := range slices.Concat(s.contenders[first:], s.contenders[:first]) {
 			figures, err := runTrial(ctx, o, s, c, round+1)
-			if err != nil {
-				return nil, fmt.Errorf("%s on %s: %w", s.name, c.entrant, err)
-			}
 			for _, f := range figures {
 				fmt.Fprintf(os.Stderr, "round %d/%d  %s  %s: %s\n", round+1, o.rounds, f.name, c.entrant, f.unit.format(f.value))
 				samples = append(samples, sample{c.entrant, f})
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s on %s: %w", s.name, c.entrant, err)
 			}
 		}
 	}
