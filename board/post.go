@@ -162,3 +162,12 @@ func DecodePost(network NetworkID, thread ThreadID, encoded []byte) (Post, error
 	post.ID = post.hashID(network)
 	return post, nil
 }
+
+// TextIn returns the text of an encoded post, without copying or checking anything.
+func TextIn(encoded []byte) []byte {
+	var record, content fields
+	if !record.read(encoded) || !content.read(record.bytes[5]) {
+		return nil
+	}
+	return content.bytes[1]
+}

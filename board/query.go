@@ -58,12 +58,3 @@ func ParseSearch(typed string, limit int) (words.Query, error) {
 	}
 	return query, nil
 }
-
-// TextIn returns the text of an encoded post, without copying or checking anything.
-func TextIn(encoded []byte) []byte {
-	var record, content fields
-	if !record.read(encoded) || !content.read(record.bytes[5]) {
-		return nil
-	}
-	return content.bytes[1]
-}

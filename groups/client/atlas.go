@@ -118,7 +118,7 @@ func (c *Client) knownServers() (servers []board.PeerID) {
 // findThread learns where a thread is now.
 func (c *Client) findThread(ctx context.Context, deadline time.Time, alias board.Alias) (view, error) {
 	err := c.orElse(ctx, deadline, locateRequest(alias), func(patience time.Duration) bool {
-		return c.consult(ctx, patience) && c.search(ctx, alias, patience)
+		return c.consult(ctx, patience) && c.seek(ctx, alias, patience)
 	})
 	thread, learned := c.memory.thread(alias)
 	switch {
@@ -132,8 +132,8 @@ func (c *Client) findThread(ctx context.Context, deadline time.Time, alias board
 	}
 }
 
-// search asks group after group for a thread, unless the one that had it is still there.
-func (c *Client) search(ctx context.Context, alias board.Alias, patience time.Duration) (found bool) {
+// seek asks group after group for a thread, unless the one that had it is still there.
+func (c *Client) seek(ctx context.Context, alias board.Alias, patience time.Duration) (found bool) {
 	deadline := c.network.Now().Add(readTimeout)
 	groups := c.memory.outline().charter.Groups
 	isFound := func() bool {

@@ -54,3 +54,30 @@ func (c *Client) findInvite(ctx context.Context, name string) (board.InviteID, e
 	return board.InviteID{}, board.Errorf(board.ErrNotFound, "%.20q is not one of this network's invites", name).
 		WithHint("give the invite itself, or its ID as `kairan mod invites` shows it")
 }
+
+// How long an invite is good for.
+const (
+	DefaultInviteLifetime = 7 * 24 * time.Hour
+	MaxInviteLifetime     = 10 * 365 * 24 * time.Hour
+)
+
+// Invite makes an invite for so many people (0 for any number). Only the owner may.
+func (c *Client) Invite(ctx context.Context, uses uint32, lifetime time.Duration) (board.Invite, error) {
+	if lifetime < time.Millisecond || lifetime > MaxInviteLifetime {
+		return board.Invite{}, board.Errorf(board.ErrInvalid, "an invite cannot last %s", lifetime).
+			WithHint("give a time such as 24h, of at most %.0fh", MaxInviteLifetime.Hours())
+	}
+	secret := board.Random[board.InviteSecret]()
+	id := secret.ID()
+	add := &wire.AddInvite{Id: id[:], Uses: uses, LifetimeMs: lifetime.Milliseconds()}
+	if _, err := c.askManager(ctx, c.lookupDeadline(), &wire.Request{Kind: &wire.Request_AddInvite{AddInvite: add}}); err != nil {
+		return board.Invite{}, err
+	}
+	_, _ = c.survey(ctx, c.network.Now()) // for the newest rosters, though old ones will do
+	managers := c.managers()
+	invite := board.Invite{Network: c.identity.Network, Manager: c.network.Contact(managers[0]), Secret: secret}
+	for _, peer := range slices.Concat(managers[1:], slices.DeleteFunc(c.knownServers(), c.isManager)) {
+		invite.Others = append(invite.Others, c.network.Contact(peer))
+	}
+	return invite, nil
+}

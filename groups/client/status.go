@@ -125,3 +125,11 @@ func explainSilence(group GroupStatus, silent string, managerAway bool) string {
 			"and posts wait until one returns or the owner runs `kairan admin recover %d`", group.ID)
 	}
 }
+
+// ManagerStatus is one manager's part of a [Status].
+type ManagerStatus struct {
+	Peer   board.PeerID
+	Leader bool
+	Voter  bool // it has all the records; false too while no manager leads
+	Live   bool // the leader hears from it
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -160,47 +159,4 @@ func (t *transaction) effectOf(sent *wire.Effect) (_ Effect, err error) {
 	}
 	effect.Receipt, err = t.takeReceipt(thread, t.posts[index].ID, sent.GetReceipt())
 	return effect, err
-}
-
-// NewThread starts a thread with its first post.
-func (c *Client) NewThread(ctx context.Context, name board.Name, title string, draft Draft) (Receipt, error) {
-	receipt, _, err := c.startThread(ctx, board.Statement{Board: name, Title: title}, draft)
-	return receipt, err
-}
-
-// Next opens the successor of a full thread, with a title and a text made from
-// that thread's if they are empty. If someone else was first, it returns only
-// the alias of theirs, and posts nothing.
-func (c *Client) Next(ctx context.Context, full board.Alias, title string, draft Draft) (_ Receipt, opened bool, _ error) {
-	thread, err := c.locate(ctx, c.lookupDeadline(), full)
-	if err != nil {
-		return Receipt{}, false, err
-	}
-	draft.Text = cmp.Or(draft.Text, fmt.Sprintf("This continues %s.", full))
-	return c.startThread(ctx, board.Statement{Thread: full, Board: full.Board, Title: cmp.Or(title, board.NextTitle(cmp.Or(thread.placement.Title, "Untitled")))}, draft)
-}
-
-func (c *Client) startThread(ctx context.Context, start board.Statement, draft Draft) (_ Receipt, opened bool, _ error) {
-	deadline := c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
-	start.Verb, start.Content = board.Start, draft.Content
-	t, err := c.compile(ctx, deadline, Script{Statements: []board.Statement{start}, Key: draft.Key})
-	if err != nil {
-		return Receipt{}, false, err
-	}
-	effects, response, err := t.run(ctx, deadline)
-	switch {
-	case err == nil:
-		return effects[0].Receipt, true, nil
-	case errors.Is(err, board.ErrPartial):
-		return Receipt{}, false, board.Errorf(board.ErrClosed, "the new thread's group was given up before it had confirmed the first post").WithHint("start it again")
-	case !errors.Is(err, board.ErrExists):
-		return Receipt{}, false, err
-	}
-	thread, err := c.learnPlacement(response.GetPlacement())
-	if err != nil || thread.id != t.posts[0].Thread {
-		return Receipt{Thread: thread.placement.Alias}, false, err
-	}
-	// The first try was so long ago that only the group remembers it.
-	receipt, err := c.submit(ctx, deadline, thread, &t.posts[0])
-	return receipt, err == nil, err
 }

@@ -71,16 +71,9 @@ func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
 		return nil, managerErr
 	}
 	reports := make([]GroupReport, len(charter.Groups))
-	var verifying errgroup.Group
-	verifying.SetLimit(verifiedGroupsAtOnce)
-	for i, group := range charter.Groups {
-		verifying.Go(func() error {
-			a := &audit{way: &way{Client: c, group: group}, managerErr: managerErr}
-			reports[i] = a.run(ctx)
-			return nil
-		})
-	}
-	_ = verifying.Wait() // nothing fails
+	inParallel(charter.Groups, verifiedGroupsAtOnce, func(i int, group board.GroupID) {
+		reports[i] = (&audit{way: &way{Client: c, group: group}, managerErr: managerErr}).run(ctx)
+	})
 	return reports, ctx.Err()
 }
 
@@ -127,24 +120,20 @@ func (a *audit) run(ctx context.Context) GroupReport {
 		a.holders, a.report.Copies = append(a.holders, h), append(a.report.Copies, &h.CopyReport)
 	}
 	a.eachHolder(func(h *holder) { a.takeStock(ctx, h) })
-	inParallel(a.threads(), func(alias board.Alias) { a.checkThread(ctx, alias) })
+	inParallel(a.threads(), verifiedThreadsAtOnce, func(_ int, alias board.Alias) { a.checkThread(ctx, alias) })
 	a.eachHolder(func(h *holder) { a.checkLags(ctx, h) })
 	return a.report
 }
 
 func (a *audit) eachHolder(do func(*holder)) {
-	var all sync.WaitGroup
-	for _, h := range a.holders {
-		all.Go(func() { do(h) })
-	}
-	all.Wait()
+	inParallel(a.holders, len(a.holders), func(_ int, h *holder) { do(h) })
 }
 
-func inParallel[T any](items []T, do func(T)) {
+func inParallel[T any](items []T, atOnce int, do func(int, T)) {
 	var all errgroup.Group
-	all.SetLimit(verifiedThreadsAtOnce)
-	for _, item := range items {
-		all.Go(func() error { do(item); return nil })
+	all.SetLimit(atOnce)
+	for i, item := range items {
+		all.Go(func() error { do(i, item); return nil })
 	}
 	_ = all.Wait() // nothing fails
 }

@@ -124,7 +124,7 @@ func (a *audit) checkLags(ctx context.Context, h *holder) {
 		}
 		a.takeStock(ctx, h)
 	}
-	inParallel(h.lags, func(l lag) {
+	inParallel(h.lags, verifiedThreadsAtOnce, func(_ int, l lag) {
 		var links []board.Hash
 		alias, ok := l.thread.placement.Alias, !a.isSilent(h)
 		if !stillLags(l) {

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"kairan/board"
@@ -89,15 +88,11 @@ func misnamed(ctx context.Context, options home.Options, seen []netip.Addr) (wro
 	}
 	slices.Sort(machines)
 	machines = slices.Compact(machines)
-	var lookups sync.WaitGroup
-	for i, machine := range machines {
-		lookups.Go(func() {
-			if ips, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", machine); mayLeadTo(ips, seen) {
-				machines[i] = ""
-			}
-		})
-	}
-	lookups.Wait()
+	overlay{}.Together(len(machines), func(i int) {
+		if ips, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", machines[i]); mayLeadTo(ips, seen) {
+			machines[i] = ""
+		}
+	})
 	return slices.DeleteFunc(machines, func(machine string) bool { return machine == "" })
 }
 

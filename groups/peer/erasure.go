@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"kairan/board"
@@ -14,23 +13,10 @@ import (
 	"kairan/groups/replica"
 	"kairan/groups/wire"
 	"kairan/storage"
-	"kairan/storage/kv"
 )
 
-const (
-	// eraseWithin is how long deleted text may stay in a running peer's files. Each
-	// erasure copies a whole store, so they are kept this far apart.
-	eraseWithin = time.Hour
-	// eraseRetry follows an erasure that has failed, and eraseCheck a look that found none due.
-	eraseRetry = time.Minute
-	eraseCheck = 2 * time.Second
-	// recordsPatience is how long a manager's own records may trail the leader's.
-	recordsPatience = 5 * time.Second
-)
-
-// erasingKey takes over from [groups.ErasureDueKey] while an erasure runs, so that
-// neither a crash nor a deletion in the meantime is missed.
-var erasingKey = append(slices.Clone(groups.ErasureDueKey), '+')
+// recordsPatience is how long a manager's own records may trail the leader's.
+const recordsPatience = 5 * time.Second
 
 // Erase learns of the latest deletions, and wipes all deleted text from the home's
 // files. The warnings say where some may be left.
@@ -190,89 +176,4 @@ func (e *erasure) redactStopped(ctx context.Context, store *storage.Store, recor
 		r.Saved(output.Write)
 	}
 	return r.Docket().Has(), ctx.Err()
-}
-
-// with runs something on the replica's own goroutine, unless that has stopped.
-func (t *tenure) with(do func(*replica.Replica)) (done bool) {
-	finished := make(chan struct{})
-	t.post(func(time.Time) {
-		do(t.replica)
-		close(finished)
-	})
-	select {
-	case <-finished:
-		return true
-	case <-t.stopped:
-		return false
-	}
-}
-
-func eraseStore(store *storage.Store) error {
-	var begin, end kv.Batch
-	begin.Delete(groups.ErasureDueKey)
-	begin.Put(erasingKey, []byte{1})
-	end.Delete(erasingKey)
-	if err := store.Write(begin); err != nil {
-		return err
-	}
-	if err := store.Erase(); err != nil {
-		return err
-	}
-	return store.Write(end)
-}
-
-func isErasureDue(store *storage.Store) (due bool) {
-	_ = store.Scan(groups.ErasureDueKey, nil, func(_, _ []byte) bool { // a store that cannot be read is replaced whole
-		due = true
-		return false
-	})
-	return due
-}
-
-// keepErasing wipes deleted text from a running peer's files, until ctx ends.
-func (p *Peer) keepErasing(ctx context.Context) {
-	forgotten := 0 // rulings that the cache has been cleared of
-	for pause := eraseCheck; board.Sleep(ctx, pause) == nil; {
-		t, began := p.server.keeper.current(), time.Now()
-		stores := []*storage.Store{t.store}
-		if seat := p.server.manager.seat.Load(); seat != nil {
-			stores = append(stores, seat.store)
-		}
-		var (
-			enforced bool
-			news     []*board.Ruling
-		)
-		if stores = slices.DeleteFunc(stores, func(s *storage.Store) bool { return !isErasureDue(s) }); len(stores) > 0 {
-			t.with(func(r *replica.Replica) {
-				rulings := r.Docket().Rulings()
-				enforced, news = r.Enforced(), rulings[min(forgotten, len(rulings)):]
-			})
-		}
-		if pause = eraseCheck; !enforced {
-			continue
-		}
-		if !slices.ContainsFunc(news, func(r *board.Ruling) bool { return r.Kind.ErasesTitles() }) || p.forgetTitles(ctx) == nil {
-			forgotten += len(news)
-		}
-		pause = p.eraseAll(ctx, stores) - time.Since(began)
-	}
-}
-
-// eraseAll returns how long to wait for the next time.
-func (p *Peer) eraseAll(ctx context.Context, stores []*storage.Store) time.Duration {
-	for _, store := range stores {
-		done := make(chan error, 1)
-		go func() { done <- eraseStore(store) }()
-		select {
-		case <-ctx.Done():
-			return 0 // closing the store cuts it short
-		case err := <-done:
-			if err != nil {
-				p.log.Warn("cannot erase deleted text from the files yet", "cause", err)
-				return eraseRetry
-			}
-		}
-	}
-	p.log.Info("erased deleted text from this home's files")
-	return eraseWithin
 }

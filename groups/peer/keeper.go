@@ -187,3 +187,18 @@ func (t *tenure) respond(ctx context.Context, from board.Caller, request *wire.R
 	}
 	return response
 }
+
+// with runs something on the replica's own goroutine, unless that has stopped.
+func (t *tenure) with(do func(*replica.Replica)) (done bool) {
+	finished := make(chan struct{})
+	t.post(func(time.Time) {
+		do(t.replica)
+		close(finished)
+	})
+	select {
+	case <-finished:
+		return true
+	case <-t.stopped:
+		return false
+	}
+}

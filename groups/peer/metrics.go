@@ -1,7 +1,9 @@
 package peer
 
 import (
+	"context"
 	"fmt"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -145,4 +147,28 @@ func (s scrape) network(stats *manager.Stats) {
 	s.gauge("network_idle_volunteers", "Volunteers that are in no group and could join one.", float64(stats.Idle))
 	s.gauge("network_load", "Posts and reads a second, in all groups.", float64(stats.Load))
 	s.gauge("network_plans", "Splits, merges and moves under way.", float64(stats.Plans))
+}
+
+// inspectWithin keeps a machine that hangs from failing a whole scrape.
+const inspectWithin = 2 * time.Second
+
+// inspect has the stepping goroutine take a look, and reports whether it did in time.
+func inspect[T any](d *driver, look func() T) (seen T, _ tally, answered bool) {
+	type finding struct {
+		seen  T
+		tally tally
+	}
+	ctx, cancel := context.WithTimeout(d.peer.alive, inspectWithin)
+	defer cancel()
+	found := make(chan finding, 1)
+	select {
+	case d.events <- func(time.Time) { found <- finding{look(), d.tally.clone()} }:
+	case <-ctx.Done():
+	}
+	select {
+	case f := <-found:
+		return f.seen, f.tally, true
+	case <-ctx.Done():
+		return seen, tally{}, false
+	}
 }

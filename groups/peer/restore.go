@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"kairan/board"
@@ -109,13 +108,10 @@ func (r *restoration) askAround(ctx context.Context, draft home.Home) (board.Man
 	consult := &wire.Request{Kind: &wire.Request_Consult{Consult: &wire.Survey{}}}
 	managers := visitor.client.Mandate().Managers
 	responses := make([]*wire.Response, len(managers))
-	var calling sync.WaitGroup
-	for i, manager := range managers {
-		calling.Go(func() {
-			responses[i], _ = overlay{visitor.host}.Call(ctx, client.Call{To: manager, Request: consult, Patience: rollCallPatience}) // nil says it all
-		})
-	}
-	calling.Wait()
+	calls := overlay{visitor.host}
+	calls.Together(len(managers), func(i int) {
+		responses[i], _ = calls.Call(ctx, client.Call{To: managers[i], Request: consult, Patience: rollCallPatience}) // nil says it all
+	})
 	for i, response := range responses {
 		if mandate, err := board.OpenMandate(r.from.NetworkID(), response.GetMandate()); err == nil {
 			visitor.client.Heed(mandate)
@@ -195,7 +191,7 @@ func (l *loader) flush() error {
 func (r *restoration) fit(options home.Options) home.Options {
 	options.Listen = slices.Clone(options.Listen)
 	for i, address := range options.Listen {
-		anyPort := board.Address(portPattern.ReplaceAllString(string(address), "/$1/0"))
+		anyPort := onAnyPort(address)
 		switch {
 		case CheckListen([]board.Address{address}) == nil:
 		case CheckListen([]board.Address{anyPort}) == nil:

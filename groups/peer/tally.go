@@ -1,9 +1,7 @@
 package peer
 
 import (
-	"context"
 	"maps"
-	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -53,28 +51,4 @@ func newPostTimes() prometheus.Histogram {
 		Help:    "Time from a post's arrival at this peer, as a main, to its receipt.",
 		Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2},
 	})
-}
-
-// inspectWithin keeps a machine that hangs from failing a whole scrape.
-const inspectWithin = 2 * time.Second
-
-// inspect has the stepping goroutine take a look, and reports whether it did in time.
-func inspect[T any](d *driver, look func() T) (seen T, _ tally, answered bool) {
-	type finding struct {
-		seen  T
-		tally tally
-	}
-	ctx, cancel := context.WithTimeout(d.peer.alive, inspectWithin)
-	defer cancel()
-	found := make(chan finding, 1)
-	select {
-	case d.events <- func(time.Time) { found <- finding{look(), d.tally.clone()} }:
-	case <-ctx.Done():
-	}
-	select {
-	case f := <-found:
-		return f.seen, f.tally, true
-	case <-ctx.Done():
-		return seen, tally{}, false
-	}
 }

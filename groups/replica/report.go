@@ -145,3 +145,20 @@ func (r *Replica) takeAssignment(assignment *wire.Assignment) {
 		}
 	}
 }
+
+// managerSilence lets two answers to reports go missing.
+const managerSilence = 3*groups.ReportInterval + time.Second
+
+// mindManager notes when the managers fall silent, and when one is back.
+func (r *Replica) mindManager() {
+	a := &r.atlas
+	switch missed := r.clock.At()-a.heard > managerSilence+a.rest; {
+	case missed == a.missed:
+		return
+	case missed:
+		r.Note(groups.Note{Event: groups.ManagerSilent}, "no manager has been heard for %v; new threads and changes of members must wait", managerSilence)
+	default:
+		r.Note(groups.Note{Event: groups.ManagerHeard, Peer: a.leader, Term: a.term}, "manager %s is heard, so nothing need wait", a.leader.Short())
+	}
+	a.missed = !a.missed
+}
