@@ -57,7 +57,7 @@ func Find(boards []Board, name Name) (Board, error) {
 // Proto returns the board's protobuf form.
 func (b Board) Proto() *boardpb.Board { return &boardpb.Board{Name: string(b.Name), Title: b.Title} }
 
-// BoardFrom is the inverse of [Board.Proto].
-func BoardFrom(record *boardpb.Board) Board {
+// DecodeBoard is the inverse of [Board.Proto].
+func DecodeBoard(record *boardpb.Board) Board {
 	return Board{Name: Name(record.GetName()), Title: record.GetTitle()}
 }

@@ -62,7 +62,7 @@ func OpenCharter(opener Opener, seal Seal) (Charter, error) {
 	}
 	c := Charter{Version: Epoch(record.GetVersion()), Settings: SettingsFrom(record.GetSettings()), Groups: Renumber[GroupID](record.GetGroups()), Seal: seal}
 	for _, board := range record.GetBoards() {
-		c.Boards = append(c.Boards, BoardFrom(board))
+		c.Boards = append(c.Boards, DecodeBoard(board))
 	}
 	for _, t := range record.GetTransfers() {
 		c.Transfers = append(c.Transfers, Transfer{Source: GroupID(t.GetSource()), Targets: Renumber[GroupID](t.GetTargets()), Thread: From[ThreadID](t.GetThread())})

@@ -51,7 +51,7 @@ func TestFindNamesTheOtherBoards(t *testing.T) {
 
 func TestBoardSurvivesProtobuf(t *testing.T) {
 	garden := Board{Name: "garden", Title: "庭"}
-	assert.Equal(t, garden, BoardFrom(garden.Proto()))
+	assert.Equal(t, garden, DecodeBoard(garden.Proto()))
 }
 
 func TestParseAlias(t *testing.T) {

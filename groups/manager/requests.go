@@ -67,7 +67,7 @@ func (m *Manager) handle(now time.Time, from board.Caller, request *wire.Request
 	case *wire.Request_ClaimTrip:
 		return m.claimTrip(from, trip.Code(kind.ClaimTrip))
 	case *wire.Request_AddBoard:
-		return &wire.Response{}, m.addBoard(from, board.BoardFrom(kind.AddBoard))
+		return &wire.Response{}, m.addBoard(from, board.DecodeBoard(kind.AddBoard))
 	case *wire.Request_Accuse:
 		return &wire.Response{}, m.accuse(from, kind.Accuse)
 	case *wire.Request_Verdict:

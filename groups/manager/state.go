@@ -124,7 +124,7 @@ func (s *state) apply(command *record.Command) (key []byte, err error) {
 		s.settings = board.SettingsFrom(kind.Settings)
 		return logKey('s', nil), nil
 	case *record.Command_Board:
-		s.boards = append(slices.Clip(s.boards), board.BoardFrom(kind.Board))
+		s.boards = append(slices.Clip(s.boards), board.DecodeBoard(kind.Board))
 		slices.SortFunc(s.boards, func(a, b board.Board) int { return cmp.Compare(a.Name, b.Name) })
 		return logKey('b', []byte(kind.Board.GetName())), nil
 	case *record.Command_Invite:

@@ -6,9 +6,12 @@ import (
 	"kairan/board"
 )
 
-// SearchShares is how many members can share the search of one group. The shares
-// count from 1, and WholeSearch is all of them.
-const SearchShares, WholeSearch = 3, 0
+const (
+	// SearchShares is how many members can share the search of one group. The shares count from 1.
+	SearchShares = 3
+	// WholeSearch is the share that is all of them.
+	WholeSearch = 0
+)
 
 // Bounds returns the first bytes of the IDs of the first and last threads in the search's share.
 func (s *Search) Bounds() (first, last byte) {
