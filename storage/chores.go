@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"time"
 )
@@ -64,7 +65,7 @@ func (s *Store) pause(length time.Duration, cutShort <-chan struct{}) bool {
 func (s *Store) maintain() error {
 	s.rewriting.Lock()
 	defer s.rewriting.Unlock()
-	if err := s.tree.checkpoint(); err != nil || time.Now().Before(s.nextCompaction) {
+	if err := cmp.Or(s.tree.checkpoint(), s.tree.tables.disown(disownAbove)); err != nil || time.Now().Before(s.nextCompaction) {
 		return err
 	}
 	began := time.Now()

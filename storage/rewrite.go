@@ -55,7 +55,7 @@ func (s *Store) copyGeneration(vacated map[segment]bool) (generation, error) {
 		return generation{}, err
 	}
 	defer s.tree.snapshots.release()
-	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy()) })
+	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy(), s.tree.tables.disown(disownAbove)) })
 	return c.made, err
 }
 

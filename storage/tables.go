@@ -74,6 +74,22 @@ func (t *tables) each(keys span, check func(*tableFile) error) error {
 	return err
 }
 
+// disownAbove is the size of tables that is not worth a look at the process's mappings.
+const disownAbove = 4 << 20
+
+// disown keeps the tables that have been read from counting as the process's memory.
+func (t *tables) disown(above int64) error {
+	files, _, err := t.follow()
+	names, size := map[string]bool{}, int64(0)
+	for _, file := range files {
+		names[table.IDToFilename(file.id)], size = true, size+file.indexAt
+	}
+	if err != nil || size <= above {
+		return err
+	}
+	return disown(t.dir, names)
+}
+
 func closeTables(files []*tableFile) {
 	for _, file := range files {
 		file.close()
