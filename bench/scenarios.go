@@ -14,7 +14,7 @@ const (
 
 	latencyPosts    = 2_000
 	throughputPosts = 20_000
-	throughputReads = 2_000
+	throughputReads = 3_000
 	warmUpShare     = 10 // a tenth as much work goes before the timed work
 )
 

@@ -21,6 +21,7 @@ const (
 type meter struct {
 	since    detect.Instant
 	requests map[board.ThreadID]uint32
+	total    uint64
 
 	// Of the last whole period.
 	load    uint32
@@ -32,6 +33,12 @@ func (m *meter) count(thread board.ThreadID) {
 		m.requests = map[board.ThreadID]uint32{}
 	}
 	m.requests[thread]++
+	m.total++
+}
+
+// exceeds reports whether the load is at least so much, or is sure to be.
+func (m *meter) exceeds(load uint32) bool {
+	return m.load >= load || m.total >= uint64(load)*uint64(meterPeriod/time.Second)
 }
 
 func (m *meter) tick(at detect.Instant) {
@@ -39,12 +46,9 @@ func (m *meter) tick(at detect.Instant) {
 	if elapsed < meterPeriod {
 		return
 	}
-	var (
-		total   uint64
-		tallies []*wire.Tally
-	)
+	total, tallies := m.total, []*wire.Tally(nil)
 	for thread, count := range m.requests {
-		total, tallies = total+uint64(count), append(tallies, &wire.Tally{Thread: thread[:], Count: count})
+		tallies = append(tallies, &wire.Tally{Thread: thread[:], Count: count})
 	}
 	slices.SortFunc(tallies, func(a, b *wire.Tally) int {
 		return cmp.Or(cmp.Compare(b.GetCount(), a.GetCount()), bytes.Compare(a.GetThread(), b.GetThread()))

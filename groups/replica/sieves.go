@@ -20,7 +20,7 @@ const (
 	// first, so it does less while it is asked for busyLoad of them a second.
 	sieveSlice     = 256 << 10
 	busySieveSlice = sieveSlice / 16
-	busyLoad       = 100
+	busyLoad       = 30
 
 	// A thread is sieved once it is quiet, and sooner the more it has that is not.
 	quietForAPost  = 15 * time.Second
@@ -87,7 +87,7 @@ func (m *member) sieveSome() {
 	if len(m.unsieved) == 0 || !m.isFull() || m.damage != nil || m.sweep != nil || !m.Durable(m.redacting) {
 		return
 	}
-	if m.meter.load >= busyLoad {
+	if m.meter.exceeds(busyLoad) {
 		m.sieveRoom = min(m.sieveRoom, busySieveSlice)
 	}
 	room := m.sieveRoom
