@@ -64,7 +64,6 @@ const (
 )
 
 // Getting into the DHT, and staying there.
-// Getting into the DHT, and staying there.
 const (
 	maxServers         = 16 // that Servers names
 	serversTimeout     = 2 * time.Second

@@ -68,7 +68,7 @@ func (s *Store) isDueForCompaction() (bool, error) {
 		return false, err
 	}
 	_, loose, err := s.tree.tables.follow()
-	return loose >= looseTables || len(at.graves.versions) > 0 || files.total() > 2*(s.tree.liveBytes()+slack), s.tree.note(err)
+	return loose >= looseTables || len(at.graves.versions) > 0 || files.total() > 2*(s.tree.live.total()+slack), s.tree.note(err)
 }
 
 // takeStock copies the keys, which shows how much of each file is live and does

@@ -13,11 +13,13 @@ func present(path string) bool {
 
 func missing(err error) bool { return errors.Is(err, fs.ErrNotExist) }
 
+func absent(path string) error { return damaged(path, "it is missing") }
+
 // openNeeded opens for reading a file without which the store is damaged.
 func openNeeded(path string) (*os.File, error) {
 	file, err := os.Open(path)
 	if missing(err) {
-		return nil, damaged(path, "it is missing")
+		return nil, absent(path)
 	}
 	return file, err
 }

@@ -60,7 +60,7 @@ func readFormat(dir string) (board.StoreID, error) {
 func create(dir string) error {
 	draft, logPath, treePath := filepath.Join(dir, draftFile), filepath.Join(dir, logDir), firstGeneration.dir(dir)
 	if !present(draft) && (present(logPath) || present(treePath)) {
-		return damaged(filepath.Join(dir, formatFile), "it is missing")
+		return absent(filepath.Join(dir, formatFile))
 	}
 	id := board.Random[board.StoreID]()
 	format := fmt.Appendf(nil, versionLine+idLine, formatVersion, id[:], crc32.Checksum(id[:], castagnoli))

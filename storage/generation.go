@@ -22,7 +22,7 @@ const generationFile = "GENERATION"
 // one cannot be renamed under an open Badger.
 type generation struct {
 	origin
-	live map[segment]int64 // the files that it was copied with values in, and their keys' and values' bytes
+	live sizes // the files that it was copied with values in, and their keys' and values' bytes
 }
 
 type origin struct {
@@ -40,13 +40,6 @@ var firstGeneration = generation{origin: origin{Number: 1, From: bookmark{Batch:
 
 func (g generation) dir(store string) string {
 	return filepath.Join(store, fmt.Sprint(treePrefix, g.Number))
-}
-
-func (g generation) liveBytes() (total int64) {
-	for _, bytes := range g.live {
-		total += bytes
-	}
-	return total
 }
 
 func (g generation) needs(file segment) bool { return file >= g.From.Segment || g.live[file] > 0 }
@@ -77,7 +70,7 @@ func readGeneration(store string) (g generation, _ error) {
 	}
 	uses := make([]use, (sumAt-usesAt)/binary.Size(use{}))
 	_, err = binary.Decode(content[usesAt:], byteOrder, uses)
-	g.live = map[segment]int64{}
+	g.live = sizes{}
 	for _, u := range uses {
 		g.live[u.File] = u.Live
 	}

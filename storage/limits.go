@@ -59,7 +59,7 @@ func isDeletion(batch kv.Batch, size int) bool {
 func checkSpace(dir string, needed uint64) error {
 	free, err := freeSpace(dir)
 	if missing(err) {
-		return damaged(dir, "it is missing")
+		return absent(dir)
 	} else if err != nil || free >= needed {
 		return err
 	}

@@ -36,7 +36,7 @@ func (s *Store) rewrite(vacated map[segment]bool) error {
 }
 
 func (s *Store) copyGeneration(vacated map[segment]bool) (generation, error) {
-	c := copying{from: s.tree, vacated: vacated, made: generation{s.tree.origin, map[segment]int64{}}}
+	c := copying{from: s.tree, vacated: vacated, made: generation{s.tree.origin, sizes{}}}
 	c.made.Number++
 	if err := s.betweenWrites(func() (err error) {
 		if err := s.checkSpaceToCopy(); err != nil {

@@ -32,7 +32,7 @@ func segmentNamed(name string) (_ segment, ok bool) {
 	return segment(number), err == nil && number > 0 && suffix == logSuffix
 }
 
-// sizes are those of the segments in a directory.
+// sizes count bytes by segment.
 type sizes map[segment]int64
 
 func sizesIn(dir string) (sizes, error) {
@@ -62,14 +62,19 @@ func lastSegment(dir string, g generation) (last segment, _ error) {
 	if err != nil && !missing(err) {
 		return 0, err
 	}
-	needed := slices.Collect(maps.Keys(g.live))
-	last = slices.Max(append(slices.Collect(maps.Keys(found)), g.From.Segment))
-	for file := g.From.Segment; file <= last && len(needed) <= len(g.live)+len(found); file++ {
-		needed = append(needed, file)
+	lacks := func(file segment) bool {
+		_, there := found[file]
+		return !there
 	}
-	for _, file := range needed {
-		if _, there := found[file]; !there {
-			return 0, damaged(file.path(dir), "it is missing")
+	for file := range g.live {
+		if lacks(file) {
+			return 0, absent(file.path(dir))
+		}
+	}
+	last = slices.Max(append(slices.Collect(maps.Keys(found)), g.From.Segment))
+	for file := g.From.Segment; file <= last; file++ {
+		if lacks(file) {
+			return 0, absent(file.path(dir))
 		}
 	}
 	return last, nil
