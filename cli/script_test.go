@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"kairan/internal/loopback"
 )
 
 func TestMain(m *testing.M) {
@@ -32,14 +34,16 @@ func editor() {
 	}
 }
 
-// TestScripts runs testdata/*.txtar against real peers on loopback. Commands use
-// the home "owner" unless they name another.
+// TestScripts runs testdata/*.txtar against real peers on loopback, at $IP. Commands
+// use the home "owner" unless they name another.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv(homeVariable, filepath.Join(env.WorkDir, "owner"))
-			env.Setenv("LOOPBACK", loopback)
+			ip := loopback.IP().String()
+			env.Setenv("IP", ip)
+			env.Setenv("LOOPBACK", "/ip4/"+ip+"/tcp/0")
 			env.Setenv("TZ", "UTC")
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values[processesKey{}] = map[string]*process{}
@@ -64,10 +68,7 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-const (
-	loopback = "/ip4/127.0.0.1/tcp/0"
-	patience = time.Minute
-)
+const patience = time.Minute
 
 func plain(run func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
@@ -177,7 +178,7 @@ func spawn(ts *testscript.TestScript, args []string) {
 // peer HOME ARG... spawns a peer on loopback, and waits until it is up.
 func startPeer(ts *testscript.TestScript, args []string) {
 	name := args[0]
-	spawn(ts, slices.Concat([]string{name, "peer", "--home", name, "--listen", loopback}, args[1:]))
+	spawn(ts, slices.Concat([]string{name, "peer", "--home", name, "--listen", ts.Getenv("LOOPBACK")}, args[1:]))
 	waitFor(ts, `http://|^error: `, func() string { return ts.ReadFile(name+".out") + ts.ReadFile(name+".err") })
 	if log := ts.ReadFile(name + ".err"); strings.HasPrefix(log, "error: ") {
 		ts.Fatalf("the peer did not start: %s", log)
@@ -213,10 +214,10 @@ func ended(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// occupy VARIABLE takes the variable's loopback port, or any if it is not set,
+// occupy VARIABLE takes the variable's port at $IP, or any if it is not set,
 // until the script ends.
 func occupy(ts *testscript.TestScript, args []string) {
-	listener, err := net.Listen("tcp", "127.0.0.1:"+ts.Getenv(args[0]))
+	listener, err := net.Listen("tcp", ts.Getenv("IP")+":"+ts.Getenv(args[0]))
 	ts.Check(err)
 	ts.Defer(func() { _ = listener.Close() })
 	ts.Setenv(args[0], strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))

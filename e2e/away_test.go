@@ -70,13 +70,13 @@ func (h *home) startElsewhere(known []string) {
 	var port int
 	await(h.t, func() error {
 		port = firstPort + rand.N(ports)
-		probe, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", port))
+		probe, err := net.Listen("tcp", fmt.Sprintf("%s:%d", h.ip, port))
 		if err != nil {
 			return err
 		}
 		return probe.Close()
 	})
-	h.start("--listen", fmt.Sprint("/ip4/127.0.0.1/tcp/", port))
+	h.start("--listen", fmt.Sprintf("/ip4/%s/tcp/%d", h.ip, port))
 	require.NotContains(h.t, known, h.Addresses[0])
 }
 

@@ -38,7 +38,7 @@ func (n *network) formCabinet(witness *home) {
 func (n *network) addManager() {
 	n.t.Helper()
 	h := n.newHome("manager")
-	h.start("--join", n.invite, "--listen", n.listen, "--no-serve")
+	h.start("--join", n.invite, "--listen", h.listen(n.transport), "--no-serve")
 	n.awaitStatus(h.name+" resting", func(s status) bool { return slices.Contains(s.Resting, h.Peer) })
 	n.manager.run("admin", "add-manager", h.short())
 	n.managers = append(n.managers, h)

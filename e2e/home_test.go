@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,8 +25,9 @@ type home struct {
 	t         testing.TB
 	network   *network
 	name, dir string
-	peer      *process // the latest to run here
-	greeting           // of that peer
+	ip        netip.Addr // on loopback
+	peer      *process   // the latest to run here
+	greeting             // of that peer
 
 	// These are set for a home in a network namespace.
 	wrapper []string
@@ -105,6 +107,9 @@ func (h *home) background(wrapper []string, args ...string) *process {
 	return p
 }
 
+// listen is where the home's peer may listen.
+func (h *home) listen(over transport) string { return fmt.Sprintf("/ip4/%s%s", h.ip, over) }
+
 // start runs `kairan peer`, and returns once it is up.
 func (h *home) start(flags ...string) {
 	h.t.Helper()
@@ -126,7 +131,7 @@ func (h *home) startUnder(wrapper []string, flags ...string) {
 	require.NoError(h.t, err, "%s did not start", h.name)
 	for _, address := range h.Addresses {
 		if h.wrapper == nil {
-			require.Contains(h.t, address, "/ip4/127.0.0.1/", "%s must stay on loopback", h.name)
+			require.Contains(h.t, address, "/ip4/127.", "%s must stay on loopback", h.name)
 		}
 	}
 }

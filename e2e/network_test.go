@@ -11,21 +11,26 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"kairan/internal/loopback"
 )
+
+// A transport is what follows the IP address in a multiaddr.
+type transport string
 
 const (
-	tcp  = "/ip4/127.0.0.1/tcp/0"
-	quic = "/ip4/127.0.0.1/udp/0/quic-v1"
-
-	// replicas is the size of a group in a new network.
-	replicas = 3
+	tcp  transport = "/tcp/0"
+	quic transport = "/udp/0/quic-v1"
 )
+
+// replicas is the size of a group in a new network.
+const replicas = 3
 
 // A network is a manager and the homes that have joined it.
 type network struct {
 	t          testing.TB
 	dir        string
-	listen     string
+	transport  transport
 	invite     string
 	manager    *home   // the owner's home, whose peer is the first manager
 	managers   []*home // all that are now, dead or alive
@@ -37,27 +42,27 @@ type network struct {
 	texts      atomic.Int64 // made so far
 }
 
-// found starts a network of one peer. All its peers listen on the given address.
-func found(t testing.TB, listen string) *network {
+// found starts a network of one peer. All its peers listen on the given transport.
+func found(t testing.TB, over transport) *network {
 	t.Helper()
-	return foundAs(t, "Test", listen)
+	return foundAs(t, "Test", over)
 }
 
 // foundAs is found with a name for the network, and more flags for its manager.
-func foundAs(t testing.TB, name, listen string, flags ...string) *network {
+func foundAs(t testing.TB, name string, over transport, flags ...string) *network {
 	t.Helper()
-	n := newNetwork(t, listen)
+	n := newNetwork(t, over)
 	n.install(n.newHome("manager"))
-	n.manager.start(append([]string{"--new", name, "--listen", listen}, flags...)...)
+	n.manager.start(append([]string{"--new", name, "--listen", n.manager.listen(over)}, flags...)...)
 	n.renewInvite()
 	return n
 }
 
 // newNetwork makes a network without any home.
-func newNetwork(t testing.TB, listen string) *network {
+func newNetwork(t testing.TB, over transport) *network {
 	t.Helper()
 	require.NoError(t, build())
-	n := &network{t: t, dir: t.TempDir(), listen: listen, ledger: ledger{entries: map[alias][]entry{}}}
+	n := &network{t: t, dir: t.TempDir(), transport: over, ledger: ledger{entries: map[alias][]entry{}}}
 	t.Cleanup(n.finish)
 	return n
 }
@@ -72,9 +77,9 @@ func (n *network) renewInvite() {
 }
 
 // foundWithGroup starts a manager and one full group of volunteers.
-func foundWithGroup(t testing.TB, listen string) *network {
+func foundWithGroup(t testing.TB, over transport) *network {
 	t.Helper()
-	n := found(t, listen)
+	n := found(t, over)
 	n.addGroup()
 	return n
 }
@@ -98,7 +103,7 @@ func (n *network) addIdlePeer() *home {
 
 func (n *network) newHome(role string) *home {
 	name := fmt.Sprintf("%s%d", role, len(n.homes))
-	h := &home{t: n.t, network: n, name: name, dir: filepath.Join(n.dir, name)}
+	h := &home{t: n.t, network: n, name: name, dir: filepath.Join(n.dir, name), ip: loopback.IP()}
 	n.homes = append(n.homes, h)
 	return h
 }
@@ -110,7 +115,7 @@ func (n *network) addPeer(flags ...string) *home {
 	if !slices.Contains(flags, "--no-serve") {
 		n.volunteers++
 	}
-	h.start(append([]string{"--join", n.invite, "--listen", n.listen}, flags...)...)
+	h.start(append([]string{"--join", n.invite, "--listen", h.listen(n.transport)}, flags...)...)
 	return h
 }
 

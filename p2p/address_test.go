@@ -116,9 +116,12 @@ func TestBestFirst(t *testing.T) {
 func TestAnnouncedAddressesComeFirst(t *testing.T) {
 	v := newVillage(t)
 	config := v.resident(overTCP)
-	config.Announce = []board.Address{"/ip4/192.0.2.7/tcp/4001"}
+	outside := func(listening []board.Address) []board.Address {
+		return []board.Address{board.Address(strings.Replace(string(listening[0]), "127.0.0.1", "192.0.2.7", 1))}
+	}
+	config.Announce = outside
 	host := v.start(config)
-	assert.Equal(t, append(config.Announce, host.Listening()...), contactOf(host).Addresses)
+	assert.Equal(t, append(outside(host.Listening()), host.Listening()...), contactOf(host).Addresses)
 }
 
 func TestLearnKeepsTheNewestAddressesAndTheManagers(t *testing.T) {

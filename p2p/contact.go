@@ -26,7 +26,7 @@ func (h *Host) Learn(contact board.Contact) {
 // Contact says where a peer listens, as far as is known, best address first.
 func (h *Host) Contact(of board.PeerID) board.Contact {
 	if of == h.ID() {
-		return board.Contact{Peer: of, Addresses: formatAddresses(shortlist(h.node.whereabouts.announce, bestFirst(h.node.Addrs())))}
+		return board.Contact{Peer: of, Addresses: formatAddresses(shortlist(h.node.whereabouts.given(), bestFirst(h.node.Addrs())))}
 	}
 	id := libp2pID(of)
 	addresses := bestFirst(h.node.Peerstore().Addrs(id))

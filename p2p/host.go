@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -34,7 +35,6 @@ type Config struct {
 	Key          board.Key       // the home's peer key, or a throwaway
 	Pass         board.Pass      // nil for a newcomer who is about to join
 	Listen       []board.Address // empty for a one-off command, which only dials
-	Announce     []board.Address // told to others before the listen addresses
 	LoopbackOnly bool            // dial only loopback; implied by listening only there
 	Relay        bool            // carry connections between members; a manager always does
 	MapPorts     bool            // ask the router to forward the listen ports
@@ -42,6 +42,11 @@ type Config struct {
 	Managers     []board.Contact // until SetManagers; kept in touch with
 	Known        []board.Contact // further ways into the DHT, likeliest first
 	Logger       *slog.Logger    // nil logs nothing
+	// Ports are tried in turn for a listen address with port 0, before the system
+	// is left to choose. It may be nil.
+	Ports iter.Seq[uint16]
+	// Announce returns what to tell others before the listen addresses. It may be nil.
+	Announce func(listening []board.Address) []board.Address
 	// Vet refuses a member whose pass is good but who has since been removed. It
 	// guards what never reaches the handler, such as the relay. It may be nil.
 	Vet func(board.Caller) error
@@ -108,10 +113,6 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	announce, err := parseAddresses(config.Announce)
-	if err != nil {
-		return nil, err
-	}
 	h := &Host{
 		tuning:     tuning,
 		network:    config.Network,
@@ -140,14 +141,14 @@ func newHost(config Config, tuning tuning) (*Host, error) {
 		}
 	}
 	h.conns = newConnections(h.tasks.ctx, tuning)
-	if h.node, err = newNode(config.Key, announce, h.gate); err != nil {
+	if h.node, err = newNode(config.Key, h.gate); err != nil {
 		return nil, err
 	}
 	h.conns.follow(h.node.Network().(*swarm.Swarm))
 	h.finder, h.lodger, h.puncher = newFinder(h), newLodger(h), &puncher{host: h}
 	h.closeOnce = sync.OnceValue(h.shutDown)
 
-	h.listening, err = bind(h.node.Network(), listen)
+	err = h.listen(listen, config)
 	if err == nil && h.self.Admitted() {
 		err = h.startServices(config)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"runtime/pprof"
+	"slices"
 	"strings"
 	"testing"
 
@@ -27,6 +28,29 @@ func TestTakenPortIsRefusedUntilItIsFree(t *testing.T) {
 
 		require.NoError(t, first.Close())
 		assert.Equal(t, []board.Address{taken}, v.start(v.resident(taken)).Listening())
+	})
+}
+
+func TestAPortThatIsTakenAsItIsOfferedIsPassedOver(t *testing.T) {
+	onEachTransport(t, func(t *testing.T, listen board.Address) {
+		v := newVillage(t)
+		var free board.Address
+		config := v.resident(listen)
+		config.Ports = func(yield func(uint16) bool) {
+			taken, leaving := v.start(v.resident(listen)), v.start(v.resident(listen))
+			free = leaving.Listening()[0]
+			require.NoError(t, leaving.Close())
+			ports := portsOf(usableAddresses(append(taken.Listening(), free)))
+			_ = yield(uint16(ports[0])) && yield(uint16(ports[1]))
+		}
+		listening := v.start(config).Listening()
+		assert.Equal(t, []board.Address{free}, listening)
+
+		// With none to be had, the system chooses.
+		config.Ports = slices.Values([]uint16{portOf(usableAddresses(listening)[0])})
+		other := v.start(config).Listening()
+		require.Len(t, other, 1)
+		assert.NotContains(t, []board.Address{free, listen}, other[0])
 	})
 }
 

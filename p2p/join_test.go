@@ -106,8 +106,7 @@ func TestIdleMemberLooksUpItsManager(t *testing.T) {
 
 	// A host that only dials is in no routing table, so nothing but a lookup by its ID leads to it.
 	hidden := v.serve(v.resident(), stub{}, neighbour)
-	_, err := bind(hidden.node.Network(), usableAddresses([]board.Address{overTCP}))
-	require.NoError(t, err)
+	require.NoError(t, hidden.node.Network().Listen(usableAddresses([]board.Address{overTCP})...))
 	require.NoError(t, tryPing(t, hidden, neighbour.ID()))
 	member.SetManagers([]board.PeerID{hidden.ID()})
 	eventually(t, func() bool { return member.connected(hidden.node.ID()) })

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"sync"
 
 	golog "github.com/ipfs/go-log/v2"
 	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/event"
 	"github.com/libp2p/go-libp2p/core/host"
-	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/transport"
 	"github.com/libp2p/go-libp2p/gologshim"
 	"github.com/libp2p/go-libp2p/p2p/net/connmgr"
@@ -22,8 +20,6 @@ import (
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/quicreuse"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
-	ma "github.com/multiformats/go-multiaddr"
-	mafmt "github.com/multiformats/go-multiaddr-fmt"
 	"go.uber.org/fx"
 
 	"kairan/board"
@@ -52,7 +48,7 @@ var configureLibp2p = sync.OnceFunc(func() {
 })
 
 // newNode makes a node that does not listen yet.
-func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (*node, error) {
+func newNode(key board.Key, gate gate) (*node, error) {
 	configureLibp2p()
 	resources, err := newResourceManager()
 	if err != nil {
@@ -62,7 +58,7 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (*node, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("setting connection limits: %w", err), resources.Close())
 	}
-	n := &node{whereabouts: &whereabouts{announce: announce}}
+	n := &node{whereabouts: &whereabouts{}}
 	var sockets *quicreuse.ConnManager
 	made, err := libp2p.New(
 		libp2p.Identity(libp2pKey(key)),
@@ -98,21 +94,4 @@ func newNode(key board.Key, announce []ma.Multiaddr, gate gate) (*node, error) {
 	n.whereabouts.attach(made.Network(), changes)
 	n.identifyingHost, n.scout = made.(identifyingHost), newScout(sockets)
 	return n, nil
-}
-
-// bind listens on each address in turn, since libp2p is content when any one
-// of a list works. It returns the addresses with the ports that they got.
-func bind(swarmed network.Network, addresses []ma.Multiaddr) ([]board.Address, error) {
-	var bound []ma.Multiaddr
-	for _, address := range addresses {
-		// A name for loopback would not close the gate as its IP address does.
-		if !mafmt.IP.Matches(address[:1]) {
-			return nil, listenError(address, errNotAnIP)
-		}
-		if err := swarmed.(*swarm.Swarm).AddListenAddr(address); err != nil {
-			return nil, listenError(address, err)
-		}
-		bound = unique(slices.Concat(bound, swarmed.ListenAddresses()))
-	}
-	return formatAddresses(bound), nil
 }

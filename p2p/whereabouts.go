@@ -12,24 +12,29 @@ import (
 
 // whereabouts are the addresses that a host gives out as its own.
 type whereabouts struct {
-	announce []ma.Multiaddr
-
-	mu      sync.Mutex
-	swarm   network.Network // nil while the node is being made
-	changes event.Emitter
-	lodged  []ma.Multiaddr // at which a manager could dial this host, or else those through relays
-	mapped  []ma.Multiaddr // forwarded by the router on request
+	mu        sync.Mutex
+	swarm     network.Network // nil while the node is being made
+	changes   event.Emitter
+	announced []ma.Multiaddr // by the user
+	lodged    []ma.Multiaddr // at which a manager could dial this host, or else those through relays
+	mapped    []ma.Multiaddr // forwarded by the router on request
 }
 
 // all is libp2p's address factory.
 func (w *whereabouts) all([]ma.Multiaddr) []ma.Multiaddr {
 	w.mu.Lock()
-	swarm, found := w.swarm, slices.Concat(w.lodged, w.mapped)
+	swarm, announced, found := w.swarm, w.announced, slices.Concat(w.lodged, w.mapped)
 	w.mu.Unlock()
 	if swarm != nil {
 		found = append(found, onInterfaces(swarm.ListenAddresses())...)
 	}
-	return shortlist(w.announce, bestFirst(found))
+	return shortlist(announced, bestFirst(found))
+}
+
+func (w *whereabouts) given() []ma.Multiaddr {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.announced
 }
 
 func (w *whereabouts) forwarded() []ma.Multiaddr {

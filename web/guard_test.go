@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"kairan/board"
+	"kairan/internal/loopback"
 	"kairan/web"
 )
 
@@ -43,14 +44,15 @@ func TestOnlyLoopbackAddressesParse(t *testing.T) {
 }
 
 func TestListenKeepsItsPort(t *testing.T) {
-	first, chosen, err := web.APIDoor.Listen("", "")
+	anyPort := loopback.IP().String() + ":0"
+	first, chosen, err := web.APIDoor.Listen(anyPort, "")
 	require.NoError(t, err)
 	assert.Equal(t, first.Addr().String(), chosen)
-	assert.Regexp(t, `^127\.0\.0\.1:[12]\d{4}$`, chosen, "outgoing connections could take it")
+	assert.Regexp(t, `^127\.[\d.]+:[12]\d{4}$`, chosen, "outgoing connections could take it")
 
 	_, _, err = web.APIDoor.Listen(chosen, chosen)
 	assert.ErrorContains(t, err, chosen+": the port is taken")
-	for _, text := range []string{"", "localhost:0"} {
+	for _, text := range []string{"", anyPort} {
 		standIn, keep, err := web.APIDoor.Listen(text, chosen)
 		require.NoError(t, err)
 		assert.Equal(t, chosen, keep)

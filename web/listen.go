@@ -3,6 +3,7 @@ package web
 import (
 	"cmp"
 	"errors"
+	"iter"
 	"net"
 	"net/netip"
 	"os"
@@ -64,11 +65,21 @@ func (d Door) Listen(text, previous string) (_ net.Listener, keep string, _ erro
 		}
 		keep = kept.String()
 	}
-	listener, err := d.bind(netip.AddrPortFrom(wanted.Addr(), peer.ChoosePort("tcp", wanted.Addr().String())))
+	listener, err := d.bindAny(wanted.Addr(), peer.PortsToKeep)
 	if err != nil {
 		return nil, "", err
 	}
 	return listener, cmp.Or(keep, listener.Addr().String()), nil
+}
+
+// bindAny takes the first of the ports that is free, or else leaves it to the system.
+func (d Door) bindAny(ip netip.Addr, ports iter.Seq[uint16]) (net.Listener, error) {
+	for port := range ports {
+		if listener, err := d.bind(netip.AddrPortFrom(ip, port)); err == nil {
+			return listener, nil
+		}
+	}
+	return d.bind(netip.AddrPortFrom(ip, 0))
 }
 
 func (d Door) bind(address netip.AddrPort) (net.Listener, error) {

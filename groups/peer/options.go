@@ -31,9 +31,18 @@ func CheckOptions(options home.Options) error {
 
 // hostConfig describes the host of a running peer. Its options have been checked.
 func hostConfig(key board.Key, options, saved home.Options) p2p.Config {
-	listen := keepPorts(options.Listen, saved.Listen)
-	announce, _ := announced(options.Announce, listen)
-	return p2p.Config{Key: key, Listen: listen, Announce: announce, Relay: !options.NoServe, MapPorts: options.PortMap, LAN: options.LAN}
+	return p2p.Config{
+		Key:    key,
+		Listen: keepPorts(options.Listen, saved.Listen),
+		Ports:  PortsToKeep,
+		Announce: func(listening []board.Address) []board.Address {
+			addresses, _ := announced(options.Announce, listening)
+			return addresses
+		},
+		Relay:    !options.NoServe,
+		MapPorts: options.PortMap,
+		LAN:      options.LAN,
+	}
 }
 
 func orDefault(listen []board.Address) []board.Address {

@@ -1,6 +1,7 @@
 package peer
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -10,9 +11,14 @@ import (
 
 func TestKeepPorts(t *testing.T) {
 	wanted := []board.Address{"/ip4/127.0.0.1/tcp/0", "/ip4/127.0.0.1/udp/0/quic-v1", "/ip4/127.0.0.1/tcp/4001"}
-	chosen := keepPorts(wanted, nil)
-	assert.Regexp(t, `^/ip4/127.0.0.1/tcp/[12]\d{4}$`, chosen[0], "outgoing connections could take it")
-	assert.Regexp(t, `^/ip4/127.0.0.1/udp/[12]\d{4}/quic-v1$`, chosen[1], "outgoing connections could take it")
-	assert.Equal(t, wanted[2], chosen[2])
-	assert.Equal(t, chosen, keepPorts(wanted, chosen))
+	assert.Equal(t, wanted, keepPorts(wanted, nil))
+	before := []board.Address{"/ip4/127.0.0.1/tcp/12001", "/ip4/127.0.0.1/udp/12002/quic-v1", wanted[2]}
+	assert.Equal(t, before, keepPorts(wanted, before))
+	assert.Equal(t, wanted, keepPorts(wanted, []board.Address{"/ip4/0.0.0.0/tcp/12001"}), "that was another address")
+}
+
+func TestNoOutgoingConnectionIsLentAPortToKeep(t *testing.T) {
+	ports := slices.Collect(PortsToKeep)
+	assert.Greater(t, slices.Min(ports), uint16(1023))
+	assert.Less(t, slices.Max(ports), uint16(32768))
 }
