@@ -21,22 +21,33 @@ const (
 	eraseCheck = 2 * time.Second
 )
 
-// erasingKey takes over from [groups.ErasureDueKey] while an erasure runs, so that
-// neither a crash nor a deletion in the meantime is missed.
-var erasingKey = append(slices.Clone(groups.ErasureDueKey), '+')
-
 func eraseStore(store *storage.Store) error {
-	var begin, end kv.Batch
-	begin.Delete(groups.ErasureDueKey)
-	begin.Put(erasingKey, []byte{1})
-	end.Delete(erasingKey)
-	if err := store.Write(begin); err != nil {
+	end, err := beginErasure(store)
+	if err != nil {
 		return err
 	}
 	if err := store.Erase(); err != nil {
 		return err
 	}
 	return store.Write(end)
+}
+
+// beginErasure replaces all calls for an erasure by a mark of its own, and returns the
+// write that removes it. So no deletion is missed for a crash, nor because it came
+// while this erasure or another was under way.
+func beginErasure(store *storage.Store) (end kv.Batch, _ error) {
+	var begin kv.Batch
+	if err := store.Scan(groups.ErasureDueKey, nil, func(key, _ []byte) bool {
+		begin.Delete(slices.Clone(key))
+		return true
+	}); err != nil {
+		return nil, err
+	}
+	nonce := board.Random[board.Nonce]()
+	mark := slices.Concat(groups.ErasureDueKey, nonce[:])
+	begin.Put(mark, []byte{1})
+	end.Delete(mark)
+	return end, store.Write(begin)
 }
 
 func isErasureDue(store *storage.Store) (due bool) {
