@@ -1,7 +1,7 @@
 package storage
 
 import (
-	"cmp"
+	"errors"
 	"math/rand/v2"
 	"time"
 )
@@ -65,10 +65,17 @@ func (s *Store) pause(length time.Duration, cutShort <-chan struct{}) bool {
 func (s *Store) maintain() error {
 	s.rewriting.Lock()
 	defer s.rewriting.Unlock()
-	if err := cmp.Or(s.tree.checkpoint(), s.tree.tables.disown(disownAbove)); err != nil || time.Now().Before(s.nextCompaction) {
+	if err := s.tree.checkpoint(); err != nil {
 		return err
 	}
+	return errors.Join(s.tree.tables.disown(disownAbove), s.finishSweep(), s.compactIfRested())
+}
+
+func (s *Store) compactIfRested() error {
 	began := time.Now()
+	if began.Before(s.nextCompaction) {
+		return nil
+	}
 	err := s.compact()
 	s.nextCompaction = time.Now().Add(restPerCompaction * time.Since(began))
 	return err

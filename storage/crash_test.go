@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -226,4 +227,14 @@ func killWriter(t *testing.T, batches []int, args ...string) {
 		assert.Len(t, glob(t, dir, treePrefix+"*"), 1)
 		require.NoError(t, store.Close())
 	}
+}
+
+func TestASegmentThatCannotBeExaminedIsNotTakenForAbsent(t *testing.T) {
+	store := open(t, t.TempDir())
+	require.NoError(t, store.Write(put("a", "1")))
+	image := crashImage(t, store)
+	loop := segment(2).path(filepath.Join(image, logDir))
+	require.NoError(t, os.Symlink(loop, loop))
+	_, err := Open(image, quiet)
+	assert.ErrorContains(t, err, filepath.Base(loop))
 }

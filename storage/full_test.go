@@ -110,3 +110,34 @@ func TestFullDiskIsFreedAndErasedAFileAtATime(t *testing.T) {
 	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
 	assert.Equal(t, batches*values, count(t, reopen(t, store), ""))
 }
+
+func TestFullDiskDuringALongScanKillsNothingAndLeavesNothingOpen(t *testing.T) {
+	disk := smallDisk(t)
+	store := open(t, filepath.Join(disk, "store"))
+	require.NoError(t, store.Write(bulk("k", 10000, 10)))
+	fillBehind := func(tree *tree, wait func() error) error {
+		ended := make(chan error, 1)
+		require.NoError(t, store.Scan(nil, nil, func(_, _ []byte) bool {
+			go func() { ended <- wait() }()
+			require.Eventually(t, func() bool {
+				tree.snapshots.mu.Lock()
+				defer tree.snapshots.mu.Unlock()
+				return tree.snapshots.closed
+			}, time.Minute, time.Millisecond)
+			eat(t, disk, 0)
+			return false
+		}))
+		defer func() { require.NoError(t, os.Remove(filepath.Join(disk, "eater"))) }()
+		return <-ended
+	}
+
+	old := store.tree
+	require.ErrorIs(t, fillBehind(old, store.Erase), board.ErrBusy)
+	maintain(t, store)
+	assert.True(t, old.db.IsClosed())
+	assert.Len(t, glob(t, store.dir, treePrefix+"*"), 1)
+
+	require.NoError(t, store.Write(put("a", "1")))
+	require.ErrorIs(t, fillBehind(store.tree, store.Close), board.ErrBusy)
+	assert.Equal(t, 10001, count(t, open(t, store.dir), ""))
+}

@@ -77,16 +77,18 @@ func readGeneration(store string) (g generation, _ error) {
 	return g, err
 }
 
-// removeOthers deletes what belongs to earlier generations, and to unfinished ones.
-func (g generation) removeOthers(store string) error {
-	otherTree := func(name string) bool {
+// removeOtherTrees deletes those of earlier generations, and of unfinished ones.
+func (g generation) removeOtherTrees(store string) error {
+	return removeFrom(store, func(name string) bool {
 		return strings.HasPrefix(name, treePrefix) && name != filepath.Base(g.dir(store))
-	}
-	otherValues := func(name string) bool {
+	})
+}
+
+func (g generation) removeOtherValues(store string) error {
+	return removeFrom(filepath.Join(store, logDir), func(name string) bool {
 		file, ok := segmentNamed(name)
 		return ok && !g.needs(file)
-	}
-	return errors.Join(removeFrom(store, otherTree), removeFrom(filepath.Join(store, logDir), otherValues))
+	})
 }
 
 func removeFrom(dir string, unwanted func(name string) bool) error {

@@ -21,18 +21,46 @@ func (s *Store) rewrite(vacated map[segment]bool) error {
 	if err := cmp.Or(s.closed(), old.failed()); err != nil {
 		return err
 	}
+	if err := s.finishSweep(); err != nil {
+		return err
+	}
 	next, err := s.copyGeneration(vacated)
 	if err == nil {
 		err = s.switchTo(next)
 	}
 	if err != nil {
-		return errors.Join(err, old.removeOthers(s.dir))
+		return errors.Join(err, s.sweep())
 	}
 	if err := next.save(s.dir); err != nil {
 		old.brake.held.Store(true) // the next start may open either, so both are left as they are
 		return s.tree.fail(unwritable(s.dir, err))
 	}
-	return cmp.Or(old.discard(), next.removeOthers(s.dir))
+	s.spent = old
+	return s.sweep()
+}
+
+// sweep deletes what the generation in use does not need. A spent tree that has no
+// room to close keeps its directory, since Badger still has those files open.
+func (s *Store) sweep() error {
+	if s.spent != nil {
+		s.spent.closeReading()
+	}
+	err := s.tree.removeOtherValues(s.dir)
+	if s.spent != nil {
+		if stuck := s.spent.release(); stuck != nil {
+			return errors.Join(err, stuck)
+		}
+		s.spent = nil
+	}
+	return errors.Join(err, s.tree.removeOtherTrees(s.dir))
+}
+
+// finishSweep tries again for a tree that had no room to close.
+func (s *Store) finishSweep() error {
+	if s.spent == nil {
+		return nil
+	}
+	return s.sweep()
 }
 
 func (s *Store) copyGeneration(vacated map[segment]bool) (generation, error) {
@@ -55,7 +83,10 @@ func (s *Store) copyGeneration(vacated map[segment]bool) (generation, error) {
 		return generation{}, err
 	}
 	defer s.tree.snapshots.release()
-	err := c.run(s.dir, func() error { return cmp.Or(s.closed(), s.checkSpaceToCopy(), s.tree.tables.disown(disownAbove)) })
+	err := c.run(s.dir, func() error {
+		_ = s.tree.tables.disown(disownAbove) // it only spares memory, and maintain logs a failure
+		return cmp.Or(s.closed(), s.checkSpaceToCopy())
+	})
 	return c.made, err
 }
 
@@ -80,9 +111,9 @@ func (s *Store) switchTo(g generation) error {
 		})
 	}
 	if err != nil {
-		return errors.Join(err, next.discard())
+		s.spent = next
 	}
-	return nil
+	return err
 }
 
 // approach gives a copy most of what has been written since it was begun.

@@ -43,6 +43,8 @@ func sizesIn(dir string) (sizes, error) {
 		if file, ok := segmentNamed(entry.Name()); ok {
 			if info, err := os.Stat(file.path(dir)); err == nil {
 				found[file] = info.Size()
+			} else if !missing(err) {
+				return nil, err
 			}
 		}
 	}

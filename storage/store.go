@@ -42,6 +42,7 @@ type Store struct {
 
 	rewriting      sync.Mutex // orders work on the whole tree
 	nextCompaction time.Time
+	spent          *tree // replaced or given up, and not closed yet
 
 	mu      sync.Mutex // orders writes
 	log     *writeLog
@@ -118,7 +119,11 @@ func (s *Store) load() (err error) {
 	if err := s.checkIfSmall(); err != nil {
 		return errors.Join(s.tree.fail(err), s.tree.close(), s.log.close())
 	}
-	if err := generation.removeOthers(s.dir); err != nil {
+	// A killed process may have named the generation without syncing that.
+	if err = durable.SyncDir(s.dir); err == nil {
+		err = s.sweep()
+	}
+	if err != nil {
 		s.logger.Warn("cannot delete what an interrupted copy of the store has left", "error", err)
 	}
 	return nil
@@ -251,6 +256,9 @@ func (s *Store) shutDown() error {
 	defer s.rewriting.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.spent != nil {
+		_ = s.spent.release() // the next start deletes it
+	}
 	if obstacle != nil {
 		s.tree.brake.held.Store(true) // a rewrite may just have replaced the tree
 		// Badger cannot close without a flush, so it is left with the brake on.

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -44,6 +45,7 @@ type tree struct {
 	saved     manifest // the checkpoint
 	values    *valueFiles
 	snapshots snapshots
+	closed    sync.Once             // to readers
 	failure   atomic.Pointer[error] // why nothing can be read or written any more
 
 	// Only the writer uses these.
@@ -186,23 +188,22 @@ func (t *tree) close() error {
 	return saveCheckpoint(t.tables.dir, t.saved, last)
 }
 
-// discard closes a tree whose files are of no more use.
-func (t *tree) discard() error {
-	if err := t.brake.probe(); err != nil {
-		t.brake.held.Store(true) // Badger cannot close without a flush
-		t.closeReading()
-		return err
-	}
-	return t.release()
-}
-
+// release closes Badger once the last scan has ended, however long that takes. Badger
+// cannot close without a flush, so if there is no room by then, it is left with the
+// brake on until another call.
 func (t *tree) release() error {
 	t.closeReading()
+	err := t.brake.probe()
+	if t.brake.held.Store(err != nil); err != nil {
+		return err
+	}
 	return t.db.Close()
 }
 
 func (t *tree) closeReading() {
-	t.snapshots.close()
-	t.values.close()
-	closeTables(t.tables.files)
+	t.closed.Do(func() {
+		t.snapshots.close()
+		t.values.close()
+		closeTables(t.tables.files)
+	})
 }
