@@ -38,7 +38,7 @@ type member struct {
 	oldestVote aging
 	scrub      scrub
 	writers    writers
-	readers    []reader
+	readers    []*reader
 	readersDue bool // something besides a confirmation may have freed a reader
 }
 

@@ -26,11 +26,22 @@ type reader struct {
 	seen  board.Number // posts that the client knows to be confirmed
 	main  *lead        // for a fresh read: the main, and the lap that must come back to it
 	lap   uint64
+
+	follows board.ThreadID // zero unless it waits for news
+	under   regime         // when it came
 }
+
+// A regime changes with whatever could turn a follower away from a thread that is still here.
+type regime struct {
+	epoch   board.Epoch
+	rulings int
+}
+
+func (m *member) regime() regime { return regime{m.roster.Epoch, len(m.docket.Rulings())} }
 
 func (m *member) takeReader(now time.Time, question groups.Question) {
 	read := question.Request.GetRead()
-	r := reader{Question: question, until: now.Add(holdReader), fate: m.tip().seq}
+	r := &reader{Question: question, until: now.Add(holdReader), fate: m.tip().seq}
 	for _, seen := range read.GetSeen() {
 		r.seen = max(r.seen, seen.Value().Count)
 	}
@@ -38,7 +49,7 @@ func (m *member) takeReader(now time.Time, question groups.Question) {
 		m.meter.count(read.ThreadID())
 	}
 	if read.GetAwait() {
-		r.until = now.Add(holdFollower)
+		r.until, r.follows, r.under = now.Add(holdFollower), read.ThreadID(), m.regime()
 	}
 	if main, ok := m.role.(*lead); ok && read.GetFresh() {
 		r.main, r.lap = main, main.callLap()
@@ -58,11 +69,21 @@ func (m *member) errCrowded() error {
 
 func (m *member) answerReaders(now time.Time) {
 	m.readersDue = false
-	m.readers = slices.DeleteFunc(m.readers, func(r reader) bool { return m.answerReader(now, r) })
+	regime := m.regime()
+	m.readers = slices.DeleteFunc(m.readers, func(r *reader) bool {
+		return (r.under != regime || !m.isQuietFor(now, r)) && m.answerReader(now, r)
+	})
+}
+
+// isQuietFor reports whether a follower's thread is as it has seen it. Every batch
+// and tick asks that for thousands, which must not slow the posts of other threads.
+func (m *member) isQuietFor(now time.Time, r *reader) bool {
+	t := m.threads[r.follows]
+	return t != nil && t.Head.Count == r.seen && !t.Ended() && !t.hollow && m.owns(&t.stage) && now.Before(r.until)
 }
 
 // answerReader answers unless the reader should wait longer.
-func (m *member) answerReader(now time.Time, r reader) (answered bool) {
+func (m *member) answerReader(now time.Time, r *reader) (answered bool) {
 	var response *wire.Response
 	switch late, removed := !now.Before(r.until), m.docket.CheckCaller(r.From); {
 	case removed != nil: // since it began to wait
@@ -102,7 +123,7 @@ func (m *member) browse(request *wire.Request, stale bool) *wire.Response {
 }
 
 // grant signs how far a thread is confirmed, or returns nil if it is too soon to say.
-func (m *member) grant(now time.Time, r reader, late bool) *wire.Response {
+func (m *member) grant(now time.Time, r *reader, late bool) *wire.Response {
 	read := r.Request.GetRead()
 	t, ok := m.threads[read.ThreadID()]
 	if !ok {
