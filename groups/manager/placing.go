@@ -43,9 +43,11 @@ func (m *Manager) checkDirectory() error {
 	return nil
 }
 
+// freeAlias gives even keys, and odd ones after a restore, and so on by turns. So a
+// restored manager never gives one that the old managers have given out of its hearing.
 func (m *Manager) freeAlias(now time.Time, name board.Name) board.Alias {
 	alias := board.Alias{Board: name, Key: max(board.ThreadKey(now.Unix()), m.nextKeys[name], lowestKey)}
-	for m.aliases[alias] != nil {
+	for m.aliases[alias] != nil || int64(alias.Key)%2 != int64(m.mandate.Generation)%2 {
 		alias.Key++
 	}
 	m.nextKeys[name] = alias.Key + 1

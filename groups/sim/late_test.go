@@ -153,20 +153,23 @@ func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
 	assert.False(t, s.roster().Retired)
 }
 
-// This is the limit that docs/managers.md states under "Stop the old managers first".
-func TestAThreadOfTheOldManagersIsStrandedIfItsKeyIsGivenAgain(t *testing.T) {
-	s := newScene(t, 3).addManagers()
+// startOnBothSides has old managers start a thread in the second in which a restored
+// one, out of their hearing, starts continuations. Then the two sides meet.
+func startOnBothSides(t *testing.T, restores int, later time.Duration) (s *scene, theirs board.Alias) {
+	s = newScene(t, 3).addManagers()
 	saved, old := s.manager.backUp(), s.addPerson(false)
 	s.manager.crash()
 	require.NoError(t, s.newThreadAs(old, "by the others", 0))
 	s.cutOff(s.manager, s.nodes, 20*time.Second)
-	s.restore(saved)
+	for range restores {
+		s.restore(saved)
+	}
 	s.pass(10 * time.Second)
-	s.pass(time.Second - s.elapsed%time.Second)
+	s.pass(later + time.Second - s.elapsed%time.Second)
 
-	var theirs client.Receipt
-	require.NoError(t, s.act(old, func(ctx context.Context) (err error) {
-		theirs, err = old.client.NewThread(ctx, board.General, "stranded", client.Draft{Content: board.Content{Text: "precious"}})
+	require.NoError(t, s.act(old, func(ctx context.Context) error {
+		receipt, err := old.client.NewThread(ctx, board.General, "theirs", client.Draft{Content: board.Content{Text: "precious"}})
+		theirs = receipt.Thread
 		return err
 	}))
 	s.write(old, "to an old thread")
@@ -176,8 +179,22 @@ func TestAThreadOfTheOldManagersIsStrandedIfItsKeyIsGivenAgain(t *testing.T) {
 
 	assert.Equal(t, []string{"to an old thread"}, s.replies(s.thread))
 	assert.Equal(t, []string{"by the others"}, textsOf(s.page(s.auditor.threads[1].alias)))
+	return s, theirs
+}
+
+func TestOldManagersAndARestoredOneNeverGiveTheSameKey(t *testing.T) {
+	for _, later := range []time.Duration{0, time.Second} {
+		s, theirs := startOnBothSides(t, 1, later)
+		assert.Equal(t, []string{"precious"}, textsOf(s.page(theirs)))
+		assert.False(t, s.noted("has been started anew"))
+	}
+}
+
+// This is the limit that docs/managers.md states under "Stop the old managers first".
+func TestAThreadOfManagersThatOutlastTwoRestoresIsStrandedIfItsKeyIsGivenAgain(t *testing.T) {
+	s, theirs := startOnBothSides(t, 2, 0)
 	assert.True(t, s.noted("has been started anew"))
-	assert.Equal(t, s.thread.alias, s.page(theirs.Thread).Previous, "the key is that of the continuation")
+	assert.Equal(t, s.thread.alias, s.page(theirs).Previous, "the key is that of the continuation")
 	assert.Subset(t, s.holding("precious"), append(s.ring, s.manager))
 }
 
