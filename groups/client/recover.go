@@ -35,8 +35,8 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 		return err
 	}
 	for _, closed := range slices.Backward(threads) {
-		if closed.Closed {
-			continue // it had ended before its group went silent
+		if closed.Closed || closed.Deleted {
+			continue // it had ended, or been purged, before its group went silent
 		}
 		text := fmt.Sprintf("This continues %s, which was closed when all the peers that held it went silent.", closed.Thread)
 		receipt, _, err := c.Next(ctx, closed.Thread, closed.Title, Draft{Content: board.Content{Text: text}, Key: "continuation"})
@@ -57,22 +57,23 @@ func (c *Client) Recover(ctx context.Context, group board.GroupID, each func(Con
 }
 
 // closedThreads returns a closed group's threads, last bumped first. The directory
-// has them all, but only the archive knows when they were bumped.
+// has them all, but only the archive knows of their posts.
 func (c *Client) closedThreads(ctx context.Context, group board.GroupID) ([]Listed, error) {
 	if _, err := c.survey(ctx, c.lookupDeadline()); err != nil { // for the closed roster
 		return nil, err
 	}
-	archive, _ := c.listGroup(ctx, &wire.List{Group: uint32(group)}) // the order is not worth failing for
-	bumped := map[board.Alias]time.Time{}
+	archive, _ := c.listGroup(ctx, &wire.List{Group: uint32(group)}) // what it adds is not worth failing for
+	archived := map[board.Alias]Listed{}
 	for _, thread := range archive.Threads {
 		if thread.Posts > 0 {
-			bumped[thread.Thread] = thread.Bumped
+			archived[thread.Thread] = thread
 		}
 	}
 	directory, err := c.directory(ctx, c.lookupDeadline(), &wire.List{Group: uint32(group)})
 	for i, thread := range directory.Threads {
-		started := time.Unix(int64(thread.Thread.Key), 0)
-		directory.Threads[i].Bumped = cmp.Or(bumped[thread.Thread], started)
+		held, started := archived[thread.Thread], time.Unix(int64(thread.Thread.Key), 0)
+		directory.Threads[i].Bumped = cmp.Or(held.Bumped, started)
+		directory.Threads[i].Deleted = thread.Deleted || (thread.Title == "" && held.Posts <= 1)
 	}
 	slices.SortFunc(directory.Threads, bumpOrder)
 	return directory.Threads, err
