@@ -26,7 +26,7 @@ func (h Home) CheckEmpty() error {
 		return board.Errorf(board.ErrInvalid, "cannot use %s as a home: %v", h.dir, errors.Unwrap(err)).WithHint(hint)
 	}
 	for _, entry := range entries {
-		if !slices.Contains([]string{draftDir, peerLock, probeLock, "lost+found"}, entry.Name()) {
+		if !slices.Contains([]string{draftDir, createLock, enrolLock, peerLock, probeLock, "lost+found"}, entry.Name()) {
 			return board.Errorf(board.ErrExists, "%s is not empty: it has %s", h.dir, entry.Name()).WithHint(hint)
 		}
 	}
@@ -41,6 +41,10 @@ func (h Home) Fill(build func(draft Home) error) (err error) {
 		return err
 	}
 	defer func() { err = cmp.Or(err, claim.Release()) }()
+	return withLock(h.path(enrolLock), func() error { return h.fill(build) })
+}
+
+func (h Home) fill(build func(draft Home) error) (err error) {
 	if err := h.CheckEmpty(); err != nil {
 		return err
 	}

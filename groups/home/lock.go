@@ -15,6 +15,7 @@ import (
 // The system drops a lock when its holder dies, so none is ever stale.
 const (
 	createLock = "create.lock" // held while a key or the token is made
+	enrolLock  = "enrol.lock"  // held while the home is made a member
 	peerLock   = "peer.lock"   // held for as long as the peer runs
 	probeLock  = "probe.lock"  // held by whoever tries peerLock
 )

@@ -21,6 +21,10 @@ func Found(h home.Home, name string) error {
 	if err := board.CheckNetworkName(name); err != nil {
 		return err
 	}
+	return h.Enrol(func() error { return found(h, name) })
+}
+
+func found(h home.Home, name string) error {
 	switch membership, err := h.Membership(); {
 	case err == nil && membership.Name == name && isOwner(membership):
 		return nil
@@ -63,6 +67,10 @@ func isOwner(membership home.Membership) bool {
 // already only takes note of the invite's addresses. Listen is where the
 // home's peer is going to listen, if that is known.
 func Join(ctx context.Context, h home.Home, invite board.Invite, listen []board.Address) error {
+	return h.Enrol(func() error { return join(ctx, h, invite, listen) })
+}
+
+func join(ctx context.Context, h home.Home, invite board.Invite, listen []board.Address) error {
 	switch membership, err := h.Membership(); {
 	case err == nil && membership.Network == invite.Network:
 		return noteInvite(h, membership, invite)
