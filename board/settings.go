@@ -114,10 +114,10 @@ func period(key, meaning string, least, most time.Duration, field func(*Settings
 	// A time.Duration writes a day as 24h0m0s.
 	short := strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace
 	return Setting{
-		Key: key, Meaning: meaning, Takes: short(fmt.Sprintf("a time such as 90m, from %s to %s", least, most)),
+		Key: key, Meaning: meaning, Takes: short(fmt.Sprintf("a time such as 90m or 2d, from %s to %s", least, most)),
 		get: func(s Settings) string { return short(field(&s).String()) },
 		set: func(s *Settings, text string) bool {
-			length, err := time.ParseDuration(text)
+			length, err := ParseDuration(text)
 			*field(s) = length.Truncate(time.Second)
 			return err == nil && length >= least && length <= most
 		},

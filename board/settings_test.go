@@ -58,6 +58,12 @@ func TestSettingsKeepToTheirRanges(t *testing.T) {
 	}
 }
 
+func TestAPeriodMayBeInDays(t *testing.T) {
+	settings, err := DefaultSettings().With("recover-after", "2d")
+	require.NoError(t, err)
+	assert.Equal(t, 48*time.Hour, settings.RecoverAfter)
+}
+
 func TestOneVolunteerIsNeverAGroup(t *testing.T) {
 	_, err := DefaultSettings().With("replicas", "1")
 	assertRefused(t, err, "replicas cannot be")

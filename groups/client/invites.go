@@ -57,15 +57,15 @@ func (c *Client) findInvite(ctx context.Context, name string) (board.InviteID, e
 
 // How long an invite is good for.
 const (
-	DefaultInviteLifetime = 7 * 24 * time.Hour
-	MaxInviteLifetime     = 10 * 365 * 24 * time.Hour
+	DefaultInviteLifetime = 7 * board.Day
+	MaxInviteLifetime     = 3650 * board.Day
 )
 
 // Invite makes an invite for so many people (0 for any number). Only the owner may.
 func (c *Client) Invite(ctx context.Context, uses uint32, lifetime time.Duration) (board.Invite, error) {
 	if lifetime < time.Millisecond || lifetime > MaxInviteLifetime {
-		return board.Invite{}, board.Errorf(board.ErrInvalid, "an invite cannot last %s", lifetime).
-			WithHint("give a time such as 24h, of at most %.0fh", MaxInviteLifetime.Hours())
+		return board.Invite{}, board.Errorf(board.ErrInvalid, "an invite lasts from a millisecond to %d days", MaxInviteLifetime/board.Day).
+			WithHint("give a time such as 24h or 30d")
 	}
 	secret := board.Random[board.InviteSecret]()
 	id := secret.ID()

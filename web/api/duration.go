@@ -2,8 +2,6 @@ package api
 
 import (
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"kairan/board"
@@ -13,22 +11,15 @@ import (
 // zero Duration stands for a default.
 type Duration time.Duration
 
-const day = Duration(24 * time.Hour)
+const day = Duration(board.Day)
 
 // Set reads a duration, as a [flag.Value] does.
 func (d *Duration) Set(text string) error {
-	parsed, err := time.ParseDuration(text)
-	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
-		var days uint64
-		days, err = strconv.ParseUint(digits, 10, 16) // more days would overflow
-		parsed = time.Duration(days) * time.Duration(day)
+	parsed, err := board.ParseDuration(text)
+	if err == nil {
+		*d = Duration(parsed)
 	}
-	if err != nil || parsed <= 0 {
-		return board.Errorf(board.ErrInvalid, "%.40q is not a length of time", text).
-			WithHint("write it like 30s, 5m, 24h or 7d")
-	}
-	*d = Duration(parsed)
-	return nil
+	return err
 }
 
 func (d Duration) String() string {
