@@ -79,6 +79,11 @@ func runExport(c *call) error {
 		return misuse("a board is a file for each thread, so it needs a folder").withHint("give `--output FOLDER`")
 	case e.output == "" && e.format == datFormat && isTerminal(os.Stdout):
 		return misuse("a .dat is in Shift_JIS, which would garble the terminal").withHint("give `--output FILE`, or use `kairan read`")
+	case whole && slices.Contains(formats, e.extension()):
+		return misuse("a board is a file for each thread, and %s looks like one file", e.output).
+			withHint("name a folder, or for one file run `kairan export --board BOARD --format jsonl > FILE`")
+	case !whole && !e.IsSet("format") && e.extension() != "" && e.extension() != e.format:
+		return misuse("%s does not say which format to write", e.output).withHint("end it in .dat, .jsonl or .html, or give --format")
 	case whole:
 		return e.board(board.Name(c.String(boardFlag)))
 	default:
@@ -86,8 +91,23 @@ func runExport(c *call) error {
 	}
 }
 
+// toFolder reports whether the output is a folder that exists, or is written as one.
+func (e exporter) toFolder() bool {
+	_, file := filepath.Split(e.output)
+	info, err := os.Stat(e.output)
+	return e.output != "" && (file == "" || (err == nil && info.IsDir()))
+}
+
+// extension is empty for a folder.
+func (e exporter) extension() format {
+	if e.toFolder() {
+		return ""
+	}
+	return format(strings.ToLower(strings.TrimPrefix(filepath.Ext(e.output), ".")))
+}
+
 func (e exporter) chosenFormat() format {
-	switch extension := format(strings.ToLower(strings.TrimPrefix(filepath.Ext(e.output), "."))); {
+	switch extension := e.extension(); {
 	case e.IsSet("format"):
 		return format(e.String("format"))
 	case slices.Contains(formats, extension):
@@ -110,7 +130,7 @@ func (e exporter) thread(name string) error {
 	}
 	var batch *fileBatch
 	folder, file := filepath.Split(e.output)
-	if info, err := os.Stat(e.output); e.output != "" && (file == "" || (err == nil && info.IsDir())) {
+	if e.toFolder() {
 		folder, file = e.output, e.fileOf(alias)
 	}
 	if e.output != "" {
