@@ -42,6 +42,8 @@ func TestMovedManagerIsFoundAndRemembered(t *testing.T) {
 	require.NoError(t, Join(t.Context(), helper, invite, anyLoopbackPort))
 	member, _ := startAtANewAddress(t, helper)
 	awaitInBook(t, owner, member)
+	awaitInBook(t, helper, manager)
+	assert.Len(t, member.Contacts(), 2, "the manager is both met and heard of, and is listed once")
 
 	invite.Others = []board.Contact{{Peer: member.ID(), Addresses: member.Addresses()}}
 	require.NoError(t, Join(t.Context(), reader, invite, anyLoopbackPort))

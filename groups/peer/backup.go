@@ -62,8 +62,15 @@ func Manifest(h home.Home, ownerKey func() (board.Key, error)) (backup.Manifest,
 
 // Contacts returns this peer's, and then those that it knows, which may be too new
 // for the address book.
-func (p *Peer) Contacts() []board.Contact {
-	return slices.Concat([]board.Contact{p.host.Contact(p.ID())}, p.host.Met(), p.host.Heard())
+func (p *Peer) Contacts() (contacts []board.Contact) {
+	for _, contact := range slices.Concat([]board.Contact{p.host.Contact(p.ID())}, p.host.Met(), p.host.Heard()) {
+		if at := slices.IndexFunc(contacts, func(c board.Contact) bool { return c.Peer == contact.Peer }); at >= 0 {
+			contacts[at] = contacts[at].With(contact.Addresses)
+		} else {
+			contacts = append(contacts, contact)
+		}
+	}
+	return contacts
 }
 
 // Stores copies a running manager's stores, while it carries on.
