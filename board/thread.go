@@ -62,7 +62,10 @@ func (a Alias) String() string { return fmt.Sprintf("%s/%d", a.Board, a.Key) }
 
 // ParseAlias reads BOARD/KEY.
 func ParseAlias(text string) (Alias, error) {
-	name, digits, _ := strings.Cut(text, "/")
+	name, digits, found := strings.Cut(text, "/")
+	if !found {
+		return Alias{}, Errorf(ErrInvalid, "%.40q is not a thread's BOARD/KEY", text).WithHint("write it like general/1700000000")
+	}
 	if err := Name(name).Check(); err != nil {
 		return Alias{}, err
 	}

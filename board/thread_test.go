@@ -71,6 +71,8 @@ func TestParseAlias(t *testing.T) {
 		_, err := ParseAlias(text)
 		assert.ErrorIs(t, err, ErrInvalid, text)
 	}
+	_, err := ParseAlias("Tea")
+	assert.EqualError(t, err, `"Tea" is not a thread's BOARD/KEY`)
 }
 
 func TestAliasIsAStringInJSON(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/urfave/cli/v2"
 
+	"kairan/board"
 	"kairan/groups/home"
 	"kairan/web/api"
 )
@@ -34,6 +35,9 @@ type call struct {
 func action(run func(*call) error) cli.ActionFunc {
 	return func(ctx *cli.Context) error {
 		c := &call{Context: ctx, ctx: ctx.Context, out: newOutput(ctx.Bool(jsonFlag)), began: time.Now()}
+		if info, err := os.Stat(c.home().Dir()); err == nil && !info.IsDir() {
+			return board.Errorf(board.ErrInvalid, "cannot use %s as a home: it is a file", c.home().Dir()).WithHint("name a directory with `--home DIR`")
+		}
 		defer c.disconnect()
 		return cmp.Or(run(c), c.out.flush())
 	}

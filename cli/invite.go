@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"errors"
 	"math"
 	"strconv"
 
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
+	"kairan/groups"
 	"kairan/groups/client"
 	"kairan/groups/peer"
 	"kairan/web/api"
@@ -75,8 +77,12 @@ func join(c *call) error {
 	if err != nil {
 		return err
 	}
+	_, notYet := c.home().Membership()
 	if err := peer.Join(c.ctx, c.home(), invite, nil); err != nil {
 		return err
+	}
+	if notYet == nil && c.isRemoved() {
+		return groups.ErrRemoved
 	}
 	membership, err := c.home().Membership()
 	if err != nil {
@@ -85,4 +91,12 @@ func join(c *call) error {
 	err = c.out.result(map[string]string{"network": membership.Name}, "Joined %s", membership.Name)
 	c.advise("See the threads with: %s", c.spell("list"))
 	return err
+}
+
+// isRemoved asks the network, which an old member's joining does not. One that is away says no.
+func (c *call) isRemoved() bool {
+	return errors.Is(c.connect(func(client *api.Client) error {
+		_, _, err := client.Threads(c.ctx, board.General)
+		return err
+	}), board.ErrRemoved)
 }

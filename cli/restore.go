@@ -63,7 +63,7 @@ func restore(c *call) error {
 		Generation board.Generation `json:"generation"`
 		Deposed    []board.PeerID   `json:"deposed"`
 	}{file.Network, done.Peer, file.Made, done.Generation, done.Deposed}, "Restored %s in %s, as generation %d", file.Network, c.home().Dir(), done.Generation)
-	c.adviseAfterRestore()
+	c.adviseAfterRestore(done)
 	return err
 }
 
@@ -96,13 +96,15 @@ func (c *call) warnOfRestore(done peer.Restored) {
 	}
 }
 
-func (c *call) adviseAfterRestore() {
+func (c *call) adviseAfterRestore(done peer.Restored) {
 	c.advise("")
 	c.advise("Start its peer, with --listen and --announce if its address is new, and never the old one again:")
 	c.advise("  %s", c.spell("peer"))
 	c.advise("It takes each group back once the members have answered; until then `kairan status` says whom it waits for.")
-	c.advise("If the old manager was the only peer, posts after the backup are lost but may have been seen,")
-	c.advise("so its threads take no more. This continues each in a new thread:")
-	c.advise("  %s", c.spell("admin recover 1"))
+	if !done.Heard {
+		c.advise("If the old manager was the only peer, posts after the backup are lost but may have been seen,")
+		c.advise("so its threads take no more. This continues each in a new thread:")
+		c.advise("  %s", c.spell("admin recover 1"))
+	}
 	c.advise("The owner's key is now owner.key in this home; it may be moved offline.")
 }

@@ -64,7 +64,7 @@ func status(c *call, client *api.Client) error {
 	c.out.field("Outbox", c.outboxSummary(status.Outbox)...)
 	for _, group := range status.Groups {
 		c.out.line("")
-		drawGroup(c.out, group, status.Peer)
+		drawGroup(c.out, group, status.Peer, status.Trouble == "")
 	}
 	for _, group := range status.Closed {
 		c.out.line("")
@@ -129,8 +129,13 @@ func seatLabels(seats []api.Seat, self board.PeerID) (labels []string) {
 	return labels
 }
 
-func drawGroup(out *output, group api.Group, self board.PeerID) {
-	out.heading("Group %d: epoch %d, %s, %s a second", group.ID, group.Epoch, count(group.Threads, "thread", "threads"), count(group.Load, "request", "requests"))
+// drawGroup leaves out the counts unless the manager has given them.
+func drawGroup(out *output, group api.Group, self board.PeerID, counted bool) {
+	var counts string
+	if counted {
+		counts = fmt.Sprintf(", %s, %s a second", count(group.Threads, "thread", "threads"), count(group.Load, "request", "requests"))
+	}
+	out.heading("Group %d: epoch %d%s", group.ID, group.Epoch, counts)
 	ring := slices.Concat(group.Members, group.Joining)
 	for place, member := range ring {
 		notes := []string{"sub"}

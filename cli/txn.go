@@ -56,7 +56,7 @@ Examples:
 
 func transact(c *call) error {
 	if c.IsSet("key") && !keyPattern.MatchString(c.String("key")) {
-		return misuse("--key cannot be %.40q", c.String("key")).withHint("use 1 to 255 letters, digits and dashes, such as a UUID")
+		return misuse("--key cannot be %.40q", c.String("key")).withHint("use 1 to 255 ASCII letters, digits and _.:/@+-, such as a UUID")
 	}
 	parsed, err := c.readScript()
 	if err != nil {

@@ -33,7 +33,7 @@ func TestAnOrderIsReadStrictly(t *testing.T) {
 	for body, says := range map[string]string{
 		`{}`: "not a kind of act",
 		`{"act": "delete-thread", "thread": "%s", "number": 1}`: `takes "thread", and nothing else`,
-		`{"act": "delete", "thread": "%s"}`:                     "no post 0",
+		`{"act": "delete", "thread": "%s"}`:                     "number is missing",
 		`{"act": "ban", "thread": "%s"}`:                        `takes "author"`,
 		`{"act": "pin"}`:                                        `takes "thread"`,
 		`{"act": "close", "thread": "%s"}`:                      "closed by a transaction",

@@ -93,7 +93,7 @@ func (c *Client) draftAct(ctx context.Context, order Order) (act board.Act, join
 // namePost reads the post, so that the act is of no use against any other.
 func (c *Client) namePost(ctx context.Context, act *board.Act, number board.Number) error {
 	if number == 0 {
-		return board.Errorf(board.ErrInvalid, "there is no post 0").WithHint("posts are numbered from 1")
+		return board.Errorf(board.ErrInvalid, "the post's number is missing or 0").WithHint("posts are numbered from 1")
 	}
 	return c.Read(ctx, act.Alias, ReadOptions{Range: board.Range{From: number, To: number}}, func(page Page) error {
 		act.Number, act.Post, act.Author = number, page.Posts[0].ID, page.Posts[0].Author

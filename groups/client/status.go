@@ -3,6 +3,7 @@ package client
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,6 +45,8 @@ func (c *Client) Status(ctx context.Context) Status {
 	overview, err := c.survey(ctx, c.network.Now())
 	if err != nil {
 		status.Trouble, overview = err.Error(), &wire.Overview{}
+	}
+	if err != nil && !errors.Is(err, board.ErrRemoved) { // no group tells a removed member anything
 		for _, group := range c.memory.outline().charter.Groups {
 			overview.Groups = append(overview.Groups, &wire.GroupSummary{Group: uint32(group)})
 		}

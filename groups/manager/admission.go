@@ -68,6 +68,8 @@ func (m *Manager) checkInvite(now time.Time, id board.InviteID) error {
 	switch state := m.inviteState(now, id); {
 	case state == board.InviteRevoked:
 		return refuse("has been revoked")
+	case !ok && m.mandate.Generation > 0:
+		return refuse("is not in the backup that the manager was restored from")
 	case !ok:
 		return refuse("is not one of this network's")
 	case state == board.InviteExpired:

@@ -141,7 +141,8 @@ func (m *Manager) checkThreadAct(act board.Act) error {
 func (m *Manager) checkMemberAct(from board.Caller, act board.Act) error {
 	switch lifts := act.Kind == board.ActUnban || act.Kind == board.ActDismiss; {
 	case m.owners[act.Author]:
-		return board.Errorf(board.ErrInvalid, "ID:%s is the network's owner, whose rights cannot be changed", act.Author).WithHint("`kairan read` shows each post's ID")
+		return board.Errorf(board.ErrInvalid, "ID:%s is the network's owner, whose rights cannot be changed", act.Author).
+			WithHint("if you meant somebody else, `kairan read` shows each post's ID")
 	case lifts && m.docket.Precedent(act) == nil:
 		what := map[board.ActKind]string{board.ActUnban: "banned", board.ActDismiss: "a moderator"}[act.Kind]
 		return board.Errorf(board.ErrNotFound, "ID:%s is not %s", act.Author, what).WithHint("`kairan mod log` shows who is")
