@@ -88,7 +88,7 @@ func TestEraseKeepsTheLargestValues(t *testing.T) {
 }
 
 func TestEraseBesideReadsAndWrites(t *testing.T) {
-	const filler, erasures = 4000, 5
+	const filler, erasures, mostWritesEach = 4000, 5, 10_000
 	store := open(t, t.TempDir())
 	require.NoError(t, store.Write(bulk("f", filler, 2000)))
 	var (
@@ -96,16 +96,17 @@ func TestEraseBesideReadsAndWrites(t *testing.T) {
 		ended   atomic.Bool
 		others  errgroup.Group
 	)
-	others.Go(func() error {
-		for n := int64(1); !ended.Load(); n++ {
-			number := strconv.FormatInt(n, 10)
+	// Without a bound, a fast disk would have each erasure find more to copy than the last.
+	writeUntil := func(erased *atomic.Bool) error {
+		for i := 0; i < mostWritesEach && !erased.Load(); i++ {
+			number := strconv.FormatInt(written.Load()+1, 10)
 			if err := store.Write(slices.Concat(put("n/"+number, ""), deletePrefix("last/"), put("last/"+number, number))); err != nil {
 				return err
 			}
-			written.Store(n)
+			written.Add(1)
 		}
 		return nil
-	})
+	}
 	others.Go(func() error {
 		for !ended.Load() {
 			least, seen := written.Load(), []int64{}
@@ -123,18 +124,45 @@ func TestEraseBesideReadsAndWrites(t *testing.T) {
 		return nil
 	})
 	for range erasures {
+		var (
+			erased atomic.Bool
+			writer errgroup.Group
+		)
 		before := written.Load()
+		writer.Go(func() error { return writeUntil(&erased) })
 		assert.Eventually(t, func() bool { return written.Load() > before }, time.Minute, time.Millisecond)
 		assert.NoError(t, store.Write(put("post", secret)))
 		assert.NoError(t, store.Write(put("post", "")))
 		assert.NoError(t, store.Erase())
 		assert.Empty(t, holders(t, store.dir))
+		erased.Store(true)
+		assert.NoError(t, writer.Wait())
 	}
 	ended.Store(true)
 	require.NoError(t, others.Wait())
 	store = reopen(t, store)
 	assert.EqualValues(t, written.Load(), count(t, store, "n/"))
 	assert.Equal(t, filler, count(t, store, "f"))
+}
+
+// A copy that took a commit for each batch would never catch up with a writer on a fast disk.
+func TestACopyTakesManySmallBatchesInOneCommit(t *testing.T) {
+	const batches = 200
+	store := open(t, t.TempDir())
+	store.rewriting.Lock()
+	defer store.rewriting.Unlock()
+	copied, err := store.copyGeneration(nil)
+	require.NoError(t, err)
+	next, err := openTree(store.dir, copied, store.logger)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, next.release()) }()
+	for n := range batches {
+		require.NoError(t, store.Write(put("n/"+strconv.Itoa(n), "")))
+	}
+	before := next.version
+	require.NoError(t, store.approach(next))
+	assert.Equal(t, store.log.next, next.applied)
+	assert.Equal(t, before+1, next.version)
 }
 
 func TestEraseWaitsForAScanAndHoldsUpNobody(t *testing.T) {

@@ -86,9 +86,12 @@ func replay(dir string, t *tree, until bookmark) (bookmark, error) {
 			return at, damaged(path, "%v", err)
 		}
 		start := at.Offset
-		for _, batch := range batches {
-			batch, at = locate(batch, at)
-			if err := t.apply(batch, at); err != nil {
+		var piled backlog // a commit for each small batch can take longer than its sync did
+		for i, batch := range batches {
+			if batch, at = locate(batch, at); !piled.add(batch, at) && i < len(batches)-1 {
+				continue
+			}
+			if err := t.apply(piled.take()); err != nil {
 				return at, err
 			}
 		}

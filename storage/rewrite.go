@@ -3,11 +3,12 @@ package storage
 import (
 	"cmp"
 	"errors"
+	"math"
 	"time"
 )
 
-// A new tree replays the log beside the writers until a round is short, or it
-// has tried often enough. Writes wait for the round after that.
+// A new tree replays the log beside the writers until a round is short, or it gains
+// on them no more, or it has tried often enough. Writes wait for the round after that.
 const (
 	shortRound = 20 * time.Millisecond
 	maxRounds  = 8
@@ -118,6 +119,7 @@ func (s *Store) switchTo(g generation) error {
 
 // approach gives a copy most of what has been written since it was begun.
 func (s *Store) approach(next *tree) error {
+	lag := batchNumber(math.MaxUint64)
 	for range maxRounds {
 		began, end := time.Now(), bookmark{}
 		if err := s.betweenWrites(func() error {
@@ -126,6 +128,10 @@ func (s *Store) approach(next *tree) error {
 		}); err != nil {
 			return err
 		}
+		if end.Batch-next.applied.Batch >= lag {
+			return nil // each further round would make the writers' wait longer
+		}
+		lag = end.Batch - next.applied.Batch
 		if err := s.feed(next, end); err != nil || time.Since(began) < shortRound {
 			return err
 		}
