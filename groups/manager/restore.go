@@ -138,17 +138,16 @@ func (m *Manager) inheritRoster(heard board.Roster) {
 	m.owe(heard.Peers()...)
 }
 
-// unheard returns the full members that may know of a newer roster than an inherited
-// one. One that has lost its store cannot say. It counts only beside one that can,
-// and once the other peers have had time to find this manager.
+// unheard returns the members that may know of a newer roster than an inherited one,
+// which even a joiner may have led. One that has lost its store cannot say. It counts
+// only beside a full one that can, and once the other peers have had time to find this manager.
 func (m *Manager) unheard(roster board.Roster) []board.Member {
-	full := without(roster.Members, isJoining)
 	knows := func(member board.Member) bool {
 		p := m.census.of(member.Peer)
 		return p.testified && p.testifiedStore == member.Store
 	}
-	excused := slices.ContainsFunc(full, knows) && m.census.complete()
-	return without(full, func(member board.Member) bool {
+	excused := slices.ContainsFunc(without(roster.Members, isJoining), knows) && m.census.complete()
+	return without(roster.Members, func(member board.Member) bool {
 		return knows(member) || (excused && m.census.of(member.Peer).testified)
 	})
 }

@@ -82,6 +82,31 @@ func TestARestoredManagerWaitsForTheMembersThatMayKnowBetter(t *testing.T) {
 	assert.Equal(t, "precious", s.thread.texts[2])
 }
 
+func TestARestoredManagerWaitsForAJoinerThatMayHaveTakenOver(t *testing.T) {
+	s := newScene(t, 2)
+	saved, joiner := s.manager.backUp(), s.addNode(s.newKey())
+	joiner.start()
+	s.at(stamps(joiner))
+	for _, sleeper := range s.ring {
+		sleeper.crash()
+	}
+	s.await("the joiner to lead", func() bool { return s.roster().Main() == joiner.peer() })
+	s.write(s.owner, "precious")
+	s.blackout([]*node{joiner}, time.Minute, time.Minute)
+	s.restore(saved)
+	for _, sleeper := range s.ring {
+		sleeper.start()
+	}
+	s.pass(30 * time.Second)
+	assert.Zero(t, s.roster().Epoch.Generation())
+	require.NotEmpty(t, s.remarks())
+	assert.Contains(t, s.remarks()[0], "until it has heard from "+joiner.peer().Short())
+
+	s.pass(31 * time.Second)
+	s.conclude()
+	assert.Equal(t, "precious", s.thread.texts[2])
+}
+
 func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
 	s := newScene(t, 4)
 	saved := s.manager.backUp()
