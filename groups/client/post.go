@@ -34,7 +34,7 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 	if err := draft.Check(); err != nil {
 		return Receipt{}, err
 	}
-	deadline := c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
+	deadline := c.deadlineOf(draft)
 	thread, err := c.locate(ctx, deadline, alias)
 	if err != nil {
 		return Receipt{}, err
@@ -47,6 +47,10 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 		return Receipt{}, err
 	}
 	return c.submit(ctx, deadline, thread, &post)
+}
+
+func (c *Client) deadlineOf(draft Draft) time.Time {
+	return c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
 }
 
 // nonce is random, unless there is a key. Then it is the same at every try, yet

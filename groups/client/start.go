@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"kairan/board"
 )
 
 // NewThread starts a thread with its first post.
 func (c *Client) NewThread(ctx context.Context, name board.Name, title string, draft Draft) (Receipt, error) {
-	receipt, _, err := c.startThread(ctx, board.Statement{Board: name, Title: title}, draft)
+	receipt, _, err := c.startThread(ctx, c.deadlineOf(draft), board.Statement{Board: name, Title: title}, draft)
 	return receipt, err
 }
 
@@ -19,16 +20,20 @@ func (c *Client) NewThread(ctx context.Context, name board.Name, title string, d
 // that thread's if they are empty. If someone else was first, it returns only
 // the alias of theirs, and posts nothing.
 func (c *Client) Next(ctx context.Context, full board.Alias, title string, draft Draft) (_ Receipt, opened bool, _ error) {
-	thread, err := c.locate(ctx, c.lookupDeadline(), full)
-	if err != nil {
-		return Receipt{}, false, err
+	deadline := c.deadlineOf(draft)
+	if title == "" {
+		// The title that this home remembers may have been deleted since.
+		thread, err := c.findThread(ctx, deadline, full)
+		if err != nil {
+			return Receipt{}, false, err
+		}
+		title = board.NextTitle(cmp.Or(thread.placement.Title, "Untitled"))
 	}
 	draft.Text = cmp.Or(draft.Text, fmt.Sprintf("This continues %s.", full))
-	return c.startThread(ctx, board.Statement{Thread: full, Board: full.Board, Title: cmp.Or(title, board.NextTitle(cmp.Or(thread.placement.Title, "Untitled")))}, draft)
+	return c.startThread(ctx, deadline, board.Statement{Thread: full, Board: full.Board, Title: title}, draft)
 }
 
-func (c *Client) startThread(ctx context.Context, start board.Statement, draft Draft) (_ Receipt, opened bool, _ error) {
-	deadline := c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
+func (c *Client) startThread(ctx context.Context, deadline time.Time, start board.Statement, draft Draft) (_ Receipt, opened bool, _ error) {
 	start.Verb, start.Content = board.Start, draft.Content
 	t, err := c.compile(ctx, deadline, Script{Statements: []board.Statement{start}, Key: draft.Key})
 	if err != nil {
@@ -44,6 +49,10 @@ func (c *Client) startThread(ctx context.Context, start board.Statement, draft D
 		return Receipt{}, false, err
 	}
 	thread, err := c.learnPlacement(response.GetPlacement())
+	if thread.placement.Deleted {
+		return Receipt{}, false, board.Errorf(board.ErrClosed, "that thread was started as %s, and has been deleted", thread.placement.Alias).
+			WithHint("start another with `kairan new`")
+	}
 	if err != nil || thread.id != t.posts[0].Thread {
 		return Receipt{Thread: thread.placement.Alias}, false, err
 	}
