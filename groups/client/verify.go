@@ -66,7 +66,7 @@ func (g GroupReport) Sound() bool {
 // signature afresh, and compares the copies. What is wrong with them is part of
 // the result, not an error.
 func (c *Client) Verify(ctx context.Context) ([]GroupReport, error) {
-	charter, managerErr := c.lastCharter(ctx, c.lookupDeadline())
+	charter, managerErr := c.charter(ctx, c.lookupDeadline()) // with the newest rosters
 	if charter.Seal == nil {
 		return nil, managerErr
 	}
