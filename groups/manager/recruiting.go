@@ -76,12 +76,10 @@ func (m *Manager) idle() []board.Member {
 // candidates returns the idle volunteers that have room for a group, best first.
 func (m *Manager) candidates(roster board.Roster) []board.Member {
 	size := m.size(roster)
-	toCopy := func(peer board.Member) uint64 {
-		return size - min(size, m.census.holding(peer.Peer, roster.Group).GetBytes())
-	}
+	toCopy := func(peer board.Member) uint64 { return m.toCopy(peer.Peer, roster.Group, size) }
 	report := func(peer board.Member) *wire.Report { return m.census.of(peer.Peer).report }
 	candidates := without(m.idle(), func(peer board.Member) bool {
-		return !m.census.present(peer) || m.census.backingOff(peer.Peer) || report(peer).GetRoom() <= toCopy(peer)+size/8
+		return !m.census.present(peer) || m.census.backingOff(peer.Peer) || !m.hasRoom(peer.Peer, roster.Group, size)
 	})
 	// Only a doubling of minutes counts as better uptime.
 	uptime := func(peer board.Member) int { return bits.Len32(report(peer).GetUptimeS() / 60) }
@@ -94,6 +92,30 @@ func (m *Manager) candidates(roster board.Roster) []board.Member {
 		)
 	})
 	return m.census.spread(candidates, roster.Members, int(m.settings.Replicas))
+}
+
+func (m *Manager) toCopy(peer board.PeerID, group board.GroupID, size uint64) uint64 {
+	return size - min(size, m.census.holding(peer, group).GetBytes())
+}
+
+// hasRoom allows for the group to grow by an eighth.
+func (m *Manager) hasRoom(peer board.PeerID, group board.GroupID, size uint64) bool {
+	return m.census.of(peer).report.GetRoom() > m.toCopy(peer, group, size)+size/8
+}
+
+// cramped returns a few of the idle volunteers that a short group would take if they had room.
+func (m *Manager) cramped(roster board.Roster) (peers []board.PeerID) {
+	const few = 3
+	if len(m.staying(roster.Group, roster.Members))+len(m.watch(roster.Group).recruits) >= int(m.settings.Replicas) {
+		return nil
+	}
+	size := m.size(roster)
+	for _, peer := range m.idle() {
+		if len(peers) < few && !m.hasRoom(peer.Peer, roster.Group, size) {
+			peers = append(peers, peer.Peer)
+		}
+	}
+	return peers
 }
 
 // failing reports whether a recruit is getting nowhere, and holds that against it.

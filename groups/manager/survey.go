@@ -79,6 +79,9 @@ func (m *Manager) remarks(roster board.Roster) (remarks []string) {
 	for _, recruit := range w.recruits {
 		remark("%s is copying the group, to join it", recruit.Peer.Short())
 	}
+	for _, peer := range m.cramped(roster) {
+		remark("%s would join it, but has too little disk or `--quota`", peer.Short())
+	}
 	for _, q := range w.quarrels {
 		if q.relaying {
 			remark("%s and %s cannot reach each other, so the manager relays", q.parties[0].Short(), q.parties[1].Short())

@@ -173,6 +173,7 @@ func TestNobodyIsRecruitedForAGroupOverTheirQuota(t *testing.T) {
 	n.start()
 	s.pass(10 * time.Second)
 	assert.False(t, s.noted("is copying"))
+	assert.Contains(t, s.remarks(), n.peer().Short()+" would join it, but has too little disk or `--quota`")
 }
 
 func TestNobodyIsEvictedUnreported(t *testing.T) {
