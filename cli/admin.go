@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"
@@ -105,7 +106,7 @@ func recoverGroup(c *call) error {
 			return nil // a recovery that is taken up again starts from its beginning
 		}
 		continued[next.Closed] = true
-		return c.out.result(next, "%s goes on as %s  %s", next.Closed, next.Thread, next.Title)
+		return c.out.result(next, "%s goes on as %s  %s", next.Closed, next.Thread, cmp.Or(next.Title, deletedTitle))
 	}
 	if err := c.connect(func(client *api.Client) error { return client.Recover(c.ctx, group, show) }); err != nil {
 		return err

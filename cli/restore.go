@@ -102,8 +102,8 @@ func (c *call) adviseAfterRestore(done peer.Restored) {
 	c.advise("  %s", c.spell("peer"))
 	c.advise("It takes each group back once the members have answered; until then `kairan status` says whom it waits for.")
 	if !done.Heard {
-		c.advise("If the old manager was the only peer, posts after the backup are lost but may have been seen,")
-		c.advise("so its threads take no more. This continues each in a new thread:")
+		c.advise("If the old manager was the only peer, the deletions and bans since the backup must be made again.")
+		c.advise("The posts since are lost but may have been seen, so its threads take no more. This continues each in a new thread:")
 		c.advise("  %s", c.spell("admin recover 1"))
 	}
 	c.advise("The owner's key is now owner.key in this home; it may be moved offline.")

@@ -66,7 +66,8 @@ func (m *member) takeWriter(now time.Time, question groups.Question) {
 
 // answerClosed still gives a retry its receipt, if the first try reached the archive.
 func (m *member) answerClosed(question groups.Question, post *board.Post) {
-	if t := m.tipOf(post.Thread); !m.serves(t, question.Request) && t.Placement.Seal != nil {
+	t := m.tipOf(post.Thread)
+	if !m.serves(t, question.Request) && t.Placement.Seal != nil {
 		m.answer(question, m.redirect(t))
 		return
 	}
@@ -75,6 +76,8 @@ func (m *member) answerClosed(question groups.Question, post *board.Post) {
 		m.refuse(question, m.noteDamage(err))
 	case isRetry && earlier.seq == 0:
 		m.answer(question, receipt(earlier.head, 1))
+	case t.Placement.Deleted:
+		m.refuse(question, board.Errorf(board.ErrClosed, "it has been deleted"))
 	default:
 		m.refuse(question, board.Errorf(board.ErrClosed, "the thread was closed when its group, %d, went silent", m.group))
 	}
