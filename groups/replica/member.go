@@ -79,7 +79,8 @@ func (m *member) neighbour(steps int) board.PeerID {
 func (m *member) adopt(roster board.Roster) {
 	was := m.place()
 	if roster.Closed && roster.Closes == m.roster.Epoch && m.backsUpOnlyCopy(m.roster) {
-		m.confirm(m.tip().seq) // only now is it sure that no joiner has carried on without it
+		m.confirmed = m.tip().seq // only now is it sure that no joiner has carried on without it
+		m.confirm(m.confirmed)
 	}
 	m.roster = roster
 	m.saveCheckpoint(roster)

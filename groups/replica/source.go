@@ -12,12 +12,19 @@ import (
 // held all of a closed group gives its window too: with the ring gone, nobody
 // can say which of those posts have receipts.
 func (m *member) offerable() uint64 {
-	if m.roster.Closed && m.roster.Holds(m.self, m.Store) && !m.keepsArchive() {
-		if !m.roster.Members[m.roster.Place(m.self)].Joining || m.savedEpoch() == m.roster.Closes {
-			return m.tip().seq
-		}
+	if m.roster.Closed && !m.keepsArchive() && m.heldAll() {
+		return m.tip().seq
 	}
 	return m.base.seq
+}
+
+// heldAll reports whether this store had a closed group's whole history. A restored manager
+// may have closed the group at an old roster, and then so had any store of a later epoch.
+func (m *member) heldAll() bool {
+	if m.roster.Closes != 0 && m.savedEpoch() > m.roster.Closes {
+		return true
+	}
+	return m.roster.Holds(m.self, m.Store) && (!m.roster.Members[m.roster.Place(m.self)].Joining || m.savedEpoch() == m.roster.Closes)
 }
 
 // offer invites the archives to fetch. The end of a closed group goes to one of

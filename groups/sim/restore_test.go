@@ -220,3 +220,36 @@ func TestABackupShowsAPostThatAJoinerLackedOnlyOnceItsGroupIsGivenUp(t *testing.
 	require.NoError(t, s.recoverGroup(1))
 	assert.EqualValues(t, 2, s.page(s.thread.alias).Count)
 }
+
+func TestABackupThatIsGivenUpTakesWhatItsJoinerBringsLater(t *testing.T) {
+	s := newScene(t, 0)
+	joiner := s.addNode(s.newKey())
+	joiner.start()
+	s.at(stamps(joiner))
+	saved := s.manager.backUp()
+	s.heal()
+	s.write(s.owner, "precious")
+	joiner.crash()
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(1))
+	joiner.start()
+	s.pass(10 * time.Second)
+	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
+}
+
+func TestAGroupThatIsGivenUpTakesTheLastPostsOfMembersThatTheBackupNeverKnew(t *testing.T) {
+	s := newScene(t, 0)
+	saved, newcomers := s.manager.backUp(), []*node{s.addNode(s.newKey()), s.addNode(s.newKey())}
+	for _, n := range newcomers {
+		n.start()
+	}
+	s.heal()
+	s.write(s.owner, "precious")
+	s.blackout(newcomers, 20*time.Second, 20*time.Second)
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(1))
+	s.pass(20 * time.Second)
+	assert.Equal(t, []string{"precious"}, s.replies(s.thread))
+}
