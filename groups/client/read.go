@@ -77,8 +77,9 @@ func (r *reading) read(ctx context.Context, options ReadOptions) (err error) {
 	first, err := r.fetch(ctx, r.choose, read)
 	if _, behind := errors.AsType[archiveBehind](err); (behind || errors.Is(err, board.ErrClosed)) && options.Range.To != 0 {
 		// The archive lacks posts that this home has seen, but may have all that it asks for.
+		// A member that has come back meanwhile is not excused from them.
 		r.thread.progress = progress{disowned: r.thread.disowned}
-		if some, someErr := r.fetch(ctx, r.choose, read); some.head.Count >= options.Range.To {
+		if some, someErr := r.fetch(ctx, r.choose, read); some.head.Count >= options.Range.To && r.isArchive(r.group, some.member) {
 			first, err = some, someErr
 		}
 	}

@@ -54,6 +54,18 @@ func TestASilentGroupIsReadFromTheArchiveAndWaitedFor(t *testing.T) {
 	assert.Equal(t, s.ring[2].peer(), s.roster().Main())
 }
 
+func TestAMemberThatReturnsDuringAReadIsNotExcusedAsTheArchiveIs(t *testing.T) {
+	for delay := time.Duration(0); delay < 8*time.Second; delay += 500 * time.Millisecond {
+		s := newScene(t, 3)
+		archived, member := s.vanish(), s.ring[2]
+		s.cutOff(member, []*node{s.manager}, time.Hour) // so it never learns the fate of the last post
+		s.after(delay, member.start)
+		if page, err := s.readAs(s.writer, client.ReadOptions{Range: board.Range{To: 1}}); err == nil && !page.Archived {
+			assert.Equal(t, archived+1, page.Count, "it returned after %v", delay)
+		}
+	}
+}
+
 func TestRecoveryClosesThreadsAndTakesBackWhatReturns(t *testing.T) {
 	s := newScene(t, 5)
 	require.ErrorIs(t, s.recoverGroup(1), board.ErrInvalid)
