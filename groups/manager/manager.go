@@ -186,6 +186,7 @@ func (m *Manager) Flush(now time.Time) groups.Output {
 			m.review(roster)
 			m.keepUp(m.rosters[i])
 			m.auditGroup(m.rosters[i])
+			m.timeSalvage(m.rosters[i])
 		}
 	}
 	m.reviewDue = false

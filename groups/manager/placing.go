@@ -23,6 +23,9 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 	if err := m.checkDirectory(); err != nil {
 		return board.Placement{}, err
 	}
+	if after.Key == 0 && m.mandate.Generation > 0 && slices.ContainsFunc(m.rosters, m.awaitsSalvage) {
+		return board.Placement{}, errSalvaging
+	}
 	group, err := m.groupWithRoom()
 	if err != nil {
 		return board.Placement{}, err

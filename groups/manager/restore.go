@@ -196,13 +196,6 @@ func (m *Manager) closeUnclaimed() {
 	}
 }
 
-// isBeingSalvaged reports whether old members are bringing more of a closed group, or its archive has yet to be audited.
-func (m *Manager) isBeingSalvaged(roster board.Roster) bool {
-	archived := m.census.says(m.self().Peer, roster)
-	return roster.Closed && (archived == nil || archived.GetBatches() > m.watch(roster.Group).audit.batches ||
-		slices.ContainsFunc(roster.Members, func(member board.Member) bool { return m.census.present(member) && m.hasMore(member.Peer, roster) }))
-}
-
 // remarkOnRestore says what an inherited group waits for, or "".
 func (m *Manager) remarkOnRestore(roster board.Roster) string {
 	var names []board.PeerID

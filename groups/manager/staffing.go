@@ -18,6 +18,7 @@ type watch struct {
 
 	pulse    pulse
 	audit    audit
+	salvage  *headway    // of its archive, once it is closed
 	handover *handover   // while it is a plan's source
 	batches  uint64      // that its main has said are confirmed
 	stamped  int         // the members of the ring that it then had

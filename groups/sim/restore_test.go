@@ -126,6 +126,24 @@ func TestAGroupThatCannotAllAnswerIsRecovered(t *testing.T) {
 	assert.NotZero(t, later.Next, "a thread that is found after the recovery goes on too")
 }
 
+func TestARetryWaitsForTheThreadsThatAMemberBringsAfterARecovery(t *testing.T) {
+	s := newScene(t, 3)
+	saved, author := s.manager.backUp(), s.addPerson(false)
+	thread := s.start(author, "retried")
+	s.pass(2 * time.Second)
+	s.manager.crash()
+	s.blackout(s.ring, time.Hour, time.Hour)
+	s.restore(saved)
+	s.pass(10 * time.Second)
+	require.NoError(t, s.recoverGroup(1))
+	s.ring[0].start()
+	s.await("the member to hear of it", func() bool { return s.noted("no longer a member of group 1") })
+	s.cut(s.ring[0], s.manager, time.Second) // so that the retry comes before its copy
+	assert.Same(t, thread, s.start(author, "retried"))
+	s.pass(10 * time.Second)
+	assert.False(t, s.noted("has been started anew"))
+}
+
 func TestANetworkOfOnePeerComesBackFromItsArchive(t *testing.T) {
 	s := newScene(t, 0)
 	s.write(s.owner, "precious")
