@@ -201,7 +201,13 @@ func (m *minutes) advance(entry *raftpb.Entry) error {
 		m.records.Delete(entryKey(index))
 	}
 	m.stored.Compacted, m.applied = &record.LogPosition{Index: upTo, Term: term}, 0
-	return m.Compact(upTo)
+	return nil
+}
+
+// trim drops from memory what advance has dropped from the disk. Raft may read
+// those entries until it has been told that they are applied.
+func (m *minutes) trim() {
+	_ = m.Compact(m.stored.GetCompacted().GetIndex()) // it fails only if there is nothing to drop
 }
 
 // forgetTitles goes with dropping all entries that are applied.

@@ -24,6 +24,7 @@ func (c *Cabinet) drive() (progressed bool) {
 		c.sendAll(c.unsaved.messages)
 		c.unsaved = nil
 		c.node.Advance(raft.Ready{})
+		c.minutes.trim()
 		return true
 	}
 	if !c.node.HasReady() {

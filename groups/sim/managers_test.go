@@ -13,6 +13,7 @@ import (
 
 	"kairan/board"
 	"kairan/groups"
+	"kairan/groups/client"
 	"kairan/groups/manager"
 	"kairan/groups/wire"
 )
@@ -299,4 +300,27 @@ func TestAFollowerThatHasJustRestartedDoesNotHoldUpTheElection(t *testing.T) {
 	s.manager.pause()
 	s.pass(3 * time.Second)
 	assert.True(t, follower.managing() != nil || s.managers()[2].managing() != nil, "nobody has taken the lead")
+}
+
+// A deletion drops the log's entries, which Raft still reads if it stands before the write is done.
+func TestAManagerOutlivesALeaderThatDiesAsItDeletesATitle(t *testing.T) {
+	s := newScene(t, 0).addManagers()
+	slow, other := s.managers()[1], s.managers()[2]
+	s.cut(s.manager, other, 600*time.Millisecond)
+	s.owner.do(func(ctx context.Context) {
+		_, _ = s.owner.client.Moderate(ctx, client.Order{Kind: board.ActDeleteThread, Thread: s.thread.alias}) // it may be cut short
+	})
+	s.await("the leader to save it", func() bool { return len(s.manager.manager.unsynced) > 0 })
+	slowly := fairWeather
+	slowly.sync, slowly.slowSync = 2*time.Second, 2*time.Second+time.Millisecond
+	s.weather = slowly
+	s.await("it to save the deletion", func() bool { return len(slow.manager.unsynced) > 0 })
+	s.weather = fairWeather
+	s.pass(time.Second)
+	require.NoError(t, s.newThread("more", 0)) // so that it has more to save when it applies the deletion
+	s.weather = slowly
+	s.pass(1500 * time.Millisecond)
+	s.weather = fairWeather
+	s.manager.crash()
+	s.await("a new leader", func() bool { return s.leader() != nil })
 }
