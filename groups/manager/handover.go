@@ -169,8 +169,10 @@ func (h *handover) whyGiveUp(open []*taker) error {
 	if !h.isGone(h.source) && !slices.ContainsFunc(open, func(t *taker) bool { return h.isGone(t.group) }) {
 		h.lastHeard = h.census.At()
 	}
+	// After a restore, a closed source's members may have threads that the directory lacks, and would delete them if it retired.
+	mayHaveMore := len(h.remaining(h.plan())) > 0 || h.mandate.Generation > 0
 	switch {
-	case len(open) == 0 || (h.roster(h.source).Closed && len(h.remaining(h.plan())) > 0):
+	case len(open) == 0 || (h.roster(h.source).Closed && mayHaveMore):
 		return stop("a group was given up")
 	case len(h.takers) > 1:
 		return nil

@@ -153,6 +153,25 @@ func TestAGroupDoesNotRetireWithAThreadThatTheDirectoryLacks(t *testing.T) {
 	assert.False(t, s.roster().Retired)
 }
 
+func TestAGroupThatIsGivenUpUnheardInASplitDoesNotRetire(t *testing.T) {
+	s := newScene(t, 10, "group-threads", "1")
+	saved, thread := s.manager.backUp(), s.start(s.owner, "coffee")
+	s.set("group-threads", "100")
+	s.start(s.owner, "juice")
+	s.start(s.owner, "water")
+	asker := s.addPerson(true)
+	asker.do(func(ctx context.Context) { _ = asker.client.Split(ctx, 2, quietly) })
+	s.await("the split to begin", func() bool { return s.noted("splitting group 2") })
+	s.blackout(s.members(2), 40*time.Second, 40*time.Second)
+	s.pass(2 * time.Second)
+	asker.stop()
+	s.restore(saved)
+	s.pass(15 * time.Second)
+	require.NoError(t, s.recoverGroup(2))
+	s.pass(time.Minute)
+	assert.Equal(t, []string{"coffee"}, textsOf(s.page(thread.alias)))
+}
+
 // startOnBothSides has old managers start a thread in the second in which a restored
 // one, out of their hearing, starts continuations. Then the two sides meet.
 func startOnBothSides(t *testing.T, restores int, later time.Duration) (s *scene, theirs board.Alias) {
