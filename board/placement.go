@@ -6,9 +6,16 @@ import (
 	"kairan/board/boardpb"
 )
 
-// Ownership counts the groups that have held a thread, from 1. Of two
-// placements, the one with the higher is the newer.
+// Ownership is 1 for a new thread, and rises with each move. Of two placements,
+// the one with the higher is the newer.
 type Ownership uint32
+
+// Next returns the number for a move. It leaps after a restore, since a home may
+// have been told of a move that the restore has undone.
+func (o Ownership) Next(generation Generation) Ownership {
+	const movesPerGeneration = 1 << 24
+	return max(o, Ownership(generation)*movesPerGeneration) + 1
+}
 
 // A Placement is a manager's word on a thread's alias and group. The manager signs
 // the thread's ID, and the title travels beside the signature, so whoever holds a

@@ -644,7 +644,7 @@ type Placement struct {
 	Key           int64                  `protobuf:"varint,3,opt,name=key,proto3" json:"key,omitempty"`
 	Group         uint32                 `protobuf:"varint,4,opt,name=group,proto3" json:"group,omitempty"`
 	Continues     int64                  `protobuf:"varint,5,opt,name=continues,proto3" json:"continues,omitempty"` // the key of the thread of that board which this one carries on
-	Ownership     uint32                 `protobuf:"varint,6,opt,name=ownership,proto3" json:"ownership,omitempty"` // from 1, and one higher with each move
+	Ownership     uint32                 `protobuf:"varint,6,opt,name=ownership,proto3" json:"ownership,omitempty"` // from 1, and higher with each move
 	Author        []byte                 `protobuf:"bytes,7,opt,name=author,proto3" json:"author,omitempty"`
 	StartedMs     int64                  `protobuf:"varint,8,opt,name=started_ms,json=startedMs,proto3" json:"started_ms,omitempty"`
 	Imported      bool                   `protobuf:"varint,9,opt,name=imported,proto3" json:"imported,omitempty"`

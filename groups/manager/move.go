@@ -30,7 +30,7 @@ func (h *handover) move(now time.Time, t *taker) {
 	var placements []board.Placement
 	for _, card := range t.thisTurn() {
 		next := card.Placement
-		next.Group, next.Ownership = t.group, next.Ownership+1
+		next.Group, next.Ownership = t.group, next.Ownership.Next(h.mandate.Generation)
 		placements = append(placements, h.authority.Place(next))
 	}
 	program := func(w *txn.Workspace) (failure error) {

@@ -140,7 +140,7 @@ func (m *member) grant(now time.Time, r *reader, late bool) *wire.Response {
 	switch {
 	case fresh && m.place() != 0:
 		return wire.Refusal(m.misrouted("the main"))
-	case !served && !pinned && t.Placement.Seal != nil:
+	case !served && !pinned && (t.Placement.Seal != nil || r.Request.GetOwnership() > 1): // a thread that has moved is not a new one
 		return m.redirect(&t.stage)
 	case late && pinned && (fresh || !served):
 		return wire.Refusal(errPinned)

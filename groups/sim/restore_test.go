@@ -203,6 +203,26 @@ func TestAForgottenCommitIsFinishedWhereverItHadNotArrived(t *testing.T) {
 	assert.Equal(t, []string{"here", "there"}, append(s.replies(a), s.replies(b)...))
 }
 
+// A home may have been told of a move that no group has logged, and a split that is redone may deal otherwise.
+func TestAForgottenMoveIsNoDeadEnd(t *testing.T) {
+	s := newTwoGroups(t)
+	saved, mover := s.manager.backUp(), s.addPerson(true)
+	misled := &wire.Request{Group: 2, Ownership: 2, Kind: &wire.Request_Read{Read: &wire.Read{Thread: s.thread.id[:]}}}
+	require.ErrorIs(t, s.ask(s.members(2)[0], mover.caller(), misled), board.ErrMisrouted)
+
+	mover.do(func(ctx context.Context) { _ = mover.client.Move(ctx, s.thread.alias, 2, quietly) }) // it is cut short
+	s.at(sends("commit"))
+	for _, n := range s.nodes {
+		s.cut(s.manager, n, time.Second)
+	}
+	mover.stop()
+	s.restore(saved)
+	s.pass(30 * time.Second)
+	redone, _ := s.leader().Placement(s.thread.id)
+	assert.EqualValues(t, 2, redone.Group)
+	assert.Greater(t, redone.Ownership, board.Ownership(2))
+}
+
 func TestASettingChangedJustAfterARestoreWaitsItsTurn(t *testing.T) {
 	s := newScene(t, 3)
 	s.ring[2].crash() // whose word the manager waits for, up to a point
