@@ -143,12 +143,13 @@ func (m *Manager) refreshed(saved *wire.Response) *wire.Response {
 
 // copies returns how many disks have synced all that a group has confirmed to the manager.
 func (m *Manager) copies(roster board.Roster) int {
+	full := roster.Full()
+	sure := len(full)
+	if sure == 1 && !m.mandate.Has(full[0]) {
+		sure = 2 // no volunteer ever confirms alone
+	}
 	if stamped := m.watch(roster.Group).stamped; stamped > 0 {
-		return stamped
+		return min(stamped, max(sure, len(roster.Members))) // some may have left since
 	}
-	// That was before a restart. No volunteer ever confirms alone.
-	if full := roster.Full(); len(full) > 1 || m.mandate.Has(full[0]) {
-		return len(full)
-	}
-	return 2
+	return sure // they stamped before a restart
 }

@@ -298,3 +298,18 @@ func TestOnlyTheOwnerContinuesAFullThreadThatWasClosed(t *testing.T) {
 		return err
 	}), board.ErrDenied)
 }
+
+func TestARetrysReceiptCountsNoMemberThatHasLeft(t *testing.T) {
+	s := newScene(t, 1)
+	start := func() (receipt client.Receipt) {
+		require.NoError(t, s.act(s.owner, func(ctx context.Context) (err error) {
+			receipt, err = s.owner.client.NewThread(ctx, board.General, "twice", client.Draft{Content: board.Content{Text: "first"}, Key: "same"})
+			return err
+		}))
+		return receipt
+	}
+	assert.Equal(t, 2, start().Copies)
+	s.nodes[1].disk.room = 0
+	s.await("it to be dropped", func() bool { return len(s.roster().Members) == 1 })
+	assert.Equal(t, 1, start().Copies)
+}
