@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+
 	"github.com/urfave/cli/v2"
 
 	"kairan/board"

@@ -77,11 +77,12 @@ func join(c *call) error {
 	if err != nil {
 		return err
 	}
-	_, notYet := c.home().Membership()
+	_, err = c.home().Membership()
+	wasMember := err == nil
 	if err := peer.Join(c.ctx, c.home(), invite, nil); err != nil {
 		return err
 	}
-	if notYet == nil && c.isRemoved() {
+	if wasMember && c.isRemoved() {
 		return groups.ErrRemoved
 	}
 	membership, err := c.home().Membership()

@@ -34,7 +34,7 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 	if err := draft.Check(); err != nil {
 		return Receipt{}, err
 	}
-	deadline := c.deadlineOf(draft)
+	deadline := c.deadlineAfter(draft.Timeout)
 	thread, err := c.locate(ctx, deadline, alias)
 	if err != nil {
 		return Receipt{}, err
@@ -49,8 +49,9 @@ func (c *Client) Post(ctx context.Context, alias board.Alias, draft Draft) (Rece
 	return c.submit(ctx, deadline, thread, &post)
 }
 
-func (c *Client) deadlineOf(draft Draft) time.Time {
-	return c.network.Now().Add(cmp.Or(draft.Timeout, DefaultTimeout))
+// deadlineAfter takes a timeout of 0 for the default.
+func (c *Client) deadlineAfter(timeout time.Duration) time.Time {
+	return c.network.Now().Add(cmp.Or(timeout, DefaultTimeout))
 }
 
 // nonce is random, unless there is a key. Then it is the same at every try, yet

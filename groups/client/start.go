@@ -12,7 +12,7 @@ import (
 
 // NewThread starts a thread with its first post.
 func (c *Client) NewThread(ctx context.Context, name board.Name, title string, draft Draft) (Receipt, error) {
-	receipt, _, err := c.startThread(ctx, c.deadlineOf(draft), board.Statement{Board: name, Title: title}, draft)
+	receipt, _, err := c.startThread(ctx, c.deadlineAfter(draft.Timeout), board.Statement{Board: name, Title: title}, draft)
 	return receipt, err
 }
 
@@ -20,7 +20,7 @@ func (c *Client) NewThread(ctx context.Context, name board.Name, title string, d
 // that thread's if they are empty. If someone else was first, it returns only
 // the alias of theirs, and posts nothing.
 func (c *Client) Next(ctx context.Context, full board.Alias, title string, draft Draft) (_ Receipt, opened bool, _ error) {
-	deadline := c.deadlineOf(draft)
+	deadline := c.deadlineAfter(draft.Timeout)
 	if title == "" {
 		// The title that this home remembers may have been deleted since.
 		thread, err := c.findThread(ctx, deadline, full)

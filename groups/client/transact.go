@@ -32,7 +32,7 @@ type Effect struct {
 // error is [board.ErrUnconfirmed], it may yet commit. After any other but
 // [board.ErrPartial], nothing has changed.
 func (c *Client) Transact(ctx context.Context, script Script) ([]Effect, error) {
-	deadline := c.network.Now().Add(cmp.Or(script.Timeout, DefaultTimeout))
+	deadline := c.deadlineAfter(script.Timeout)
 	t, err := c.compile(ctx, deadline, script)
 	if err != nil {
 		return nil, err

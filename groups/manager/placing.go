@@ -23,7 +23,7 @@ func (m *Manager) newPlacement(now time.Time, thread board.Thread, after board.A
 	if err := m.checkDirectory(); err != nil {
 		return board.Placement{}, err
 	}
-	if after.Key == 0 && m.mandate.Generation > 0 && slices.ContainsFunc(m.rosters, m.awaitsSalvage) {
+	if after.Key == 0 && slices.ContainsFunc(m.rosters, m.awaitsSalvage) { // a recovery's own continuations do not wait
 		return board.Placement{}, errSalvaging
 	}
 	group, err := m.groupWithRoom()

@@ -42,6 +42,15 @@ func (s *scene) newThreadAs(p *person, title string, timeout time.Duration) erro
 	})
 }
 
+// startOnce has the owner start a thread, by the same key at every call.
+func (s *scene) startOnce() (receipt client.Receipt) {
+	require.NoError(s.t, s.act(s.owner, func(ctx context.Context) (err error) {
+		receipt, err = s.owner.client.NewThread(ctx, board.General, "once", client.Draft{Content: board.Content{Text: "x"}, Key: "key"})
+		return err
+	}))
+	return receipt
+}
+
 func (s *scene) startThreads(count int) {
 	for batch := range slices.Chunk(slices.Repeat([]board.Statement{start("more")}, count), board.MaxScriptThreads) {
 		effects, err := s.run(s.owner, batch...)

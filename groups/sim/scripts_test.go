@@ -200,25 +200,18 @@ func TestLocksDoNotOutwaitTheManager(t *testing.T) {
 
 func TestAThreadIsStartedOnceThoughTheManagerHasForgottenTheRequest(t *testing.T) {
 	s := newScene(t, 3)
-	create := func() (receipt client.Receipt) {
-		require.NoError(t, s.act(s.owner, func(ctx context.Context) (err error) {
-			receipt, err = s.owner.client.NewThread(ctx, board.General, "once", client.Draft{Content: board.Content{Text: "x"}, Key: "key"})
-			return err
-		}))
-		return receipt
-	}
 	script := client.Script{Statements: []board.Statement{reply(s.thread, "once")}, Key: "key"}
 	run := func(ctx context.Context) error { _, err := s.owner.client.Transact(ctx, script); return err }
-	first := create()
+	first := s.startOnce()
 	require.NoError(t, s.act(s.owner, run))
-	assert.Equal(t, first, create())
+	assert.Equal(t, first, s.startOnce())
 	require.NoError(t, s.act(s.owner, run))
 
 	s.pass(time.Second)
 	s.manager.crash()
 	s.manager.managerDisk.Write(kv.Batch{{Kind: kv.DeletePrefix, Key: []byte("mo")}})
 	s.manager.start()
-	assert.Equal(t, first, create())
+	assert.Equal(t, first, s.startOnce())
 	require.ErrorContains(t, s.act(s.owner, run), "has been committed before")
 	assert.Equal(t, []string{"once"}, s.replies(s.thread))
 }
@@ -301,15 +294,8 @@ func TestOnlyTheOwnerContinuesAFullThreadThatWasClosed(t *testing.T) {
 
 func TestARetrysReceiptCountsNoMemberThatHasLeft(t *testing.T) {
 	s := newScene(t, 1)
-	start := func() (receipt client.Receipt) {
-		require.NoError(t, s.act(s.owner, func(ctx context.Context) (err error) {
-			receipt, err = s.owner.client.NewThread(ctx, board.General, "twice", client.Draft{Content: board.Content{Text: "first"}, Key: "same"})
-			return err
-		}))
-		return receipt
-	}
-	assert.Equal(t, 2, start().Copies)
+	assert.Equal(t, 2, s.startOnce().Copies)
 	s.nodes[1].disk.room = 0
 	s.await("it to be dropped", func() bool { return len(s.roster().Members) == 1 })
-	assert.Equal(t, 1, start().Copies)
+	assert.Equal(t, 1, s.startOnce().Copies)
 }
